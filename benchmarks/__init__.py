@@ -1,0 +1,1 @@
+"""Shoal timed against its peers."""

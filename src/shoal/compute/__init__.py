@@ -1,0 +1,1 @@
+"""What every algorithm runs on: kernels, vectors, threads, blocks and observers."""

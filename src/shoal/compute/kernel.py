@@ -1,0 +1,65 @@
+"""The decorators that turn Python functions into machine code.
+
+A kernel releases the GIL and allocates nothing: its driver hands it arrays to fill. That keeps
+reference counting out of inner loops, memory in the driver's sight, and compilation short.
+Arithmetic is strict IEEE, and division by zero gives an infinity or a NaN, as in NumPy.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic, overload
+
+from shoal.compute.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_CALLEE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    # Numba raises this when no folder is writable. The kernel then compiles in each process.
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
+
+
+def _callee(function: Function, **options: bool) -> Function:
+    overload(function, jit_options={**_CALLEE_OPTIONS, **options}, strict=False)(
+        lambda *_: function
+    )
+    return function
+
+
+def inline(function: Function) -> Function:
+    """Let kernels call a small function at no cost. From Python it stays a Python function."""
+    return _callee(function, forceinline=True)
+
+
+def subroutine(function: Function) -> Function:
+    """Let kernels call a large function, whose machine code is not copied into each caller."""
+    return _callee(function)
+
+
+def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[..., Any]:
+    """Define a function for kernels whose body depends on the types of its arguments.
+
+    `choose` receives their Numba types at compile time, and returns the plain function to inline.
+    """
+
+    def name(*arguments: Any) -> Any:
+        raise TypeError(f"{choose.__name__} can only be called from a kernel")
+
+    name.__name__ = name.__qualname__ = choose.__name__
+    overload(name, jit_options={**_CALLEE_OPTIONS, "forceinline": True}, strict=False)(choose)
+    return name
+
+
+def primitive(define: Callable[..., Any]) -> Callable[..., Any]:
+    """Define an operation for kernels in LLVM instructions, as a Numba intrinsic."""
+    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(define))

@@ -1,0 +1,111 @@
+"""The thread executor: tasks that call kernels, run on a shared pool, with results in order.
+
+Which thread runs a task never shows in a result. A driver keeps that true by cutting its work at
+places that do not depend on the thread count wherever it adds floating-point numbers across tasks.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
+from functools import cache
+from itertools import count
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+
+from shoal.compute.arrays import Array
+from shoal.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+MOST_THREADS = 256
+
+# Waking a thread takes about as long as this many vectorised multiply-adds.
+_WORK_TO_SHARE = 1_500_000
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MOST_THREADS, "shoal")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def stop_flag() -> Array:
+    """Return a cell for `Threads.map`. A long kernel returns once `atomic_read` finds it set."""
+    return np.zeros(1, np.int64)
+
+
+class Threads:
+    """Runs tasks on up to `n_jobs` threads. None or -1 is every usable core, -2 all but one."""
+
+    def __init__(self, n_jobs: int | None = None) -> None:
+        if n_jobs is None:
+            n_jobs = -1
+        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+            raise InputError(f"`n_jobs` must be a whole number other than 0, not {n_jobs!r}.")
+        wanted = n_jobs if n_jobs > 0 else usable_cores() + 1 + n_jobs
+        self.count: int = min(max(int(wanted), 1), MOST_THREADS)
+
+    def worth(self, work: float) -> int:
+        """Say how many threads repay their waking, for `work` vectorised multiply-adds."""
+        return max(min(self.count, int(work / _WORK_TO_SHARE)), 1)
+
+    def map(
+        self,
+        function: Callable[[Task], Result],
+        tasks: Sequence[Task],
+        stop: Array | None = None,
+    ) -> list[Result]:
+        """Return `function` of each task, in order. Threads take the tasks in order too.
+
+        An error or Ctrl-C ends the run as soon as the tasks under way have returned. Tasks that
+        may run for long should watch a `stop_flag`, given here as `stop`: it is set at that moment,
+        and the calling thread then does no work itself, so that it is free to notice Ctrl-C.
+        """
+        helpers = min(self.count, len(tasks)) - (stop is None)
+        if helpers <= 0:
+            return [function(task) for task in tasks]
+        results: list[Any] = [None] * len(tasks)
+        errors: list[BaseException] = []
+        tickets = count()
+
+        def fail(error: BaseException) -> None:
+            errors.append(error)
+            if stop is not None:
+                stop[0] = 1
+
+        def work() -> None:
+            try:
+                while not errors and (ticket := next(tickets)) < len(tasks):
+                    results[ticket] = function(tasks[ticket])
+            except BaseException as error:
+                fail(error)
+
+        futures = []
+        try:
+            for _ in range(helpers):
+                futures.append(_pool().submit(copy_context().run, work))
+            if stop is None:
+                work()
+                futures = [future for future in futures if not future.cancel()]
+            for future in futures:
+                future.result()
+        except BaseException as error:
+            fail(error)
+            wait(futures)
+        if errors:
+            raise errors[0]
+        return results

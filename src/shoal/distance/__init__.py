@@ -1,0 +1,1 @@
+"""Metrics, each written once, and tiles of distances between many rows and many points."""

@@ -1,0 +1,20 @@
+"""What Shoal raises. Each message names the cause and, where there is one, the cure.
+
+A message writes a parameter in backticks, as `max_len`, so that the command can show it as a flag.
+"""
+
+
+class ShoalError(Exception):
+    """The base of every error that Shoal raises on purpose."""
+
+
+class InputError(ShoalError, ValueError):
+    """The data or a parameter cannot be used as given."""
+
+
+class TooLargeError(ShoalError, ValueError):
+    """The input or the result is past a stated limit."""
+
+
+class ShoalWarning(UserWarning):
+    """The result is valid, but is not quite what was asked for."""
