@@ -1,0 +1,108 @@
+"""Reading tables and baskets from files: CSV and its kin, or Parquet, gzipped or not."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from shoal.errors import InputError
+from shoal.tables.basket_lines import parse_baskets
+from shoal.tables.delimited import parse_table
+from shoal.tables.numbers import typed
+from shoal.tables.records import checked_separator
+from shoal.tables.source import FilePath, read_content
+from shoal.tables.table import Table
+from shoal.tables.wording import listed
+
+
+def read_cells(
+    path: FilePath,
+    *,
+    separator: str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
+) -> Table:
+    """Read a table and leave its cells as they are. The parameters are those of `read_table`."""
+    separator = None if separator is None else checked_separator(separator)
+    content = read_content(path, encoding)
+    if isinstance(content, bytes):
+        return parse_table(content, str(path), separator, header)
+    if content.is_empty():
+        raise InputError(f"{path} has no rows.")
+    return Table(content, str(path))
+
+
+def read_table(
+    path: FilePath,
+    *,
+    columns: Sequence[str] | None = None,
+    text: bool | Collection[str] = False,
+    separator: str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
+) -> pl.DataFrame:
+    """Read a table from delimited text or Parquet, gzipped or not.
+
+    From a text file, cells lose their outer spaces, empty cells are null and empty rows are
+    dropped. A column of plain numbers becomes numeric, unless that would lose something, as it
+    would of 007. Parquet columns keep their types.
+
+    Parameters
+    ----------
+    path
+        The file.
+    columns
+        The columns to return, under these names, which may differ from the file's in case.
+        By default, all.
+    text
+        The columns of a text file to keep as text whatever they hold, or True for all.
+    separator
+        The character between cells. By default it is found from the first lines.
+    header
+        Whether the first row names the columns. By default it does unless it holds numbers.
+    encoding
+        The encoding of a text file.
+    """
+    table = read_cells(path, separator=separator, header=header, encoding=encoding)
+    names = table.cells.columns if columns is None else columns
+    frame = pl.DataFrame({name: table.cells[table.find(name)] for name in names})
+    if table.separator is None:
+        return frame
+    frame = frame.select(pl.all().str.strip_chars().replace("", None))
+    frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+    if text is True:
+        return frame
+    kept = {table.find(name) for name in text or ()}
+    return pl.DataFrame(
+        {c.name: c if table.find(c.name) in kept else typed(c) for c in frame.iter_columns()}
+    )
+
+
+def read_basket_lines(
+    path: FilePath, *, separator: str | None = None, encoding: str = "utf-8"
+) -> pl.Series:
+    """Read a file with a basket on each line, as a list of strings for each basket.
+
+    Items lose their outer spaces, and may be quoted as in CSV. A line with no item is no basket.
+    A Parquet file must have exactly one column of lists, which is returned as it is.
+
+    Parameters
+    ----------
+    path
+        The file, gzipped or not.
+    separator
+        The character between items. By default it is the comma, semicolon, tab or bar that the
+        file uses, or else spaces; and a file that looks like a table with a header is refused.
+    encoding
+        The encoding of a text file.
+    """
+    separator = None if separator is None else checked_separator(separator)
+    content = read_content(path, encoding)
+    if isinstance(content, bytes):
+        return parse_baskets(content, str(path), separator)
+    lists = [column for column in content if column.dtype == pl.List]
+    if len(lists) != 1:
+        raise InputError(
+            f"{path} does not have exactly one column of lists. Name the `basket` and `item` "
+            f"columns among: {listed(content.columns)}."
+        )
+    return lists[0]

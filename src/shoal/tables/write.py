@@ -1,0 +1,146 @@
+"""Writing tables. A file appears whole or not at all, and text never becomes a formula."""
+
+import gzip
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TypeAlias, cast
+
+import polars as pl
+
+from shoal.errors import InputError
+from shoal.tables.source import FilePath
+
+Writer: TypeAlias = Callable[[pl.DataFrame, IO[bytes]], None]
+
+STANDARD_OUTPUT = "-"
+
+# CSV is made a slice at a time, which bounds its memory and lets Ctrl-C through.
+_SLICE_CELLS = 1_000_000
+
+# A spreadsheet computes a cell that starts like this, unless it is only a signed amount.
+_FORMULA = r"^\s*[-+=@]"
+_SIGNED_AMOUNT = r"^\s*[-+][0-9.,'%\p{Sc}\s]*(?:[eE][-+]?[0-9]+)?$|^(?i:-inf|-infinity|--)$"
+
+
+def write_table(frame: pl.DataFrame, path: FilePath) -> None:
+    """Write `frame` in the format that `path` ends in, or as CSV to standard output for "-".
+
+    The formats are .csv, .csv.gz, .parquet and .json (an array with an object for each row).
+    In CSV a list is a JSON array, and text that a spreadsheet would compute gets a leading
+    apostrophe.
+    """
+    if os.fspath(path) == STANDARD_OUTPUT:
+        sys.stdout.flush()
+        _write_csv(frame, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+        return
+    check_destination(path)
+    with whole_file(path) as file:
+        _writer(path)(frame, file)
+
+
+def holds_types(path: FilePath) -> bool:
+    """Say whether the format of `path` tells numbers from text."""
+    return os.fspath(path).lower().endswith((".parquet", ".json"))
+
+
+def check_destination(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Refuse a path that `write_table` could not write, or that is one of `inputs`."""
+    if os.fspath(path) == STANDARD_OUTPUT:
+        return
+    try:
+        target = _resolved(path)
+        if target.is_dir():
+            raise InputError(f"{path} is a folder. Name a file to write, such as result.csv.")
+        sources = [source for source in map(_resolved, inputs) if source.exists()]
+        if target.exists() and any(map(target.samefile, sources)):
+            raise InputError(f"Writing to {path} would replace the input. Choose another name.")
+        _writer(path)
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"Cannot replace {path}: it is not a writable file.")
+        if not os.access(target.parent, os.W_OK | os.X_OK):
+            raise InputError(f"Cannot write {path}: its folder is read-only. Choose another.")
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+@contextmanager
+def whole_file(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open a draft beside `path`, which takes its place only if the block runs to its end."""
+    target = _resolved(path)
+    draft = target.with_name(f".shoal-{secrets.token_hex(6)}.part")
+    try:
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def _resolved(path: FilePath) -> Path:
+    return Path(os.path.realpath(Path(path).expanduser()))
+
+
+def _cannot_write(path: FilePath, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}.")
+
+
+def _writer(path: FilePath) -> Writer:
+    writers: dict[str, Writer] = {
+        ".csv": _write_csv,
+        ".csv.gz": _write_gzipped_csv,
+        ".parquet": pl.DataFrame.write_parquet,
+        ".json": pl.DataFrame.write_json,
+    }
+    for suffix, writer in writers.items():
+        if os.fspath(path).lower().endswith(suffix):
+            return writer
+    raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(writers)}.")
+
+
+def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    names = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_inert(pl.first()))
+    file.write(names.transpose().write_csv(include_header=False).encode())
+    cells = [_as_cell(pl.nth(index), dtype) for index, dtype in enumerate(frame.dtypes)]
+    cells = [cell.alias(str(index)) for index, cell in enumerate(cells)]
+    for rows in frame.iter_slices(_SLICE_CELLS // max(frame.width, 1) + 1):
+        file.write(rows.select(cells).write_csv(include_header=False).encode())
+
+
+def _write_gzipped_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    # With no name or time in the header, the same table always gives the same bytes.
+    with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed:
+        _write_csv(frame, cast(IO[bytes], packed))
+
+
+def _as_cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Turn a column into something that CSV can hold."""
+    if dtype.is_nested():
+        # Polars encodes only structs as JSON, so the value is wrapped in one and cut out again.
+        wrapped = pl.struct(column.alias("v")).struct.json_encode()
+        bare = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
+        return pl.when(column.is_not_null()).then(bare)
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return _inert(column.cast(pl.String))
+    if dtype == pl.Duration:
+        return column.dt.to_string()
+    if dtype == pl.Binary:
+        return column.bin.encode("hex")
+    return column
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    computed = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_AMOUNT)
+    return pl.when(computed).then("'" + text).otherwise(text)
