@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from shoal.errors import ShoalError as ShoalError
     from shoal.errors import ShoalWarning as ShoalWarning
     from shoal.errors import TooLargeError as TooLargeError
+    from shoal.estimators.kmeans import KMeans as KMeans
 
 # Each name is imported on first use, because Numba, Polars and scikit-learn take seconds to load.
 _HOMES = {
     "InputError": "shoal.errors",
+    "KMeans": "shoal.estimators.kmeans",
     "ShoalError": "shoal.errors",
     "ShoalWarning": "shoal.errors",
     "TooLargeError": "shoal.errors",

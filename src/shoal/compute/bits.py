@@ -1,10 +1,17 @@
 """Operations on the bits of one integer, for kernels. LLVM picks each processor's instruction."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
+import numpy as np
 from numba import types
 
 from shoal.compute.kernel import primitive
+
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""Marks an index as never negative, which spares a kernel the test for counting from the end."""
+signed = cast(Callable[[Any], int], np.int64)
+"""Undoes `unsigned`. Numba makes a float of a variable that is given both kinds."""
 
 
 @primitive

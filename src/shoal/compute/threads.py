@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from shoal.compute.arrays import Array
+from shoal.compute.blocks import spans
 from shoal.errors import InputError
 
 Task = TypeVar("Task")
@@ -25,6 +26,8 @@ MOST_THREADS = 256
 
 # Waking a thread takes about as long as this many vectorised multiply-adds.
 _WORK_TO_SHARE = 1_500_000
+# Few enough multiply-adds that Ctrl-C is felt at once.
+WORK_PER_TASK = 1_000_000_000
 
 
 @cache
@@ -62,6 +65,11 @@ class Threads:
     def worth(self, work: float) -> int:
         """Say how many threads repay their waking, for `work` vectorised multiply-adds."""
         return max(min(self.count, int(work / _WORK_TO_SHARE)), 1)
+
+    def spans(self, length: int, work_each: float, most: int | None = None) -> list[slice]:
+        """Cut `range(length)` into tasks, for work whose result does not depend on the cuts."""
+        size = min(-(-length // self.worth(length * work_each)), int(WORK_PER_TASK / work_each))
+        return spans(length, min(size, most or size))
 
     def map(
         self,

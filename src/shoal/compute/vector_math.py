@@ -12,16 +12,21 @@ from shoal.compute.lanes import Vector, as_vector, common_vector, compare, shuff
 
 
 def _lanewise(operands: tuple[Any, ...], emit_one: Callable[..., Any]) -> Any:
-    """Type and emit a function of vectors of one type, any of which may be a plain number."""
-    vector = common_vector(*operands)
+    """Type and emit a function of vectors of one type, any of which may be a plain number.
+
+    Of plain numbers alone, it gives a plain number of the first one's type.
+    """
+    plain = all(isinstance(operand, types.Number) for operand in operands)
+    vector = Vector(types.unliteral(operands[0]), 1) if plain else common_vector(*operands)
     if vector is None:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, operands, strict=True)
-        return emit_one(builder, vector, *(as_vector(context, builder, *p, vector) for p in pairs))
+        lanes = emit_one(builder, vector, *(as_vector(context, builder, *p, vector) for p in pairs))
+        return builder.extract_element(lanes, ir.IntType(32)(0)) if plain else lanes
 
-    return vector(*operands), emit
+    return (vector.dtype if plain else vector)(*operands), emit
 
 
 def _llvm(name: str) -> Callable[..., Any]:

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 
 from shoal.compute.kernel import primitive
-from shoal.compute.lanes import Vector, as_vector, shuffle
+from shoal.compute.lanes import REGISTER_BYTES, Vector, as_vector, shuffle
 
 _INT32 = ir.IntType(32)
 
@@ -47,6 +47,21 @@ def _joined(builder: Any, vectors: list[Any]) -> Any:
         pairs = zip(vectors[::2], vectors[1::2], strict=True)
         vectors = [shuffle(builder, left, right, picks) for left, right in pairs]
     return vectors[0]
+
+
+@primitive
+def lanes_in(_: Any, registers: Any, array: Any) -> Any:
+    """Return, as a constant, how many elements of `array` fill so many of the host's registers."""
+    if not _are_constant(registers):
+        return None
+    lanes = registers.literal_value * REGISTER_BYTES * 8 // array.dtype.bitwidth
+    return types.literal(lanes)(registers, array), lambda *_: cgutils.intp_t(lanes)
+
+
+@primitive
+def lanes_of(_: Any, vector: Any) -> Any:
+    """Return the number of lanes of `vector`, as a constant."""
+    return types.literal(vector.lanes)(vector), lambda *_: cgutils.intp_t(vector.lanes)
 
 
 @primitive

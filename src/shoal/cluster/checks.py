@@ -1,0 +1,156 @@
+"""The public door of the clustering layer: data and parameters are checked here, once."""
+
+import sys
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from shoal.compute.arrays import Array, frozen
+from shoal.compute.threads import Threads
+from shoal.distance.magnitude import magnitude
+from shoal.distance.points import UNWEIGHTED, Points
+from shoal.errors import InputError, TooLargeError
+
+# Sums of squares, times weights, must stay within float64.
+GREATEST_VALUE = 1e100
+LEAST_VALUE = 1e-100
+MOST_ROWS = 2**31 - 1
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    """Return `value`, which must be an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def real_number(name: str, value: Any, least: float = 0) -> float:
+    """Return `value`, which must be finite and at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) < np.inf:
+        raise InputError(f"`{name}` must be a number of at least {least}, not {value!r}.")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value`, which must be among `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def random_generator(random_state: Any) -> np.random.Generator:
+    """Return a generator for a seed, a NumPy generator of either kind, or None for a fresh one."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        random_state = whole_number("random_state", random_state, 0)
+    return np.random.default_rng(random_state)
+
+
+def _is_sparse(data: Any) -> bool:
+    # SciPy is slow to import, and whoever holds a sparse matrix has imported it already.
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
+
+
+def _floats(name: str, data: Any) -> Any:
+    """Return `data` as a frozen array or a canonical CSR array, of float32 or else float64."""
+    try:
+        if not _is_sparse(data):
+            data = (
+                np.ma.filled(data.astype(float), np.nan)
+                if np.ma.isMaskedArray(data)
+                else np.asarray(data)
+            )
+        if data.dtype.kind in "cmM":
+            raise TypeError(f"its type is {data.dtype}")
+        dtype = np.float32 if data.dtype.kind == "f" and data.dtype.itemsize <= 4 else np.float64
+        if not _is_sparse(data):
+            return frozen(data, dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers only: {error}") from None
+    matrix = sys.modules["scipy.sparse"].csr_array(data, dtype=dtype)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def _refuse_first_bad_value(name: str, matrix: Any) -> None:
+    values = matrix.data if _is_sparse(matrix) else matrix.reshape(-1)
+    place = int(np.argmin(np.abs(values) <= np.float64(GREATEST_VALUE)))
+    if _is_sparse(matrix):
+        row, column = np.searchsorted(matrix.indptr, place, "right") - 1, matrix.indices[place]
+    else:
+        row, column = divmod(place, matrix.shape[1])
+    value = values[place]
+    where = f"at row {row}, column {column} (counting from 0)"
+    if np.isfinite(value):
+        raise TooLargeError(f"{name} holds {value:g} {where}. The limit is {GREATEST_VALUE:g}.")
+    what = "NaN" if np.isnan(value) else "an infinity"
+    raise InputError(f"{name} holds {what} {where}. Fill it in or leave the row out.")
+
+
+def checked_matrix(name: str, data: Any, threads: Threads) -> tuple[Any, float]:
+    """Return `data` as a finite float matrix, dense or CSR, and its greatest magnitude."""
+    matrix = _floats(name, data)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        cure = " For a single column, use reshape(-1, 1)." if matrix.ndim == 1 else ""
+        raise InputError(
+            f"{name} must have rows and columns, but its shape is {matrix.shape}.{cure}"
+        )
+    if max(matrix.shape) > MOST_ROWS:
+        raise TooLargeError(
+            f"{name} has shape {matrix.shape}. The limit is {MOST_ROWS:,} each way."
+        )
+    greatest = magnitude(matrix.data if _is_sparse(matrix) else matrix, threads)
+    if greatest > GREATEST_VALUE:
+        _refuse_first_bad_value(name, matrix)
+    return matrix, greatest
+
+
+def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
+    if sample_weight is None:
+        return UNWEIGHTED
+    weights = _floats("`sample_weight`", sample_weight)
+    if weights.shape not in ((), (n_rows,)):
+        raise InputError(
+            f"`sample_weight` must have one weight for each of the {n_rows:,} rows, "
+            f"but its shape is {weights.shape}."
+        )
+    weights = frozen(np.broadcast_to(weights, n_rows), np.float64)
+    usable = (weights >= 0) & (weights <= np.sqrt(GREATEST_VALUE))
+    if not usable.all():
+        row = int(np.argmin(usable))
+        raise InputError(
+            f"`sample_weight` must be from 0 to {np.sqrt(GREATEST_VALUE):g}, "
+            f"but row {row} has {weights[row]}."
+        )
+    if not weights.any():
+        raise InputError("`sample_weight` is zero for every row. At least one must be above zero.")
+    return weights
+
+
+def checked_points(data: Any, metric: str, sample_weight: Any, threads: Threads) -> Points:
+    """Return `data`, a matrix of any kind, checked and prepared for `metric`."""
+    matrix, greatest = checked_matrix("X", data, threads)
+    return Points.under(metric, matrix, greatest, _checked_weights(sample_weight, matrix.shape[0]))
+
+
+def check_enough_rows(points: Points, n_clusters: int) -> None:
+    """Refuse data that cannot be cut into `n_clusters`."""
+    if len(points) < n_clusters:
+        raise InputError(
+            f"`n_clusters` is {n_clusters:,}, but there are only {len(points):,} rows "
+            f"(n_samples={len(points)}). Ask for fewer clusters."
+        )
+    if len(points.weights) and not points.weights.any():
+        raise InputError(
+            f"No row has a direction under the {points.metric_name} metric: each is "
+            f"{'all zeros' if points.metric_name == 'cosine' else 'constant'}. Change `metric`."
+        )
+    if 0 < points.magnitude < LEAST_VALUE:
+        raise InputError(
+            f"Every number in X is below {LEAST_VALUE:g}, too small to square. Scale X up."
+        )

@@ -1,0 +1,125 @@
+"""A clustering in progress: centres, each row's nearest, and each cluster's weight and error.
+
+This is all that Lloyd's algorithm and the moves that refine its result need of the data, whatever
+the metric, and whether the rows are dense or sparse.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shoal.cluster.kmeans.assignment import BLOCK_ROWS, Assignment
+from shoal.cluster.kmeans.medians import Medians
+from shoal.cluster.kmeans.tally import Moments, Tally
+from shoal.compute.arrays import Array, frozen
+from shoal.compute.blocks import Walk, row_blocks
+from shoal.compute.kernel import kernel
+from shoal.compute.threads import Threads
+from shoal.distance.assigned import assigned_costs
+from shoal.distance.metrics import Euclidean, Manhattan
+from shoal.distance.pairs import exact_cost
+from shoal.distance.points import Points
+
+# Bounds may take as many bytes as the rows themselves, and this many more.
+_SPARE_MEMORY = 96 << 20
+
+
+class _State(NamedTuple):
+    assignment: Assignment
+    tally: Tally
+
+
+@kernel
+def _squared_errors(
+    weights: Array, means: Array, scatters: Array, centres: Array, errors: Array
+) -> float:
+    """Write each cluster's sum of squared distances to its centre, and return their sum."""
+    loss = 0.0
+    for cluster in range(len(errors)):
+        offset = exact_cost(Euclidean(), means[cluster], centres[cluster])
+        errors[cluster] = max(scatters[cluster] + weights[cluster] * offset, 0.0)
+        loss += errors[cluster]
+    return loss
+
+
+class Partition:
+    """The rows of `points`, each with its nearest of some centres."""
+
+    centres: Array
+    weights: Array
+    """The total weight of each cluster."""
+    errors: Array
+    """The weighted sum of the costs of each cluster's rows to its centre."""
+    loss: float
+
+    def __init__(self, points: Points, centres: Array, threads: Threads) -> None:
+        self.points = points
+        self.threads = threads
+        self._walk: Walk[Points, _State] = Walk(row_blocks(points, BLOCK_ROWS))
+        self._medians = Medians(points, threads) if isinstance(points.metric, Manhattan) else None
+        self.n_passes = 0
+        self.move_to(centres)
+
+    def _step(self, block: Points, state: _State | None) -> tuple[Moments, _State]:
+        if state is None:
+            memory = block.matrix.size * block.dtype.itemsize + _SPARE_MEMORY // len(
+                self._walk.source
+            )
+            state = _State(
+                Assignment(block, len(self.centres), self.threads, memory),
+                Tally(block, len(self.centres), self.threads),
+            )
+        state.assignment.move_to(self.centres)
+        return state.tally.update(state.assignment.labels), state
+
+    def move_to(self, centres: Array) -> int:
+        """Put the centres there, and return how many rows changed cluster.
+
+        `centres` is kept, so the caller must not change it afterwards.
+        """
+        self.centres = frozen(centres)
+        self.n_passes += 1
+        moments = self._moments = self._walk(self._step)
+        self.weights = moments.weights
+        if self._medians:
+            self.errors = np.bincount(self.labels, self.points.weighted(self.costs()), len(centres))
+            self.loss = float(self.errors.sum())
+        else:
+            self.errors = np.empty(len(centres))
+            self.loss = _squared_errors(
+                moments.weights, moments.means, moments.scatters, self.centres, self.errors
+            )
+        return moments.n_moved
+
+    def best_centres(self) -> Array:
+        """Return the centres that suit the present clusters best. An empty one keeps its own."""
+        places = self._medians(self.labels, self.weights) if self._medians else self._moments.means
+        centres = self.points.centres_near(places)
+        keep = self.weights == 0
+        if self.points.on_sphere:
+            keep |= ~centres.any(axis=1)
+        if keep.any():
+            centres[keep] = self.centres[keep]
+        return centres
+
+    def _assignments(self) -> list[Assignment]:
+        return [state.assignment for state in self._walk.states if state]
+
+    @property
+    def labels(self) -> Array:
+        """Each row's cluster. The next move may overwrite the array."""
+        labels = [assignment.labels for assignment in self._assignments()]
+        return labels[0] if len(labels) == 1 else np.concatenate(labels)
+
+    @property
+    def n_distances(self) -> int:
+        """How many distances from a row to a centre all moves so far have taken."""
+        return sum(assignment.n_distances for assignment in self._assignments())
+
+    def close_calls(self) -> Array:
+        """Return the rows that may be just as near to a second centre."""
+        return np.flatnonzero(np.concatenate([each.close_calls() for each in self._assignments()]))
+
+    def costs(self) -> Array:
+        """Return each row's cost to its centre, unweighted."""
+        return assigned_costs(self.points, self.centres, self.labels, self.threads)

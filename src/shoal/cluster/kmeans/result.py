@@ -1,0 +1,73 @@
+"""A finished clustering: how its clusters are numbered, and how rows are labelled and scored."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shoal.cluster.kmeans.assignment import nearest_centres
+from shoal.cluster.kmeans.partition import Partition
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.distance.assigned import assigned_costs
+from shoal.distance.points import Points
+
+_COLUMNS_TO_BREAK_TIES = 8
+
+
+class KMeansFit(NamedTuple):
+    """The outcome of k-means. Each row's label is the nearest of `centres`."""
+
+    labels: Array
+    centres: Array
+    inertia: float
+    n_iter: int
+    converged: bool
+
+
+def label_rows(points: Points, centres: Array, threads: Threads) -> Array:
+    """Return each row's nearest centre. A row with no direction is as near to all, so it gets 0."""
+    labels = nearest_centres(points, centres, threads)
+    if points.blank is not None:
+        labels[points.blank] = 0
+    return labels
+
+
+def inertia(points: Points, centres: Array, labels: Array, threads: Threads) -> float:
+    """Return the weighted sum of the rows' costs: on the sphere, of their cosine distances."""
+    loss = float(points.weighted(assigned_costs(points, centres, labels, threads)).sum())
+    return loss / 2 + points.blank_weight if points.on_sphere else loss
+
+
+def largest_first(weights: Array, centres: Array) -> Array:
+    """Return the clusters in order of falling weight, and of their centres where weights tie."""
+    return np.lexsort((*centres.T[:_COLUMNS_TO_BREAK_TIES][::-1], -weights))
+
+
+def numbered(partition: Partition, by_size: bool) -> tuple[Array, Array]:
+    """Return the labels and centres of the clusters that have rows, the largest first if `by_size`.
+
+    A row midway between two centres belongs to the lower number, so it may change sides.
+    """
+    points = partition.points
+    labels, centres, weights = partition.labels, partition.centres, partition.weights
+    unsure = partition.close_calls()
+    if not weights.all():
+        unsure = np.union1d(unsure, np.flatnonzero(weights[labels] == 0))
+    while True:
+        order = largest_first(weights, centres) if by_size else np.arange(len(weights))
+        order = order[weights[order] > 0]
+        if np.array_equal(order, np.arange(len(weights))):
+            break
+        numbers = np.zeros(len(weights), np.int32)
+        numbers[order] = np.arange(len(order))
+        labels, centres, weights = numbers[labels], centres[order], weights[order]
+        if len(unsure):
+            settled = nearest_centres(points[unsure], centres, partition.threads)
+            if not np.array_equal(settled, labels[unsure]):
+                labels[unsure] = settled
+                weights = np.bincount(
+                    labels, points.weights if len(points.weights) else None, len(order)
+                )
+    if points.blank is not None:
+        labels[points.blank] = 0
+    return labels, centres.copy()

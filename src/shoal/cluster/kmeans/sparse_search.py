@@ -1,0 +1,92 @@
+"""The search for the nearest centre of each sparse row that the bounds leave in doubt."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.cluster.kmeans.bounds import Bounds, Drift, list_suspects
+from shoal.compute.arrays import Array
+from shoal.compute.atomic import atomic_add
+from shoal.compute.kernel import kernel
+from shoal.compute.vector_moves import store
+from shoal.distance.metrics import Metric
+from shoal.distance.nearest import at_least, at_most
+from shoal.distance.points import Points
+from shoal.distance.sparse import (
+    WIDTH,
+    SparsePanel,
+    SparseRows,
+    fill_sparse_panel,
+    new_sparse_panel,
+    sparse_costs,
+)
+
+_SLACK = np.float32(1e-6)
+# Against a centre's cost to an empty row, float64 sums are this much more precise than `_SLACK`.
+_FINER = 1e-6
+
+
+class _Room(NamedTuple):
+    """One thread's scratch space."""
+
+    queue: Array
+    costs: Array
+
+
+@kernel
+def _search(
+    metric: Metric,
+    rows: SparseRows,
+    n_centres: int,
+    panel: SparsePanel,
+    bounds: Bounds,
+    drift: Drift,
+    room: _Room,
+    cursor: Array,
+    batch: int,
+    stop: int,
+) -> int:
+    """Take batches of rows from `cursor` up to `stop`, and settle their labels and bounds."""
+    measured = 0
+    while True:
+        start = atomic_add(cursor, batch)
+        if start >= stop:
+            return measured
+        count = list_suspects(bounds, drift, start, min(start + batch, stop), room.queue)
+        measured += count * n_centres
+        for row in room.queue[:count]:
+            for tile in range(len(panel.tiles)):
+                store(room.costs, tile * WIDTH, sparse_costs(metric, rows, row, panel, tile))
+            label, best, second = 0, np.inf, np.inf
+            for centre in range(n_centres):
+                cost = room.costs[centre]
+                label = centre if cost < best else label
+                second = min(second, max(best, cost))
+                best = min(best, cost)
+            norm = np.float32(_FINER * (panel.from_empty[label] - rows.extras[row]))
+            bounds.labels[row] = label
+            bounds.upper[row] = at_least(metric, np.float32(best), norm, _SLACK)
+            bounds.lower[row] = at_most(metric, np.float32(second), norm, _SLACK)
+
+
+class SparseSearch:
+    """What the search of one block of sparse rows keeps from round to round."""
+
+    def __init__(self, points: Points, n_centres: int) -> None:
+        self._points = points
+        self._n_centres = n_centres
+        self._panel = new_sparse_panel(n_centres, points.n_columns, points.dtype)
+
+    def new_room(self, batch: int) -> _Room:
+        """Return scratch space for a thread that takes `batch` rows at a time."""
+        return _Room(np.empty(batch, np.uint32), np.empty(len(self._panel.numbers)))
+
+    def place(self, centres: Array, moved: Array) -> None:
+        """Take note of the `centres` for which `moved` is above zero."""
+        for tile in np.unique(np.flatnonzero(moved) // WIDTH):
+            fill_sparse_panel(self._points.metric, self._panel, centres, tile)
+
+    def run(self, *task: Any) -> int:
+        """Do one thread's share, and return how many distances it took."""
+        points = self._points
+        return _search(points.metric, points.rows, self._n_centres, self._panel, *task)

@@ -1,0 +1,68 @@
+"""The cost of each row to the one centre that it is assigned to, in float64."""
+
+import numpy as np
+
+from shoal.compute.arrays import Array, frozen
+from shoal.compute.kernel import kernel
+from shoal.compute.threads import Threads
+from shoal.distance.metrics import Metric, add_term
+from shoal.distance.pairs import exact_cost
+from shoal.distance.points import Points
+from shoal.distance.sparse import SparseRows
+
+
+@kernel
+def _dense_costs(
+    metric: Metric, rows: Array, centres: Array, labels: Array, costs: Array, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
+        costs[row] = exact_cost(metric, rows[row], centres[labels[row]])
+
+
+@kernel
+def _costs_from_empty(metric: Metric, centres: Array, costs: Array) -> None:
+    for centre in range(len(centres)):
+        cost = 0.0
+        for value in centres[centre]:
+            cost = add_term(metric, cost, 0.0, np.float64(value))
+        costs[centre] = cost
+
+
+@kernel
+def _sparse_costs(
+    metric: Metric,
+    rows: SparseRows,
+    centres: Array,
+    from_empty: Array,
+    labels: Array,
+    costs: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Do for one centre what `sparse.sparse_costs` does for a tile of them."""
+    for row in range(start, stop):
+        stored = replaced = 0.0
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            value = np.float64(centres[labels[row], rows.columns[entry]])
+            stored = add_term(metric, stored, rows.values[entry], value)
+            replaced = add_term(metric, replaced, 0.0, value)
+        costs[row] = max(stored + (from_empty[labels[row]] - replaced) + rows.extras[row], 0.0)
+
+
+def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threads) -> Array:
+    """Return the cost of each row of `points` to `centres[labels]`, unweighted."""
+    centres, labels = frozen(centres), frozen(labels, np.int32).view(np.uint32)
+    costs = np.empty(len(points))
+    if points.is_sparse:
+        from_empty = np.empty(len(centres))
+        _costs_from_empty(points.metric, centres, from_empty)
+
+    def fill(span: slice) -> None:
+        rest = labels, costs, span.start, span.stop
+        if points.is_sparse:
+            _sparse_costs(points.metric, points.rows, centres, from_empty, *rest)
+        else:
+            _dense_costs(points.metric, points.rows, centres, *rest)
+
+    threads.map(fill, threads.spans(len(points), points.work(4)))
+    return costs

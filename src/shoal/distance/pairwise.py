@@ -1,0 +1,132 @@
+"""Tables of costs between the rows of `Points` and some dense centres.
+
+Each cost is a sum of the terms themselves, so it is as precise far from the origin as near it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from shoal.compute.arrays import Array, frozen, round_up
+from shoal.compute.kernel import kernel
+from shoal.compute.threads import Threads
+from shoal.compute.vector_moves import store
+from shoal.distance import sparse
+from shoal.distance.metrics import Euclidean, Metric
+from shoal.distance.points import Points
+from shoal.distance.sparse import SparsePanel, SparseRows, sparse_costs, sparse_panel_of
+from shoal.distance.tiles import Panel, fill_tile, new_tile, panel_of, tile_costs, tile_rows
+
+# Between these magnitudes, sums of squares neither overflow nor vanish in float32.
+_SAFE_IN_FLOAT32 = (1e-10, 1e15)
+# A piece of a table this large is still in the cache when it is turned on its side.
+_CELLS_IN_CACHE = 1 << 17
+
+
+@kernel
+def _dense_table(
+    metric: Metric,
+    rows: Array,
+    queue: Array,
+    origin: Array,
+    panel: Panel,
+    tile: Array,
+    table: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Write `table[point, place]`, the cost of row `queue[place]`, from `start` to `stop`."""
+    for place in range(start, stop, tile.shape[1]):
+        fill_tile(tile, rows, queue, place, origin)
+        point = 0
+        for group in range(len(panel.groups)):
+            for costs in tile_costs(metric, tile, panel, group):
+                if point < len(table):
+                    store(table, (point, place), costs)
+                point += 1
+
+
+@kernel
+def _sparse_table(
+    metric: Metric,
+    rows: SparseRows,
+    queue: Array,
+    panel: SparsePanel,
+    costs: Array,
+    table: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Write `table[point, place]`, the cost of row `queue[place]`, from `start` to `stop`."""
+    for tile in range(len(panel.tiles)):
+        first = tile * sparse.WIDTH
+        for place in range(start, stop):
+            store(costs, 0, sparse_costs(metric, rows, queue[place], panel, tile))
+            for lane in range(min(sparse.WIDTH, len(table) - first)):
+                table[first + lane, place] = costs[lane]
+
+
+def table_dtype(points: Points) -> np.dtype[Any]:
+    """Return the narrowest type in which costs among `points` keep the precision of the rows."""
+    least, most = _SAFE_IN_FLOAT32
+    return points.matrix.dtype if least < points.magnitude < most else np.dtype(np.float64)
+
+
+class CostTables:
+    """Works out tables of costs to `centres`, for any of the rows of `points`."""
+
+    def __init__(self, points: Points, centres: Array) -> None:
+        self._points = points
+        self._n_centres = len(centres)
+        in_range = np.abs(centres).max() < _SAFE_IN_FLOAT32[1]
+        self.dtype = table_dtype(points) if in_range else np.dtype(np.float64)
+        self._panel: Any = (
+            sparse_panel_of(points.metric, centres)
+            if points.is_sparse
+            else panel_of(centres, self.dtype)
+        )
+
+    def __call__(self, rows: Array, threads: Threads) -> Array:
+        """Return costs shaped (centres, places). Places past `len(rows)` only fill up a tile."""
+        points = self._points
+        width = tile_rows(np.float32)
+        queue = np.empty(round_up(len(rows), width), np.uint32)
+        queue[: len(rows)] = rows
+        queue[len(rows) :] = 0
+        table = np.empty((self._n_centres, len(queue)), self.dtype)
+
+        def fill(tiles: slice) -> None:
+            span = tiles.start * width, tiles.stop * width
+            if points.is_sparse:
+                room = np.empty(sparse.WIDTH)
+                _sparse_table(points.metric, points.rows, queue, self._panel, room, table, *span)
+            else:
+                origin = np.zeros(points.n_columns, points.matrix.dtype)
+                tile = new_tile(points.n_columns, self.dtype)
+                _dense_table(
+                    points.metric, points.rows, queue, origin, self._panel, tile, table, *span
+                )
+
+        threads.map(fill, threads.spans(len(queue) // width, width * points.work(self._n_centres)))
+        return table
+
+
+def distances(points: Points, centres: Array, threads: Threads) -> Array:
+    """Return each row's distance to each centre as users know it, shaped (rows, centres)."""
+    tables = CostTables(points, frozen(centres))
+    result = np.empty((len(points), len(centres)), points.dtype)
+    one_thread = Threads(1)
+
+    def fill(span: slice) -> None:
+        costs = tables(np.arange(span.start, span.stop), one_thread)[:, : span.stop - span.start]
+        if points.on_sphere:
+            costs /= 2
+        elif isinstance(points.metric, Euclidean):
+            np.sqrt(costs, out=costs)
+        result[span] = costs.T
+
+    most = max(_CELLS_IN_CACHE // len(centres), 256)
+    threads.map(fill, threads.spans(len(points), points.work(len(centres)), most))
+    if points.blank is not None:
+        result[points.blank] = 1
+    return result
