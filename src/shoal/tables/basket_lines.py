@@ -1,27 +1,35 @@
 """Text with a basket on each line to a column of lists, with no Python object per item."""
 
 import re
-import warnings
 
 import polars as pl
 
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
 from shoal.tables.records import QUOTED, SEPARATORS, QuoteError, head, literal
 from shoal.tables.spelling import AMOUNT, is_amount
-from shoal.tables.wording import listed, shortened
+from shoal.tables.wording import listed, warn, warn_of_skipped
 
 # In fewer baskets than this, it is no surprise if the first one's items never come again.
 _ENOUGH_BASKETS = 20
+_MOST_TITLE_LINES = 10
 
 _COLUMN_NAME = re.compile(r"(?:item|product|basket|transaction|column)s?[ _]?\d*", re.IGNORECASE)
+
+# Comments, Excel's hint of the separator, and a Markdown fence, which has its twin at the end.
+_REMARKS = re.compile(r"(?:(?:# .*|#|sep=.|```\w*)\n+)+")
+_TITLE = re.compile(r"[^\n]+\n[ ,;\t]*\n")
 
 
 def parse_baskets(data: bytes, name: str, separator: str | None) -> pl.Series:
     """Read the baskets in `data`, which is UTF-8 with line feeds.
 
-    Without a `separator`, a file that looks like a table with a header is refused.
+    Without a `separator`, a file that looks like a table is refused.
     """
     text = data.decode()
+    if remarks := _REMARKS.match(text):
+        warn_of_skipped(name, len(remarks[0].split("\n")) - 1, text.partition("\n")[0])
+        # Blank lines take their place, so that line numbers stay true.
+        text = "\n" * remarks[0].count("\n") + text[remarks.end() :].rstrip().removesuffix("```")
     split = _split_quoted if '"' in text else _split_plain
     cells = split(text, separator or _find_separator(head(data)), name)
     baskets = cells.list.filter(pl.element() != "")
@@ -29,20 +37,18 @@ def parse_baskets(data: bytes, name: str, separator: str | None) -> pl.Series:
     cells, baskets = cells.filter(filled), baskets.filter(filled)
     if baskets.is_empty():
         raise InputError(f"{name} is empty.")
-    first = baskets[0].to_list()
-    if all(map(_COLUMN_NAME.fullmatch, first)) and _first_stands_alone(baskets):
-        warnings.warn(
-            f"Skipped the first line of {name}, {shortened(', '.join(first))!r}, as a header.",
-            ShoalWarning,
-            stacklevel=2,
+
+    if _starts_with_heading(baskets, head(data)):
+        warn_of_skipped(name, 1, ", ".join(baskets[0]))
+        cells, baskets = cells[1:], baskets[1:]
+    if look := _table_look(cells):
+        doubt = (
+            f"{name} looks like a table {look}. If each row is one item of an order, "
+            "name the `basket` and `item` columns."
         )
-        baskets = baskets[1:]
-    elif separator is None and _looks_like_table(cells) and _first_stands_alone(baskets):
-        raise InputError(
-            f"{name} looks like a table with the columns {listed(first)}. If each row is one item "
-            "of an order, name the `basket` and `item` columns. If each line is a whole basket, "
-            "name the `separator` between its items."
-        )
+        if separator is None:
+            raise InputError(f"{doubt} If each line is a whole basket, name the `separator`.")
+        warn(doubt)
     return baskets.alias("basket")
 
 
@@ -83,14 +89,44 @@ def _split_quoted(text: str, separator: str, name: str) -> pl.Series:
 
 def _first_stands_alone(baskets: pl.Series) -> bool:
     """Say whether other baskets follow the first, and none of them has any of its items."""
-    return len(baskets) > 1 and not baskets[1:].explode().is_in(baskets[0].implode()).any()
+    items = baskets[0].filter(baskets[0] != "")
+    return len(baskets) > 1 and not baskets[1:].explode().is_in(items.implode()).any()
 
 
-def _looks_like_table(cells: pl.Series) -> bool:
-    """Say whether the lines are equally long, and the first could name their columns."""
+def _starts_with_heading(baskets: pl.Series, text: str) -> bool:
+    """Recognise "Item 1, Item 2", and a title set off by the only blank line."""
+    first = baskets[0].to_list()
+    title = _TITLE.match(text)
+    is_title = (
+        title is not None
+        and len(first) == 1
+        and len(baskets) >= _ENOUGH_BASKETS
+        and "\n\n" not in text[title.end() :].rstrip()
+    )
+    return (is_title or all(map(_COLUMN_NAME.fullmatch, first))) and _first_stands_alone(baskets)
+
+
+def _table_look(cells: pl.Series) -> str | None:
+    """Describe the columns, if the lines are rows of a table and not baskets."""
     widths = cells.list.len()
-    if len(cells) < 3 or widths[0] < 2 or widths.n_unique() > 1 or any(map(is_amount, cells[0])):
-        return False
-    return len(cells) >= _ENOUGH_BASKETS or any(
-        cells[1:].list.get(column).str.contains(AMOUNT).all() for column in range(widths[0])
+    width = widths.mode().max()
+    if not isinstance(width, int) or width < 2:
+        return None
+    rows = cells.filter(widths == width)
+    if len(rows) < 3 or len(cells) - len(rows) > min(_MOST_TITLE_LINES, len(rows) // 5):
+        return None
+    below = [rows[1:1000].list.get(column) for column in range(width)]
+    numeric = [column.str.contains(AMOUNT).all() for column in below]
+
+    for start in range(min(_MOST_TITLE_LINES, len(rows) // 5 + 1)):
+        names = [cell for cell in rows[start] if cell]
+        if len(names) >= max(width - 1, 2):
+            plausible = not any(map(is_amount, names)) and _first_stands_alone(rows[start:])
+            if plausible and (len(rows) >= _ENOUGH_BASKETS or any(numeric)):
+                return f"with the columns {listed(names)}"
+            break
+    repeated_ids = numeric[0] and below[0].is_duplicated().any()
+    words = any(column.str.contains(r"\p{L}").all() for column in below)
+    return (
+        "with no header, its columns being column_1 and so on" if repeated_ids and words else None
     )

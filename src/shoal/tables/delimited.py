@@ -5,19 +5,21 @@ rows without saying so. Those files go through the csv module, which is slower b
 """
 
 import io
-import warnings
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
 from shoal.tables.layout import Layout, find_layout
 from shoal.tables.records import Record, head, records, tighten_quotes
+from shoal.tables.spelling import is_amount
 from shoal.tables.table import Table, unused_name
-from shoal.tables.wording import counted
+from shoal.tables.wording import counted, warn
 
 _BATCH_ROWS = 50_000
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 
 
 def parse_table(data: bytes, name: str, separator: str | None, header: bool | None) -> Table:
@@ -33,13 +35,13 @@ def parse_table(data: bytes, name: str, separator: str | None, header: bool | No
     cells = _parse_regular(data, layout) if plain else None
     if cells is None:
         cells = _parse_irregular(rows(), len(layout.header), name)
-    cells = _named(_without_empty_end(cells), layout.header)
+    cells = _named(_without_total(_without_empty_end(cells), name), layout.header)
     if cells.is_empty():
         raise InputError(f"{name} has column names but no rows.")
     return Table(cells, name, layout.separator, lambda row: next(islice(rows(), row, None)).line)
 
 
-def is_blank(cells: pl.Expr) -> pl.Expr:
+def _is_blank(cells: pl.Expr) -> pl.Expr:
     """Mark the text cells that hold nothing but spaces."""
     return cells.str.strip_chars().fill_null("") == ""
 
@@ -99,22 +101,33 @@ def _parse_irregular(rows: Iterator[Record], width: int, name: str) -> pl.DataFr
     while batch := [fitted(row) for row in islice(rows, _BATCH_ROWS)]:
         batches.append(pl.DataFrame(batch, _schema(width), orient="row"))
     if short_lines:
-        warnings.warn(
+        warn(
             f"{name} has {counted(len(short_lines), 'row')} with fewer than {width} cells, the "
-            f"first on line {short_lines[0]}. The last columns are taken to be empty there.",
-            ShoalWarning,
-            stacklevel=2,
+            f"first on line {short_lines[0]}. The last columns are taken to be empty there."
         )
     return pl.concat(batches).select(pl.all().replace("", None))
 
 
 def _without_empty_end(cells: pl.DataFrame) -> pl.DataFrame:
     """Drop the rows of bare separators that spreadsheets leave under a table."""
-    filled = ~pl.all_horizontal(is_blank(pl.all()))
+    filled = ~pl.all_horizontal(_is_blank(pl.all()))
     if cells.is_empty() or cells.tail(1).select(filled).item():
         return cells
     last = cells.select(filled.arg_true().max()).item()
     return cells.head(0 if last is None else last + 1)
+
+
+def _without_total(cells: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Drop a last row that holds the word Total and otherwise only numbers."""
+    if cells.height < 2:
+        return cells
+    label, *sums = (cell.strip() for cell in cells.row(-1) if cell and cell.strip())
+    if not (_TOTAL.fullmatch(label) and all(map(is_amount, sums))):
+        return cells
+    if cells.head(-1).select(pl.any_horizontal(pl.all() == label).any()).item():
+        return cells
+    warn(f"Skipped the last row of {name}, which is headed {label!r}.")
+    return _without_empty_end(cells.head(-1))
 
 
 def _named(cells: pl.DataFrame, header: list[str]) -> pl.DataFrame:
@@ -122,7 +135,7 @@ def _named(cells: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     kept = [
         (title, column)
         for title, column in zip(header, cells, strict=True)
-        if title or not column.to_frame().select(is_blank(pl.first()).all()).item()
+        if title or not column.to_frame().select(_is_blank(pl.first()).all()).item()
     ]
     titles = set(header)
     columns: dict[str, pl.Series] = {}

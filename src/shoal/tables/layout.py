@@ -4,15 +4,14 @@ Only the first rows are looked at. A guess that the owner might not expect is re
 """
 
 import contextlib
-import warnings
 from itertools import islice, pairwise
 from statistics import median_high, mode
 from typing import NamedTuple
 
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
 from shoal.tables.records import SEPARATORS, QuoteError, Record, records
 from shoal.tables.spelling import is_amount, is_missing
-from shoal.tables.wording import counted, shortened
+from shoal.tables.wording import shortened, warn, warn_of_skipped
 
 _SAMPLE_ROWS = 200
 _YEARS = range(1800, 2200)
@@ -39,12 +38,7 @@ def find_layout(text: str, name: str, separator: str | None, header: bool | None
     if header is None:
         header = _has_header(first, below, name, under_title=titles > 0)
     if titles:
-        warnings.warn(
-            f"Skipped {counted(titles, 'line')} above the table in {name}, "
-            f"starting with {shortened(_filled(rows[0])[0])!r}.",
-            ShoalWarning,
-            stacklevel=2,
-        )
+        warn_of_skipped(name, titles, _filled(rows[0])[0])
     if not header:
         return Layout(separator, [""] * len(first.cells), first.line)
     last_line = first.line + sum(cell.count("\n") for cell in first.cells)
@@ -118,11 +112,9 @@ def _has_header(first: Record, below: list[Record], name: str, under_title: bool
             f"{shortened(', '.join(_filled(first)))!r} names the columns or is a row of data. "
             "Say which with `header=True` or `header=False`."
         )
-    warnings.warn(
+    warn(
         f"The first line of {name} holds numbers, so it is read as data and the columns are "
-        "called column_1, column_2 and so on. If it names the columns, give `header=True`.",
-        ShoalWarning,
-        stacklevel=2,
+        "called column_1, column_2 and so on. If it names the columns, give `header=True`."
     )
     return False
 

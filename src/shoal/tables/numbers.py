@@ -28,9 +28,11 @@ class _Readings(NamedTuple):
     point: pl.Series
     comma: pl.Series
 
-    def votes(self) -> int:
-        """Count the cells that only a decimal comma explains, less those that need a point."""
-        return self.point.null_count() - self.comma.null_count()
+    def mark(self) -> str | None:
+        """Return the decimal mark that explains more of the cells, if either does."""
+        if self.point.null_count() == self.comma.null_count():
+            return None
+        return "." if self.point.null_count() < self.comma.null_count() else ","
 
 
 def is_numeric(column: pl.Series) -> bool:
@@ -52,22 +54,21 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None = None)
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"`decimal` must be '.' or ',', not {decimal!r}.")
-    chosen = pl.DataFrame({name: _castable(table, name) for name in names})
-    values = chosen.select(pl.all().cast(pl.Float64, strict=False)).to_dict()
-    texts = [column for column in chosen if column.dtype == pl.String]
-    for column in texts:
-        if values[column.name].null_count() > column.null_count():
-            values[column.name] = column.str.strip_chars().cast(pl.Float64, strict=False)
-    unread = [column for column in texts if _has_words(column, values[column.name])]
+    columns = {name: _castable(table, name) for name in names}
+    cast = pl.DataFrame(columns).select(pl.all().cast(pl.Float64, strict=False))
+    values = {column.name: column.alias("") for column in cast}
+    texts = {name: column for name, column in columns.items() if column.dtype == pl.String}
+    for name, column in texts.items():
+        if values[name].null_count() > column.null_count():
+            values[name] = column.str.strip_chars().cast(pl.Float64, strict=False)
+    unread = {name for name, column in texts.items() if _has_words(column, values[name])}
     if unread or decimal == "," or (decimal is None and table.separator == ";"):
-        doubtful = [column for column in texts if _is_doubtful(column, values[column.name])]
-        values |= _read_by_mark(table, doubtful, decimal)
+        values |= _read_by_mark(table, texts, unread, decimal)
 
-    numbers = pl.DataFrame(values).fill_nan(None)
-    for column in numbers:
+    for name, column in values.items():
         if (infinite := column.is_infinite()).any():
-            raise _bad_cell(table, column.name, infinite, "is not a finite number", _CORRECT)
-    return numbers
+            raise _bad_cell(table, name, infinite, "is not a finite number", _CORRECT)
+    return pl.DataFrame(values).fill_nan(None)
 
 
 def to_matrix(numbers: pl.DataFrame) -> Array:
@@ -76,14 +77,14 @@ def to_matrix(numbers: pl.DataFrame) -> Array:
 
 
 def _castable(table: Table, name: str) -> pl.Series:
-    column = table.cells[name]
+    column = table.column(name)
     if column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean, pl.Null):
         return column
     if column.dtype in (pl.Categorical, pl.Enum):
         return column.cast(pl.String)
     raise InputError(
         f"Column {name!r} of {table.name} holds {column.dtype.base_type()} values, not numbers. "
-        "Leave it out of `columns`."
+        "Name only numeric `columns`."
     )
 
 
@@ -94,56 +95,57 @@ def _has_words(column: pl.Series, values: pl.Series) -> bool:
     return without_gaps(column.filter(values.is_null())).count() > 0
 
 
-def _is_doubtful(column: pl.Series, values: pl.Series) -> bool:
-    """Say whether the decimal mark matters to a column."""
-    return _has_words(column, values) or bool(column.str.contains(".", literal=True).any())
-
-
 def _read_by_mark(
-    table: Table, columns: list[pl.Series], decimal: str | None
+    table: Table, texts: dict[str, pl.Series], unread: set[str], decimal: str | None
 ) -> dict[str, pl.Series]:
-    """Read each column with the mark that it calls for, or else that the other columns do."""
-    readings = [
-        _Readings(cells, parse_numbers(cells, "."), parse_numbers(cells, ","))
-        for cells in map(without_gaps, columns)
-    ]
-    marks = {"," if reading.votes() > 0 else "." for reading in readings if reading.votes()}
+    """Read the columns to which the decimal mark matters.
+
+    Each takes the mark that its own values call for, or else the one that the other columns do.
+    """
+    marks: set[str | None] = set()
+    readings = {}
+    for name, column in texts.items():
+        if name not in unread and decimal != "," and _shows_decimal_point(column):
+            marks.add(".")
+        elif name in unread or column.str.contains(".", literal=True).any():
+            cells = without_gaps(column)
+            readings[name] = _Readings(cells, parse_numbers(cells, "."), parse_numbers(cells, ","))
+            marks.add(readings[name].mark())
+    marks.discard(None)
+    common = marks.pop() if len(marks) == 1 else None
+
     values = {}
-    for reading in readings:
-        name = reading.cells.name
-        mark = decimal
-        if mark is None and reading.votes():
-            mark = "," if reading.votes() > 0 else "."
-        elif mark is None and len(marks) == 1:
-            (mark,) = marks
+    for name, reading in readings.items():
+        mark = decimal or reading.mark() or common
         values[name] = reading.comma if mark == "," else reading.point
-        if (unread := values[name].is_null() & reading.cells.is_not_null()).any():
-            raise _not_a_number(table, reading.cells, unread)
+        if (bad := values[name].is_null() & reading.cells.is_not_null()).any():
+            raise _not_a_number(table, name, reading.cells, bad)
         if mark is None and (differ := reading.point != reading.comma).any():
             cure = "Say whether the `decimal` mark is '.' or ','."
             raise _bad_cell(table, name, differ, "can be read as two different numbers", cure)
     return values
 
 
-def _not_a_number(table: Table, cells: pl.Series, unread: pl.Series) -> InputError:
-    if is_amount(cells.filter(unread)[0]):
+def _shows_decimal_point(column: pl.Series) -> bool:
+    """Look near the top for a point that cannot be grouping thousands."""
+    return bool(column.head(_SAMPLE_CELLS).str.contains(r"\.(?:\d{1,2}|\d{4,})\b").any())
+
+
+def _not_a_number(table: Table, name: str, cells: pl.Series, bad: pl.Series) -> InputError:
+    if is_amount(cells.filter(bad)[0]):
         cure = (
             "Save the column as plain numbers with one `decimal` mark and no currency or percent "
             "signs, or leave it out with `exclude`."
         )
-        return _bad_cell(table, cells.name, unread, "is not a plain number", cure)
-    cure = (
-        _CORRECT
-        if is_numeric(cells)
-        else "Only numeric columns can be used: drop it from `columns`."
-    )
-    return _bad_cell(table, cells.name, unread, "is not a number", cure)
+        return _bad_cell(table, name, bad, "is not a plain number", cure)
+    cure = _CORRECT if is_numeric(cells) else "Name only numeric `columns`."
+    return _bad_cell(table, name, bad, "is not a number", cure)
 
 
 def _bad_cell(table: Table, name: str, bad: pl.Series, fault: str, cure: str) -> InputError:
     rows = bad.arg_true()
     value = shortened(str(table.cells[name][rows[0]]))
-    others = f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
+    others = f" (and {len(rows) - 1:,} more in this column)" if len(rows) > 1 else ""
     return InputError(
         f"{table.place(rows[0])}: {value!r} in column {name!r} {fault}{others}. {cure}"
     )

@@ -8,10 +8,11 @@ from shoal.errors import InputError
 from shoal.tables.basket_lines import parse_baskets
 from shoal.tables.delimited import parse_table
 from shoal.tables.numbers import typed
+from shoal.tables.paths import FilePath
 from shoal.tables.records import checked_separator
-from shoal.tables.source import FilePath, read_content
+from shoal.tables.source import read_content
 from shoal.tables.table import Table
-from shoal.tables.wording import listed
+from shoal.tables.wording import counted, listed, warn
 
 
 def read_cells(
@@ -65,15 +66,21 @@ def read_table(
     table = read_cells(path, separator=separator, header=header, encoding=encoding)
     names = table.cells.columns if columns is None else columns
     frame = pl.DataFrame({name: table.cells[table.find(name)] for name in names})
-    if table.separator is None:
+    if not table.is_text:
         return frame
     frame = frame.select(pl.all().str.strip_chars().replace("", None))
     frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+    repeats_header = frame.select(
+        pl.all_horizontal(pl.nth(i) == table.find(name) for i, name in enumerate(frame.columns))
+    ).to_series()
+    if frame.width > 1 and repeats_header.any():
+        warn(f"Skipped {counted(int(repeats_header.sum()), 'repeat')} of the header in {path}.")
+        frame = frame.filter(~repeats_header.fill_null(False))
     if text is True:
         return frame
     kept = {table.find(name) for name in text or ()}
     return pl.DataFrame(
-        {c.name: c if table.find(c.name) in kept else typed(c) for c in frame.iter_columns()}
+        {c.name: c if table.find(c.name) in kept else typed(c.alias("")) for c in frame}
     )
 
 

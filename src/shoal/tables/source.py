@@ -5,13 +5,11 @@ import io
 import os
 import zlib
 from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
 from shoal.errors import InputError
-
-FilePath: TypeAlias = str | os.PathLike[str]
+from shoal.tables.paths import FilePath
 
 _UNREAD_SUFFIXES = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "a spreadsheet"),

@@ -1,8 +1,10 @@
-"""How numbers and gaps are spelled in text files."""
+"""How numbers, gaps and names are spelled in text files."""
 
 import re
 
 import polars as pl
+
+from shoal.tables.wording import counted, shortened, warn
 
 # Compared in lower case.
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", ".", "—")
@@ -49,3 +51,16 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     valid = cells.str.contains(rf"^[-+]?{_NUMBER[decimal]}$")
     digits = cells.str.replace_all(rf"[^-+0-9eE{decimal}]", "").str.replace(",", ".", literal=True)
     return digits.cast(pl.Float64, strict=False).set(~valid.fill_null(False), None)
+
+
+def warn_of_lookalikes(items: pl.Series) -> None:
+    """Point out distinct `items` that differ only in case or in how Unicode composes them."""
+    items = items.cast(pl.String)
+    plain = items.str.normalize("NFKC").str.to_lowercase()
+    if (repeated := plain.is_duplicated()).any():
+        first, second = items.filter(plain == plain.filter(repeated)[0]).head(2)
+        warn(
+            f"Found {counted(plain.filter(repeated).n_unique(), 'item')} spelled in several ways, "
+            f"such as {shortened(first)!r} and {shortened(second)!r}, which differ only in case or "
+            "Unicode form. Each spelling is counted on its own."
+        )

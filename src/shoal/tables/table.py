@@ -21,6 +21,15 @@ class Table(NamedTuple):
     separator: str | None = None
     line_of: Callable[[int], int] | None = None
 
+    @property
+    def is_text(self) -> bool:
+        """Whether the cells come from a text file."""
+        return self.separator is not None
+
+    def column(self, name: str) -> pl.Series:
+        """Return a column without its name, which Polars might take for a pattern."""
+        return self.cells[name].alias("")
+
     def place(self, row: int) -> str:
         """Say where a row is, as its owner would look for it."""
         where = f"line {self.line_of(row)}" if self.line_of else f"row {row + 1}"

@@ -2,22 +2,18 @@
 
 import gzip
 import os
-import secrets
-import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from io import IOBase
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.source import FilePath
+from shoal.tables.paths import STANDARD_OUTPUT, FilePath, cannot_write, resolved, whole_file
 
 Writer: TypeAlias = Callable[[pl.DataFrame, IO[bytes]], None]
-
-STANDARD_OUTPUT = "-"
 
 # CSV is made a slice at a time, which bounds its memory and lets Ctrl-C through.
 _SLICE_CELLS = 1_000_000
@@ -54,10 +50,10 @@ def check_destination(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     if os.fspath(path) == STANDARD_OUTPUT:
         return
     try:
-        target = _resolved(path)
+        target = resolved(path)
         if target.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write, such as result.csv.")
-        sources = [source for source in map(_resolved, inputs) if source.exists()]
+        sources = [source for source in map(resolved, inputs) if source.exists()]
         if target.exists() and any(map(target.samefile, sources)):
             raise InputError(f"Writing to {path} would replace the input. Choose another name.")
         _writer(path)
@@ -68,33 +64,7 @@ def check_destination(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
         if not os.access(target.parent, os.W_OK | os.X_OK):
             raise InputError(f"Cannot write {path}: its folder is read-only. Choose another.")
     except OSError as error:
-        raise _cannot_write(path, error) from error
-
-
-@contextmanager
-def whole_file(path: FilePath) -> Iterator[IO[bytes]]:
-    """Open a draft beside `path`, which takes its place only if the block runs to its end."""
-    target = _resolved(path)
-    draft = target.with_name(f".shoal-{secrets.token_hex(6)}.part")
-    try:
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise _cannot_write(path, error) from error
-
-
-def _resolved(path: FilePath) -> Path:
-    return Path(os.path.realpath(Path(path).expanduser()))
-
-
-def _cannot_write(path: FilePath, error: OSError) -> InputError:
-    return InputError(f"Cannot write {path}: {error.strerror or error}.")
+        raise cannot_write(path, error) from error
 
 
 def _writer(path: FilePath) -> Writer:
@@ -102,7 +72,7 @@ def _writer(path: FilePath) -> Writer:
         ".csv": _write_csv,
         ".csv.gz": _write_gzipped_csv,
         ".parquet": pl.DataFrame.write_parquet,
-        ".json": pl.DataFrame.write_json,
+        ".json": _write_json,
     }
     for suffix, writer in writers.items():
         if os.fspath(path).lower().endswith(suffix):
@@ -110,7 +80,17 @@ def _writer(path: FilePath) -> Writer:
     raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(writers)}.")
 
 
+def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
+    """Spell binary columns in hexadecimal, since text formats cannot hold them."""
+    return frame.with_columns(pl.col(pl.Binary).bin.encode("hex"))
+
+
+def _write_json(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    _without_bytes(frame).write_json(cast(IOBase, file))
+
+
 def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    frame = _without_bytes(frame)
     names = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_inert(pl.first()))
     file.write(names.transpose().write_csv(include_header=False).encode())
     cells = [_as_cell(pl.nth(index), dtype) for index, dtype in enumerate(frame.dtypes)]
@@ -136,8 +116,6 @@ def _as_cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return _inert(column.cast(pl.String))
     if dtype == pl.Duration:
         return column.dt.to_string()
-    if dtype == pl.Binary:
-        return column.bin.encode("hex")
     return column
 
 

@@ -1,0 +1,103 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from shoal.errors import InputError
+from shoal.tables.numbers import is_numeric, read_numbers, to_matrix
+from shoal.tables.read import read_cells
+from shoal.tables.table import Table
+
+
+def numbers(path, **options):
+    table = read_cells(path)
+    return read_numbers(table, table.cells.columns, **options).rows()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1234.5,3750\n-0.25,12\n",
+        "x,y\n 1.2345e3 ,+3750\n\u2212.25,12.0\n",
+        'x,y\n"1,234.5","3,750"\n-0.25,12\n',
+        "x;y\n1234,5;3750\n-0,25;12\n",
+        "x;y\n1.234,5;3.750\n-0,25;12\n",
+        'x,y\n"1.234,5",3.750\n"-0,25",12\n',
+        "x;y\n1\u00a0234,5;3 750\n-0,25;12\n",
+        "x;y\n1234.5;3750.000\n-0.25;12\n",
+    ],
+)
+def test_numbers_read_the_same_however_they_are_spelled(saved, text):
+    assert numbers(saved(text)) == [(1234.5, 3750), (-0.25, 12)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
+)
+def test_a_number_with_two_meanings_needs_a_decision(saved, cell, point, comma):
+    path = saved(f"x;y\n5;1\n{cell};2\n")
+    with pytest.raises(InputError, match=rf"line 3: '{cell}' in column 'x'.*`decimal`"):
+        numbers(path)
+    assert numbers(path, decimal=".")[1][0] == point
+    assert numbers(path, decimal=",")[1][0] == comma
+
+
+def test_a_point_is_a_decimal_mark_between_commas(saved):
+    assert numbers(saved("x,y\n1.234,1\n")) == [(1.234, 1)]
+
+
+@pytest.mark.parametrize("gap", ["", " ", "NA", "n/a", "NaN", "null", "?", "-", "#N/A"])
+def test_a_gap_is_a_null(saved, gap):
+    assert numbers(saved(f"x,y\n1,2\n{gap},4\n")) == [(1, 2), (None, 4)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "fault"),
+    [
+        ("twelve", "is not a number"),
+        ("#DIV/0!", "is not a number"),
+        ("$12", "is not a plain number"),
+        ("12%", "is not a plain number"),
+        ("inf", "is not a finite number"),
+        ("1e999", "is not a finite number"),
+    ],
+)
+def test_a_bad_cell_is_named_with_its_line_and_column(saved, cell, fault):
+    with pytest.raises(InputError) as error:
+        numbers(saved(f"x,y\n1,2\n\n3,{cell}\n5,6\n"))
+    assert f"line 4: {cell!r} in column 'y' {fault}" in str(error.value)
+
+
+def test_a_frame_has_rows_instead_of_lines():
+    table = Table(pl.DataFrame({"x": [1.0, np.inf], "day": [date(2024, 1, 1)] * 2}))
+    with pytest.raises(InputError, match="row 2: 'inf' in column 'x'"):
+        read_numbers(table, ["x"])
+    with pytest.raises(InputError, match=r"'day' .* holds Date values"):
+        read_numbers(table, ["day"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "numeric"),
+    [
+        (["1", "2", "oops"], True),
+        (["$1", "$2.50"], True),
+        (["NA"] * 9_999 + ["1"], True),
+        (["a", "b", "3"], False),
+        (["2024-01-02", "21.07.2015", "1/2/2024"], False),
+        (["NA", None], False),
+        ([float("nan")], False),
+    ],
+)
+def test_a_column_is_numeric_if_most_of_its_values_are(cells, numeric):
+    assert is_numeric(pl.Series(cells)) == numeric
+
+
+@pytest.mark.parametrize("columns", [{"x": [1.0, 2.0]}, {"x": [1, None], "y": [0.5, 2.0]}])
+def test_the_matrix_is_a_c_ordered_copy(columns):
+    frame = pl.DataFrame(columns)
+    matrix = to_matrix(frame)
+    assert matrix.flags.c_contiguous
+    np.testing.assert_array_equal(matrix, np.array(list(columns.values()), float).T)
+    matrix[:] = 0
+    assert frame.to_dict(as_series=False) == columns

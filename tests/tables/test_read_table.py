@@ -1,0 +1,186 @@
+import csv
+import gzip
+import io
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shoal.errors import InputError, ShoalWarning
+from shoal.tables.read import read_cells, read_table
+
+CLEAN = "name,x,y\nann lee,1,2.5\nbob,3,-4\ncy,5,6\n"
+COLUMNS = {"name": ["ann lee", "bob", "cy"], "x": [1, 3, 5], "y": [2.5, -4.0, 6.0]}
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "gzip": gzip.compress(CLEAN.encode()),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n") + "  \n",
+    "blank lines at the end": CLEAN + "\n\n",
+    "bare separators below": CLEAN + ",,\n,,\n",
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned with spaces": ' name  x   y\n"ann lee" 1 2.5\n bob   3  -4 \n cy    5   6\n',
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "spaces around quotes": CLEAN.replace("ann lee,", ' "ann lee" ,'),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "separator after rows only": "name,x,y\nann lee,1,2.5,\nbob,3,-4,\ncy,5,6,\n",
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_a_table_reads_the_same_however_it_was_saved(saved, form):
+    assert read_table(saved(SAME_TABLE[form])).to_dict(as_series=False) == COLUMNS
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("Sales 2024\n\n" + CLEAN, "Skipped 1 line .*'Sales 2024'"),
+        ("Sales,,\n,,\n" + CLEAN, "Skipped 1 line"),
+        ("Exported:,yesterday,\n" + CLEAN, "Skipped 1 line"),
+        ("# one\n# two\n" + CLEAN, "Skipped 2 lines"),
+        ("sep=;\n" + CLEAN.replace(",", ";"), "Skipped 1 line"),
+        (CLEAN + ",,\nTotal,9,4.5\n", "last row .* 'Total'"),
+        (CLEAN.replace("bob", "name,x,y\nbob"), "1 repeat of the header"),
+    ],
+)
+def test_lines_that_are_not_data_are_skipped_aloud(saved, text, note):
+    with pytest.warns(ShoalWarning, match=note):
+        assert read_table(saved(text)).to_dict(as_series=False) == COLUMNS
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_parquet_keeps_its_types(saved, pack):
+    frame = pl.DataFrame({"id": ["7", " 8"], "x": pl.Series([1, None], dtype=pl.Int8)})
+    frame.write_parquet(buffer := io.BytesIO())
+    read = read_table(saved(pack(buffer.getvalue()), "data.parquet"))
+    assert read.schema == frame.schema
+    assert read.equals(frame)
+
+
+def test_identifiers_stay_apart(saved):
+    path = saved("id,n,long\n007,1,12345678901234567890\n07,2,12345678901234567891\n7,3,1\n")
+    assert read_table(path).dtypes == [pl.String, pl.Int64, pl.String]
+    assert read_table(path)["id"].to_list() == ["007", "07", "7"]
+    assert read_table(path, text=["N"])["n"].to_list() == ["1", "2", "3"]
+    assert set(read_table(path, text=True).dtypes) == {pl.String}
+
+
+def test_words_for_missing_are_gaps_only_among_numbers(saved):
+    frame = read_table(saved("country,x\nNA,NA\nUS,2\n"))
+    assert frame.rows() == [("NA", None), ("US", 2)]
+
+
+def test_columns_are_found_in_any_case(saved):
+    assert read_table(saved(CLEAN), columns=["Y", "x"]).row(0, named=True) == {"Y": 2.5, "x": 1}
+    with pytest.raises(InputError, match=r"Did you mean 'name'\? Its columns are: name, x, y"):
+        read_table(saved(CLEAN), columns=["nam"])
+
+
+def test_every_column_gets_a_name_of_its_own(saved):
+    frame = read_table(saved(",a,a,a_2,*,^a$\n0,1,2,3,4,5\n"))
+    assert frame.columns == ["column_1", "a", "a_3", "a_2", "*", "^a$"]
+    assert frame.row(0) == (0, 1, 2, 3, 4, 5)
+
+
+@pytest.mark.parametrize("first", ["6,1.5,a", "6,,a", "6,NA,a"])
+def test_a_first_row_of_numbers_is_data(saved, first):
+    with pytest.warns(ShoalWarning, match="read as data"):
+        frame = read_table(saved(f"{first}\n7,2.5,b\n8,3.5,c\n"))
+    assert frame["column_1"].to_list() == [6, 7, 8]
+
+
+@pytest.mark.parametrize("first", ["2019,2020", "0,1"])
+def test_numbers_that_could_be_names_need_a_decision(saved, first):
+    path = saved(f"{first}\n7,2.5\n8,3.5\n")
+    with pytest.raises(InputError, match=r"line 1: cannot tell.*`header=True`"):
+        read_table(path)
+    assert read_table(path, header=True).columns == first.split(",")
+    assert read_table(path, header=False).height == 3
+
+
+def test_a_quote_inside_a_cell_is_an_ordinary_character(saved):
+    assert read_table(saved('item,n\n5" nail,1\nglue,2\n')).rows() == [('5" nail', 1), ("glue", 2)]
+
+
+def test_a_short_row_is_reported_but_an_empty_cell_is_not(saved):
+    assert read_table(saved('a,b\n"1,1",\n3,4\n'))["b"].to_list() == [None, 4]
+    with pytest.warns(ShoalWarning, match="1 row with fewer than 3 cells, the first on line 3"):
+        assert read_table(saved("a,b,c\n1,2,3\n4,5\n6,7,8\n")).row(1) == (4, 5, None)
+
+
+def test_rows_know_their_lines(saved):
+    table = read_cells(saved('\nnote,x\n"two\nlines",1\n\n,\nlast,2\n'))
+    assert [table.line_of(row) for row in range(table.cells.height)] == [3, 6, 7]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_must_be_named(saved, encoding):
+    path = saved("drink,n\ncafé,1\n".encode(encoding))
+    with pytest.raises(InputError, match=r"`encoding`.*cp1252"):
+        read_table(path)
+    assert read_table(path, encoding=encoding).row(0) == ("café", 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        (",,\n,,\n", {}, "is empty"),
+        ("a,b\n", {}, "no rows"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", {}, "line 4: there are 3 cells, but the table has 2"),
+        ('a,b\n1,2\n3,"4\n5,6\n', {}, "line 3: a quoted cell is not closed"),
+        ('"a,b\n1,2\n', {}, "line 1: a quoted cell is not closed"),
+        (gzip.compress(CLEAN.encode())[:-9], {}, "cut-off gzip"),
+        (b"PAR1\0\0\0", {}, "damaged Parquet"),
+        ("a,b\n".encode("utf-16-le"), {}, "zero bytes"),
+        (CLEAN, {"encoding": "klingon"}, "`encoding` must name"),
+        (CLEAN, {"separator": "::"}, "`separator` must be one character"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(saved, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(content), **options)
+
+
+def test_a_bad_path_is_refused_with_the_cause(saved, tmp_path):
+    with pytest.raises(InputError, match="There is no file"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="is a folder"):
+        read_table(tmp_path)
+    with pytest.raises(InputError, match="is a spreadsheet"):
+        read_table(saved(b"PK\3\4", "book.xlsx"))
+
+
+@given(
+    rows=st.lists(st.lists(st.text('ab1 ,;"\né', max_size=5), min_size=2, max_size=2), max_size=6),
+    separator=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, rows, separator, quoting):
+    rows = [["p", "q"], *rows, ["r", "s"]]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator, quoting=quoting).writerows([["x", "y"], *rows])
+    cells = read_cells(path).cells.fill_null("")
+    assert [list(row) for row in cells.rows()] == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("CC GENERAL.csv", (8950, 18)),
+        ("bbc_news.csv.gz", (2225, 3)),
+        ("penguins_raw.csv", (344, 17)),
+        ("winequality-red.csv", (1599, 12)),
+    ],
+)
+def test_public_tables_have_their_published_shape(data, name, shape):
+    assert read_table(data / "tables" / name).shape == shape

@@ -1,0 +1,119 @@
+import csv
+import gzip
+import json
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+from shoal.errors import InputError
+from shoal.tables.paths import discard_drafts, whole_file
+from shoal.tables.write import check_destination, write_table
+
+ITEMS = ["a,b", 'say "hi"', "back\\slash", "two\nlines", "é", "=1+1"]
+FRAME = pl.DataFrame(
+    {"items": [ITEMS, [], None], "id": ["007", "7", None], "lift": [-3.5, 0.1, 1e-9]},
+    schema_overrides={"items": pl.List(pl.Enum(ITEMS))},
+)
+
+
+def csv_rows(path, opener=open):
+    with opener(path, "rt", encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+@pytest.mark.parametrize(("name", "opener"), [("out.csv", open), ("OUT.CSV.GZ", gzip.open)])
+def test_csv_reads_back(tmp_path, name, opener):
+    write_table(FRAME, tmp_path / name)
+    header, *rows = csv_rows(tmp_path / name, opener)
+    assert header == FRAME.columns
+    read = [(json.loads(items or "null"), id_ or None, float(lift)) for items, id_, lift in rows]
+    assert read == FRAME.rows()
+
+
+def test_parquet_and_json_read_back(tmp_path):
+    write_table(FRAME, tmp_path / "out.parquet")
+    write_table(FRAME, tmp_path / "out.json")
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(FRAME)
+    assert json.loads((tmp_path / "out.json").read_bytes()) == FRAME.to_dicts()
+
+
+def test_a_dash_is_standard_output(capfd):
+    write_table(pl.DataFrame({"ids": [[1, 2]], "n": [3]}), "-")
+    assert capfd.readouterr().out == 'ids,n\n"[1,2]",3\n'
+
+
+def test_an_empty_table_keeps_its_header(tmp_path):
+    write_table(FRAME.clear(), tmp_path / "out.csv")
+    assert csv_rows(tmp_path / "out.csv") == [FRAME.columns]
+
+
+def test_a_long_table_is_written_in_order(tmp_path):
+    frame = pl.select(n=pl.int_range(1_200_000))
+    write_table(frame, tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv").equals(frame)
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_text_never_becomes_a_formula(tmp_path, dtype):
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "-cmd"]
+    harmless = ["-3.5", "+7", "-1e-3", "-1,234.5", "-5%", "-", "a=b", "'quoted"]
+    write_table(pl.DataFrame({"=name": formulas + harmless}, {"=name": dtype}), tmp_path / "o.csv")
+    cells = [cell for (cell,) in csv_rows(tmp_path / "o.csv")]
+    assert cells == ["'=name", *("'" + formula for formula in formulas), *harmless]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.json"])
+def test_every_type_that_parquet_holds_can_be_written(tmp_path, name):
+    frame = pl.DataFrame({"t": [timedelta(seconds=5)], "b": [b"\x01\xff"], "s": [{"a": 1}]})
+    write_table(frame, tmp_path / name)
+    assert all(part in (tmp_path / name).read_text() for part in ("PT5S", "01ff", '":1}'))
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved, tmp_path):
+    path = saved("old")
+
+    def write_half():
+        with whole_file(path) as file:
+            file.write(b"half")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_half()
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "old"
+
+
+def test_drafts_can_be_discarded_without_unwinding(tmp_path):
+    writing = whole_file(tmp_path / "out.csv")
+    writing.__enter__().close()
+    assert len(list(tmp_path.iterdir())) == 1
+    discard_drafts()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_replacing_a_file_keeps_its_permissions_and_links(saved, tmp_path):
+    path = saved("old")
+    path.chmod(0o600)
+    (tmp_path / "link.csv").symlink_to(path)
+    write_table(pl.DataFrame({"n": [1]}), tmp_path / "link.csv")
+    assert path.read_text() == "n\n1\n"
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("data.csv", "would replace the input"),
+        ("link.csv", "would replace the input"),
+        ("out.txt", "must end in one of .csv"),
+        ("absent/out.csv", "there is no folder"),
+        (".", "is a folder"),
+        ("x" * 300 + ".csv", "Cannot write"),
+    ],
+)
+def test_a_bad_destination_is_refused(saved, tmp_path, name, message):
+    source = saved("x\n1\n")
+    (tmp_path / "link.csv").symlink_to(source)
+    with pytest.raises(InputError, match=message):
+        check_destination(tmp_path / name, [source])
