@@ -1,8 +1,9 @@
 """The vector type: several numbers, one in each lane, that kernels work on at once.
 
-Vectors of one type combine with `+ - * / & |`, and a plain number on either side stands for itself
-in every lane. A comparison gives a mask, which is a vector of booleans. All of it is portable LLVM:
-a vector wider than the host's registers is split among several, which is also how loops unroll.
+Vectors of one type combine with `+ - * / & | <<`, and a plain number on either side stands for
+itself in every lane. A comparison gives a mask, which is a vector of booleans. All of it is
+portable LLVM: a vector wider than the host's registers is split among several, which is also how
+loops unroll.
 """
 
 import operator
@@ -116,6 +117,7 @@ _define_arithmetic("mul", "mul", "fmul")
 _define_arithmetic("truediv", "sdiv", "fdiv")
 _define_arithmetic("and", "and_", "and_")
 _define_arithmetic("or", "or_", "or_")
+_define_arithmetic("lshift", "shl", "shl")
 _define_comparison("lt", "<")
 _define_comparison("le", "<=")
 _define_comparison("gt", ">")
