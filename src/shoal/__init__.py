@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0.dev0"
 
 if TYPE_CHECKING:
+    from shoal.association.baskets import Baskets as Baskets
+    from shoal.association.itemsets.frequent import frequent_itemsets as frequent_itemsets
+    from shoal.association.results import Itemsets as Itemsets
+    from shoal.association.results import Rules as Rules
+    from shoal.association.rules.positive import association_rules as association_rules
     from shoal.errors import InputError as InputError
     from shoal.errors import ShoalError as ShoalError
     from shoal.errors import ShoalWarning as ShoalWarning
@@ -14,11 +19,16 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, because Numba, Polars and scikit-learn take seconds to load.
 _HOMES = {
+    "Baskets": "shoal.association.baskets",
     "InputError": "shoal.errors",
+    "Itemsets": "shoal.association.results",
     "KMeans": "shoal.estimators.kmeans",
+    "Rules": "shoal.association.results",
     "ShoalError": "shoal.errors",
     "ShoalWarning": "shoal.errors",
     "TooLargeError": "shoal.errors",
+    "association_rules": "shoal.association.rules.positive",
+    "frequent_itemsets": "shoal.association.itemsets.frequent",
 }
 
 __all__ = list(_HOMES)

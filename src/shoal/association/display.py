@@ -1,0 +1,62 @@
+"""The first rows of a result, as text and as HTML. An item's name is never read as markup."""
+
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from shoal.tables.wording import counted, shortened
+
+_SHOWN_ROWS = 10
+
+
+def _item(item: Any) -> str:
+    """Quote a name, with escapes, if it could be mistaken for several or could move the cursor."""
+    text = str(item)
+    plain = text.isprintable() and text == text.strip() != "" and not set(text) & set(",{}")
+    return text if plain else repr(text)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "{" + shortened(", ".join(map(_item, value))) + "}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+
+
+def _shown(frame: pl.DataFrame) -> tuple[list[list[str]], str]:
+    """Return the cells of the first rows, and a remark on the rest."""
+    rows = [list(map(_cell, row)) for row in frame.head(_SHOWN_ROWS).iter_rows()]
+    rest = frame.height - len(rows)
+    return rows, f"and {counted(rest, 'more row')}" if rest else ""
+
+
+def as_text(title: str, frame: pl.DataFrame) -> str:
+    """Lay out aligned columns under a title."""
+    rows, remark = _shown(frame)
+    table = [frame.columns, *rows]
+    formats = [
+        f"{'>' if dtype.is_numeric() else '<'}{max(map(len, cells))}"
+        for dtype, cells in zip(frame.dtypes, zip(*table, strict=True), strict=True)
+    ]
+    lines = ["  ".join(map(format, row, formats)) for row in table]
+    return "\n".join([title, *lines, remark]).rstrip()
+
+
+def as_html(title: str, frame: pl.DataFrame) -> str:
+    """Lay out a table for a notebook."""
+    rows, remark = _shown(frame)
+    sides = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes]
+
+    def line(tag: str, cells: list[str]) -> str:
+        return "".join(
+            f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>'
+            for side, cell in zip(sides, cells, strict=True)
+        )
+
+    body = "".join(f"<tr>{line('td', row)}</tr>" for row in rows)
+    # The classes keep a notebook from typesetting what lies between two dollar signs.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(title)}</p><table>'
+        f"<thead><tr>{line('th', frame.columns)}</tr></thead><tbody>{body}</tbody></table>"
+        f"{remark and f'<p>{remark}</p>'}</div>"
+    )

@@ -1,0 +1,159 @@
+"""The depth-first search of projections, by AND and popcount.
+
+A prefix's candidates are tried from the rarest up, and each is intersected with those after it.
+An item that is in every row of a prefix is a perfect extension: it changes no count below, so it
+leaves the search, and is only noted on the tape.
+"""
+
+import numpy as np
+
+from shoal.association.itemsets.database import Database
+from shoal.association.itemsets.projection import (
+    count_by_rows,
+    count_companions,
+    fill_bits,
+    lay_out_rows,
+)
+from shoal.association.itemsets.tape import HEADER, count_sets, write_header
+from shoal.association.itemsets.workspace import (
+    VECTOR_WORDS,
+    Workspace,
+    count_of,
+    has_room,
+    packed,
+    slot_of,
+    sort_entries,
+)
+from shoal.association.thresholds import Limits
+from shoal.compute.arrays import Array
+from shoal.compute.kernel import inline, kernel
+from shoal.compute.vector_math import popcounts, total
+from shoal.compute.vector_moves import load, splat, store
+
+FINISHED, PAUSED, NEEDS_ROOM, TOO_MANY = range(4)
+
+# In the units of `cursor.work`: a few hundredths of a second.
+_WORK_BETWEEN_PAUSES = 50_000_000
+
+# Reaching a row, and ending its loop, costs as much as visiting this many of its items.
+_ROW_OVERHEAD = 12
+
+
+@kernel
+def search(database: Database, limits: Limits, space: Workspace, sizes: Array) -> int:
+    """Search on from the workspace's cursor, writing to its tape, and say why that ended.
+
+    `sizes[k]` grows by the number of itemsets of length k that the new records stand for.
+    """
+    cursor, stack = space.cursor[0], space.stack
+    cursor.written = cursor.work = 0
+    while cursor.first < cursor.last:
+        full = cursor.written + HEADER + cursor.first > len(space.tape)
+        if full or cursor.work > _WORK_BETWEEN_PAUSES:
+            return PAUSED
+        frame = space.frames[cursor.depth]
+        if cursor.depth == 0:
+            rank, count = cursor.first, database.counts[cursor.first]
+            end, n_perfect = _project(database, limits, space)
+            if end < 0:
+                return NEEDS_ROOM
+        else:
+            if not has_room(stack, cursor, 2 * frame.end - frame.next):
+                return NEEDS_ROOM
+            entry = stack.order[frame.next]
+            rank, count = stack.ranks[slot_of(entry)], count_of(entry)
+            end, n_perfect = _extend(database, limits, space, frame.next, frame.end)
+            frame.next += 1
+
+        length = cursor.depth + 1
+        if not count_sets(sizes, length, frame.perfect + n_perfect, limits):
+            return TOO_MANY
+        write_header(space.tape, cursor.written, length, rank, count, n_perfect)
+        cursor.written += HEADER + n_perfect
+
+        below = space.frames[length]
+        below.next, below.end, below.perfect = frame.end, end, frame.perfect + n_perfect
+        while length > 0 and space.frames[length].next == space.frames[length].end:
+            length -= 1
+        cursor.depth = length
+        cursor.first += length == 0
+    return FINISHED
+
+
+@inline
+def _project(database: Database, limits: Limits, space: Workspace) -> tuple[int, int]:
+    """Put the first item's candidates on the stack, and its perfect extensions on the tape.
+
+    Returns how many there are of each, or -1 candidates if the stack is too small.
+    """
+    cursor, stack = space.cursor[0], space.stack
+    if limits.max_len == 1:
+        return 0, 0
+    found = count_companions(database, space, limits.min_count)
+    end = 0
+    for index in range(found):
+        count, rank = count_of(stack.order[index]), slot_of(stack.order[index])
+        if count == database.counts[cursor.first]:
+            space.tape[cursor.written + HEADER + index - end] = rank
+        else:
+            stack.order[end], stack.ranks[end] = packed(count, end), rank
+            end += 1
+    cursor.words = 0
+    if end > 1 and limits.max_len > 2:
+        lay_out_rows(database, space)
+        if not has_room(stack, cursor, end):
+            return -1, 0
+        fill_bits(database, space, end)
+    return end, found - end
+
+
+@inline
+def _extend(
+    database: Database, limits: Limits, space: Workspace, chosen: int, end: int
+) -> tuple[int, int]:
+    """Add the candidate at `chosen` to the prefix, and sort out the candidates from there to `end`.
+
+    Returns where the new candidates end, and the number of new perfect extensions on the tape.
+    """
+    cursor, stack = space.cursor[0], space.stack
+    if cursor.depth + 1 == limits.max_len:
+        return end, 0
+    words, entry = cursor.words, stack.order[chosen]
+    # Where the rows are few and short, reading them shows sooner which intersections are futile.
+    work = (end - chosen) * (words // VECTOR_WORDS + 1)
+    by_rows = count_of(entry) * (cursor.row_cost + _ROW_OVERHEAD) + end - chosen + words < work
+    if by_rows:
+        count_by_rows(database, space, chosen, end)
+    cursor.work += 2 * work
+
+    top, n_perfect = end, 0
+    for sibling in range(chosen + 1, end):
+        slot = slot_of(stack.order[np.uint64(sibling)])
+        rank = stack.ranks[slot]
+        if by_rows and space.scratch[rank] < limits.min_count:
+            continue
+        count = _intersect(stack.bits, space.projection.shifts, words, slot_of(entry), slot, top)
+        if count == count_of(entry):
+            space.tape[cursor.written + HEADER + n_perfect] = rank
+            n_perfect += 1
+        else:
+            # An infrequent candidate is written too, and then overwritten: that spares a branch.
+            stack.order[np.uint64(top)], stack.ranks[np.uint64(top)] = packed(count, top), rank
+            top += count >= limits.min_count
+    sort_entries(stack.order, end, top)
+    return top, n_perfect
+
+
+@inline
+def _intersect(bits: Array, shifts: Array, words: int, left: int, right: int, result: int) -> int:
+    """Write the AND of two slots to a third, and return the number of baskets in it."""
+    counts = splat(np.int64(0), VECTOR_WORDS)
+    word = 0
+    while word < words:
+        both = load(bits, left * words + word, VECTOR_WORDS)
+        both &= load(bits, right * words + word, VECTOR_WORDS)
+        store(bits, result * words + word, both)
+        counts += popcounts(both) << load(shifts, word, VECTOR_WORDS)
+        word += VECTOR_WORDS
+    count: int = total(counts)
+    return count

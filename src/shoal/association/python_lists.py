@@ -1,0 +1,179 @@
+"""Python lists of items to rows of codes.
+
+On most data this takes longer than the mining, so lists and tuples of plain integers and strings
+are read by a kernel. Anything else takes the same steps through a dictionary.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.association.rows import Rows
+from shoal.association.vocabulary import Encoded, encode_values, is_missing
+from shoal.compute.arrays import Array
+from shoal.compute.hashing import home_slot, next_slot
+from shoal.compute.kernel import inline, kernel
+from shoal.compute.objects import (
+    EQUAL,
+    append,
+    compare_objects,
+    hash_of,
+    hold_interpreter,
+    length_of,
+    list_item,
+    release_interpreter,
+    tuple_item,
+    type_of,
+)
+from shoal.errors import InputError
+from shoal.tables.wording import shortened
+
+_DONE, _TABLE_FULL, _NOT_PLAIN = range(3)
+
+_FIRST_CAPACITY = 1 << 17
+_SLOTS_PER_ITEM = 2
+
+
+class _Types(NamedTuple):
+    """The addresses of the types whose methods are known to run no Python code."""
+
+    list: int
+    tuple: int
+    integer: int
+    string: int
+
+
+_TYPES = _Types(id(list), id(tuple), id(int), id(str))
+
+
+class _Seen(NamedTuple):
+    """A hash table of the distinct items. A slot holds a code plus one, or 0 if it is free."""
+
+    slots: Array
+    hashes: Array
+    addresses: Array
+
+
+def encode_lists(iterable: Iterable[Any]) -> Encoded:
+    """Encode an iterable of iterables of items."""
+    baskets = list(iterable)
+    starts = np.zeros(len(baskets) + 1, np.int64)
+    # Without a GIL, another thread could free an item while the kernel looks at it.
+    guarded = getattr(sys, "_is_gil_enabled", lambda: True)()
+    if not (guarded and _measure(id(baskets), _TYPES, starts)):
+        baskets = [_as_list(basket, number) for number, basket in enumerate(baskets)]
+        _measure(id(baskets), _TYPES, starts)
+    rows = Rows(starts, np.empty(starts[-1], np.uint32))
+    distinct = _number_plain_items(baskets, rows)
+    if distinct is None:
+        distinct = _number_any_items(baskets, rows)
+    return Encoded(rows, *encode_values(distinct))
+
+
+def _as_list(basket: Any, number: int) -> list[Any]:
+    if isinstance(basket, np.ndarray) and basket.ndim == 1:
+        return list(basket.tolist())
+    if isinstance(basket, Iterable) and not isinstance(basket, str | bytes | Mapping):
+        return list(basket)
+    if is_missing(basket):
+        return []
+    cure = " Split each line into its items first." if isinstance(basket, str) else ""
+    raise InputError(
+        f"Each basket must be a list of items, as in [['bread', 'milk'], ['tea']], but the one at "
+        f"index {number} is {shortened(repr(basket))}.{cure}"
+    )
+
+
+def _number_any_items(baskets: list[Any], rows: Rows) -> list[Any]:
+    """Fill in `rows.codes`, and return the item that each code stands for."""
+    codes: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        numbered = map(codes.__getitem__, chain.from_iterable(baskets))
+        rows.codes[:] = np.fromiter(numbered, np.uint32, len(rows.codes))
+    except TypeError as error:
+        raise InputError(
+            f"Items must be text or integers ({error}). Is there one level of lists too many?"
+        ) from error
+    return list(codes)
+
+
+def _number_plain_items(baskets: list[Any], rows: Rows) -> list[Any] | None:
+    """Do as `_number_any_items` does, or return None if an item is of another type."""
+    capacity = min(_FIRST_CAPACITY, len(rows.codes)) + 1
+    while True:
+        slots = np.zeros(_SLOTS_PER_ITEM * capacity, np.uint32)
+        seen = _Seen(slots, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
+        distinct: list[Any] = []
+        outcome = _number(id(baskets), _TYPES, seen, rows, id(distinct))
+        if outcome != _TABLE_FULL:
+            return distinct if outcome == _DONE else None
+        capacity = min(16 * capacity, len(rows.codes) + 1)
+
+
+@kernel
+def _measure(baskets: int, types: _Types, starts: Array) -> bool:
+    """Fill in `starts`, and say whether every basket is a plain list or tuple."""
+    held = hold_interpreter()
+    plain = True
+    for row in range(len(starts) - 1):
+        basket = list_item(baskets, row)
+        if type_of(basket) != types.list and type_of(basket) != types.tuple:
+            plain = False
+            break
+        starts[row + 1] = starts[row] + length_of(basket)
+    release_interpreter(held)
+    return plain
+
+
+@kernel
+def _number(baskets: int, types: _Types, seen: _Seen, rows: Rows, distinct: int) -> int:
+    """Write each item's code, and append each new item to the list `distinct`."""
+    held = hold_interpreter()
+    outcome = _number_while_held(baskets, types, seen, rows, distinct)
+    release_interpreter(held)
+    return outcome
+
+
+@inline
+def _number_while_held(baskets: int, types: _Types, seen: _Seen, rows: Rows, distinct: int) -> int:
+    n_seen = 0
+    for row in range(len(rows.starts) - 1):
+        basket = list_item(baskets, row)
+        codes = rows.codes[rows.starts[row] : rows.starts[row + 1]]
+        if length_of(basket) != len(codes):
+            return _NOT_PLAIN
+        is_list = type_of(basket) == types.list
+        for index in range(len(codes)):
+            item = list_item(basket, index) if is_list else tuple_item(basket, index)
+            if type_of(item) != types.integer and type_of(item) != types.string:
+                return _NOT_PLAIN
+            key = hash_of(item)
+            slot = _find(seen, item, key)
+            if seen.slots[slot] == 0:
+                if n_seen == len(seen.hashes):
+                    return _TABLE_FULL
+                if append(distinct, item) != 0:
+                    return _NOT_PLAIN
+                seen.hashes[n_seen] = key
+                seen.addresses[n_seen] = item
+                n_seen += 1
+                seen.slots[slot] = n_seen
+            codes[index] = seen.slots[slot] - 1
+    return _DONE
+
+
+@inline
+def _find(seen: _Seen, item: int, key: int) -> Any:
+    """Return the slot that holds `item`, or else the free one where it belongs."""
+    slot = home_slot(key, len(seen.slots))
+    while seen.slots[slot] != 0:
+        code = seen.slots[slot] - 1
+        other = seen.addresses[code]
+        if other == item or (seen.hashes[code] == key and compare_objects(other, item, EQUAL)):
+            break
+        slot = next_slot(slot, len(seen.slots))
+    return slot

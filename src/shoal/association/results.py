@@ -1,0 +1,119 @@
+"""What the miners return: tables of itemsets and of rules."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import polars as pl
+
+from shoal.association.display import as_html, as_text
+from shoal.association.thresholds import whole_number
+from shoal.errors import InputError, ShoalError
+from shoal.tables.paths import FilePath
+from shoal.tables.wording import counted, listed
+from shoal.tables.write import write_table
+
+
+class Result:
+    """A table with a row for each thing found.
+
+    Attributes
+    ----------
+    n_baskets
+        The number of baskets that were mined.
+    min_count
+        The threshold of support, as a number of baskets.
+    """
+
+    _noun: ClassVar[str]
+    _item_columns: ClassVar[tuple[str, ...]]
+
+    def __init__(self, frame: pl.DataFrame, n_baskets: int, min_count: int) -> None:
+        self._frame = frame
+        self.n_baskets = n_baskets
+        self.min_count = min_count
+
+    def __len__(self) -> int:
+        return self._frame.height
+
+    def to_polars(self) -> pl.DataFrame:
+        """Return the table as a Polars frame. Nothing is copied."""
+        return self._frame.clone()
+
+    def to_pandas(self) -> Any:
+        """Return the table as a pandas frame, whose lists of items are backed by Arrow."""
+        try:
+            import pandas as pd
+            import pyarrow as pa
+        except ImportError as error:
+            raise ShoalError(
+                "to_pandas needs pandas and PyArrow. Install them, or use to_polars."
+            ) from error
+        # pandas cannot explode or compare lists of dictionary-coded text.
+        plain = [
+            pl.col(name).cast(pl.List(pl.String))
+            for name in self._item_columns
+            if self._frame.schema[name] == pl.List(pl.Enum)
+        ]
+        table = self._frame.with_columns(plain).to_arrow()
+        return table.to_pandas(
+            types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_nested(kind) else None
+        )
+
+    def sort(self, by: str | Sequence[str] = "count", *, descending: bool | None = None) -> Self:
+        """Return the rows in order of one column or several, with ties broken by the items.
+
+        Parameters
+        ----------
+        by
+            The columns to sort by.
+        descending
+            Their direction. By default numbers go from the largest down, and items upward.
+        """
+        names = list(dict.fromkeys(by)) if isinstance(by, list | tuple) else [by]
+        for name in names:
+            if name not in self._frame.columns:
+                raise InputError(
+                    f"Cannot sort by {name!r}. The columns are: {listed(self._frame.columns)}."
+                )
+        falling = [
+            name not in self._item_columns if descending is None else descending for name in names
+        ]
+        ties = [name for name in self._item_columns if name not in names]
+        frame = self._frame.sort([*names, *ties], descending=falling + [False] * len(ties))
+        return type(self)(frame, self.n_baskets, self.min_count)
+
+    def head(self, n: int = 10) -> Self:
+        """Return the first `n` rows."""
+        frame = self._frame.head(whole_number("n", n, least=0))
+        return type(self)(frame, self.n_baskets, self.min_count)
+
+    def save(self, path: FilePath) -> None:
+        """Write the table as .csv, .csv.gz, .parquet or .json. In CSV a list is a JSON array."""
+        write_table(self._frame, path)
+
+    def _title(self) -> str:
+        return f"{counted(len(self), self._noun)} in {counted(self.n_baskets, 'basket')}"
+
+    def __repr__(self) -> str:
+        return as_text(self._title(), self._frame)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._title(), self._frame)
+
+
+class Itemsets(Result):
+    """Frequent itemsets, with the columns `itemset`, `count` and `support`."""
+
+    _noun = "itemset"
+    _item_columns = ("itemset",)
+
+
+class Rules(Result):
+    """Association rules.
+
+    The columns are `antecedent`, `consequent`, `count`, `support`, `confidence`, `lift` and
+    `leverage`.
+    """
+
+    _noun = "rule"
+    _item_columns = ("antecedent", "consequent")

@@ -1,0 +1,1 @@
+"""Making association rules from frequent itemsets."""
