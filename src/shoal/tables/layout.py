@@ -110,7 +110,8 @@ def _has_header(first: Record, below: list[Record], name: str, under_title: bool
         raise InputError(
             f"{name}, line {first.line}: cannot tell whether "
             f"{shortened(', '.join(_filled(first)))!r} names the columns or is a row of data. "
-            "Say which with `header=True` or `header=False`."
+            "Put a row of names that are not numbers above the data, or say which it is with "
+            "`header=True` or `header=False`."
         )
     warn(
         f"The first line of {name} holds numbers, so it is read as data and the columns are "

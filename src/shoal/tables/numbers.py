@@ -18,6 +18,9 @@ from shoal.tables.wording import shortened
 
 _SAMPLE_CELLS = 2_000
 
+# A leading zero or plus marks a code, and so do more digits than a float holds.
+_CODE = r"^(?:\+|-?0[0-9]|-?[0-9]{16,}$)"
+
 _CORRECT = "Correct or empty that cell, or leave the column out with `exclude`."
 
 
@@ -155,13 +158,13 @@ def typed(column: pl.Series) -> pl.Series:
     """Return a text column of plain numbers as integers or floats, if that loses nothing."""
     if column.dtype != pl.String or not is_numeric(column):
         return column
-    cells = without_gaps(column)
-    # Leading zeros and signs mark a code, and so do more whole digits than a float holds.
-    if cells.str.contains(r"^(?:\+|-?0[0-9])").any():
+    cells, floats = column, column.cast(pl.Float64, strict=False).fill_nan(None)
+    if floats.null_count() > cells.null_count():
+        cells = without_gaps(column)
+        floats = cells.cast(pl.Float64, strict=False)
+    if floats.null_count() > cells.null_count() or cells.str.contains(_CODE).any():
         return column
+    if not (floats == floats.floor()).all():
+        return floats
     integers = cells.cast(pl.Int64, strict=False)
-    if integers.null_count() == cells.null_count():
-        return integers
-    floats = cells.cast(pl.Float64, strict=False)
-    exact = not cells.str.contains(r"^-?[0-9]{16,}$").any()
-    return floats if exact and floats.null_count() == cells.null_count() else column
+    return integers if integers.null_count() == cells.null_count() else floats

@@ -4,7 +4,7 @@ import gzip
 import os
 import sys
 from collections.abc import Callable, Iterable
-from io import IOBase
+from io import BytesIO, IOBase
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
@@ -21,6 +21,9 @@ _SLICE_CELLS = 1_000_000
 # A spreadsheet computes a cell that starts like this, unless it is only a signed amount.
 _FORMULA = r"^\s*[-+=@]"
 _SIGNED_AMOUNT = r"^\s*[-+][0-9.,'%\p{Sc}\s]*(?:[eE][-+]?[0-9]+)?$|^(?i:-inf|-infinity|--)$"
+
+# One quick pass clears most columns, those of negative numbers included.
+_WORTH_A_LOOK = r"^(?:[\s+=@]|-[0-9.]*[^0-9.])"
 
 
 def write_table(frame: pl.DataFrame, path: FilePath) -> None:
@@ -93,10 +96,19 @@ def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
     frame = _without_bytes(frame)
     names = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_inert(pl.first()))
     file.write(names.transpose().write_csv(include_header=False).encode())
-    cells = [_as_cell(pl.nth(index), dtype) for index, dtype in enumerate(frame.dtypes)]
-    cells = [cell.alias(str(index)) for index, cell in enumerate(cells)]
+    frame = frame.rename({name: str(index) for index, name in enumerate(frame.columns)})
+    suspects = frame.select(pl.col(pl.String).str.contains(_WORTH_A_LOOK).any())
+    plain = {column.name for column in suspects if not column.item()}
+    cells = [
+        _as_cell(pl.col(name), dtype).alias(name)
+        for name, dtype in frame.schema.items()
+        if name not in plain
+    ]
     for rows in frame.iter_slices(_SLICE_CELLS // max(frame.width, 1) + 1):
-        file.write(rows.select(cells).write_csv(include_header=False).encode())
+        # Python writes the bytes, so that a full disk or a closed pipe raises the usual error.
+        text = BytesIO()
+        rows.with_columns(cells).write_csv(text, include_header=False)
+        file.write(text.getbuffer())
 
 
 def _write_gzipped_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:

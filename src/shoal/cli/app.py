@@ -1,0 +1,50 @@
+"""The commands gathered under one name, and the process that runs them."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from shoal import __version__
+from shoal.cli.cluster import cluster
+from shoal.cli.interrupt import exiting_on_interrupt
+from shoal.cli.itemsets import itemsets
+from shoal.cli.rules import rules
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    # Plain help starts sooner, and usage errors then look like every other message.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (cluster, itemsets, rules):
+    app.command(no_args_is_help=True)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"shoal {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def shoal(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find what goes together: similar rows, and items that occur together."""
+
+
+def main() -> None:
+    """Run the command that the process was started with."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # The data may have letters that the terminal's encoding lacks.
+            stream.reconfigure(errors="backslashreplace")
+    with exiting_on_interrupt():
+        app(prog_name="shoal")

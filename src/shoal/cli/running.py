@@ -1,0 +1,90 @@
+"""What surrounds the work of every command: notes, progress, and errors as messages."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import typer
+
+from shoal.compute.observer import Compiling, Observer, observing
+from shoal.errors import ShoalError, ShoalWarning
+
+if TYPE_CHECKING:
+    from shoal.cli.screen import Screen
+
+_BAD_INPUT = 2
+_CLOSED_PIPE = 141
+
+_PARAMETER = re.compile(r"`(\w+)(?:=([^`]+))?`")
+
+
+@contextmanager
+def running(
+    context: typer.Context, file: str, output: str | None, n_jobs: int | None
+) -> Iterator["Screen"]:
+    """Run a command that reads `file`, having first made sure that it can write `output`."""
+    if n_jobs is not None and n_jobs > 0 and "polars" not in sys.modules:
+        # Polars reads this once, as it loads.
+        os.environ.setdefault("POLARS_MAX_THREADS", str(min(n_jobs, os.cpu_count() or 1)))
+
+    from shoal.cli.screen import Screen
+    from shoal.tables.write import check_destination
+
+    screen = Screen(output)
+    with _quiet_if_pipe_closes(), warnings.catch_warnings():
+        warnings.simplefilter("always", ShoalWarning)
+        warnings.showwarning = lambda message, *_: screen.note(_with_flags(str(message), context))
+        try:
+            if output is not None:
+                check_destination(output, [file])
+            with observing(_compiling_notice(screen)):
+                yield screen
+        except (ShoalError, MemoryError) as error:
+            no_memory = "There is not enough memory. Use fewer rows, or ask for a smaller result."
+            message = str(error) if isinstance(error, ShoalError) else no_memory
+            screen.note(_with_flags(message, context), "Error", "red")
+            raise typer.Exit(_BAD_INPUT) from None
+
+
+def _with_flags(message: str, context: typer.Context) -> str:
+    """Show each `parameter` or `parameter=value` in a message as the command's flag for it."""
+    options = {option.name: option for option in context.command.params}
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if name not in options:
+            return match[0]
+        option = options[name]
+        if value == "False" and option.secondary_opts:
+            return option.secondary_opts[0]
+        return option.opts[0] + ("" if value in (None, "True") else " " + value.strip("'\""))
+
+    return _PARAMETER.sub(flag, message)
+
+
+def _compiling_notice(screen: "Screen") -> Observer:
+    said = Lock()
+
+    def observe(event: object) -> None:
+        if isinstance(event, Compiling) and said.acquire(blocking=False):
+            screen.note(
+                "Shoal is compiling its kernels for this machine. It does that once, "
+                "and later runs start at once."
+            )
+
+    return observe
+
+
+@contextmanager
+def _quiet_if_pipe_closes() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        # Python flushes standard output as it exits, and would complain there.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(_CLOSED_PIPE) from None

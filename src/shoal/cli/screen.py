@@ -1,0 +1,82 @@
+"""What a command shows. Text from the data is never read as markup or as a terminal escape."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from shoal.tables.paths import STANDARD_OUTPUT
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Control codes, line separators, and the marks that reorder text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+# In a file or a pipe there is no edge to wrap at.
+_UNLIMITED_WIDTH = 10_000
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Leave a closed pipe to the one place that handles it for all output."""
+        raise BrokenPipeError
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def percent(share: float) -> str:
+    """Show a share with one decimal, or with two figures if it is tiny."""
+    decimals = 1 if share <= 0 else max(1, -1 - math.floor(math.log10(share)))
+    return f"{share:.{decimals}%}"
+
+
+class Screen:
+    """Notes go to standard error. So does the summary, if the result takes standard output."""
+
+    def __init__(self, output: str | None) -> None:
+        self.output = output
+        self.notes: Console = _Console(stderr=True)
+        self._summary = _Console(stderr=output == STANDARD_OUTPUT)
+        if not self._summary.is_terminal:
+            self._summary.width = _UNLIMITED_WIDTH
+
+    def note(self, message: str, label: str = "Note", colour: str = "yellow") -> None:
+        """Say something about the run on standard error."""
+        self.notes.print(Text.assemble((f"{label}: ", colour), printable(message)), soft_wrap=True)
+
+    def say(self, line: str = "") -> None:
+        """Add a line to the summary."""
+        self._summary.print(Text(printable(line)), soft_wrap=True)
+
+    def table(self, names: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
+        """Add a table to the summary. Its first `words` columns are text, and the rest numbers."""
+        table = Table(box=None, pad_edge=False, header_style="bold")
+        for index, name in enumerate(names):
+            table.add_column(
+                Text(printable(name)),
+                justify="left" if index < words else "right",
+                no_wrap=index >= words,
+                overflow="fold",
+            )
+        for row in rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        self.say()
+        self._summary.print(table)
+
+    def save(self, frame: "pl.DataFrame") -> None:
+        """Write the whole result, if the user asked for it."""
+        from shoal.tables.wording import counted
+        from shoal.tables.write import write_table
+
+        if self.output is not None:
+            write_table(frame, self.output)
+        if self.output not in (None, STANDARD_OUTPUT):
+            self.note(f"{counted(frame.height, 'row')} in {self.output}.", "Saved", "green")
