@@ -109,8 +109,9 @@ class Threads:
             if stop is None:
                 work()
                 futures = [future for future in futures if not future.cancel()]
-            for future in futures:
-                future.result()
+            # Once Polars is imported, a signal no longer ends a wait, so each is kept short.
+            while wait(futures, timeout=0.05).not_done:
+                pass
         except BaseException as error:
             fail(error)
             wait(futures)
