@@ -1,6 +1,6 @@
 """Python lists of items to rows of codes.
 
-On most data this takes longer than the mining, so lists and tuples of plain integers and strings
+On most data this takes longer than the mining, so lists and tuples of plain integers or strings
 are read by a kernel. Anything else takes the same steps through a dictionary.
 """
 
@@ -18,14 +18,15 @@ from shoal.compute.arrays import Array
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.objects import (
-    EQUAL,
     append,
-    compare_objects,
-    hash_of,
+    clear_error,
+    compare_strings,
     hold_interpreter,
+    integer_value,
     length_of,
     list_item,
     release_interpreter,
+    string_hash,
     tuple_item,
     type_of,
 )
@@ -34,8 +35,8 @@ from shoal.tables.wording import shortened
 
 _DONE, _TABLE_FULL, _NOT_PLAIN = range(3)
 
-_FIRST_CAPACITY = 1 << 17
-_SLOTS_PER_ITEM = 2
+_FIRST_CAPACITY = 1 << 16
+_SLOTS_PER_ITEM = 4
 
 
 class _Types(NamedTuple):
@@ -51,10 +52,13 @@ _TYPES = _Types(id(list), id(tuple), id(int), id(str))
 
 
 class _Seen(NamedTuple):
-    """A hash table of the distinct items. A slot holds a code plus one, or 0 if it is free."""
+    """A hash table of the distinct items. A slot holds a code plus one, or 0 if it is free.
+
+    The other arrays go by code. An integer is its own key, and a string's key is its hash.
+    """
 
     slots: Array
-    hashes: Array
+    keys: Array
     addresses: Array
 
 
@@ -102,7 +106,7 @@ def _number_any_items(baskets: list[Any], rows: Rows) -> list[Any]:
 
 
 def _number_plain_items(baskets: list[Any], rows: Rows) -> list[Any] | None:
-    """Do as `_number_any_items` does, or return None if an item is of another type."""
+    """Do as `_number_any_items` does, or return None unless all are int64 or all are str."""
     capacity = min(_FIRST_CAPACITY, len(rows.codes)) + 1
     while True:
         slots = np.zeros(_SLOTS_PER_ITEM * capacity, np.uint32)
@@ -134,13 +138,14 @@ def _number(baskets: int, types: _Types, seen: _Seen, rows: Rows, distinct: int)
     """Write each item's code, and append each new item to the list `distinct`."""
     held = hold_interpreter()
     outcome = _number_while_held(baskets, types, seen, rows, distinct)
+    failed = clear_error()
     release_interpreter(held)
-    return outcome
+    return _NOT_PLAIN if failed else outcome
 
 
 @inline
 def _number_while_held(baskets: int, types: _Types, seen: _Seen, rows: Rows, distinct: int) -> int:
-    n_seen = 0
+    n_seen = kind = 0
     for row in range(len(rows.starts) - 1):
         basket = list_item(baskets, row)
         codes = rows.codes[rows.starts[row] : rows.starts[row + 1]]
@@ -149,31 +154,31 @@ def _number_while_held(baskets: int, types: _Types, seen: _Seen, rows: Rows, dis
         is_list = type_of(basket) == types.list
         for index in range(len(codes)):
             item = list_item(basket, index) if is_list else tuple_item(basket, index)
-            if type_of(item) != types.integer and type_of(item) != types.string:
+            kind = kind or type_of(item)
+            is_text = kind == types.string
+            if type_of(item) != kind or not (is_text or kind == types.integer):
                 return _NOT_PLAIN
-            key = hash_of(item)
-            slot = _find(seen, item, key)
+            key = string_hash(item) if is_text else integer_value(item)
+            slot = _find(seen, item, key, is_text)
             if seen.slots[slot] == 0:
-                if n_seen == len(seen.hashes):
+                if n_seen == len(seen.keys):
                     return _TABLE_FULL
-                if append(distinct, item) != 0:
-                    return _NOT_PLAIN
-                seen.hashes[n_seen] = key
+                append(distinct, item)
+                seen.keys[n_seen] = key
                 seen.addresses[n_seen] = item
                 n_seen += 1
                 seen.slots[slot] = n_seen
-            codes[index] = seen.slots[slot] - 1
+            codes[index] = np.uint32(seen.slots[slot] - 1)
     return _DONE
 
 
 @inline
-def _find(seen: _Seen, item: int, key: int) -> Any:
+def _find(seen: _Seen, item: int, key: int, is_text: bool) -> Any:
     """Return the slot that holds `item`, or else the free one where it belongs."""
     slot = home_slot(key, len(seen.slots))
     while seen.slots[slot] != 0:
-        code = seen.slots[slot] - 1
-        other = seen.addresses[code]
-        if other == item or (seen.hashes[code] == key and compare_objects(other, item, EQUAL)):
+        code = np.uint32(seen.slots[slot] - 1)
+        if seen.keys[code] == key and not (is_text and compare_strings(seen.addresses[code], item)):
             break
         slot = next_slot(slot, len(seen.slots))
     return slot

@@ -12,6 +12,9 @@ from shoal.compute.arrays import Array, frozen
 from shoal.errors import InputError
 from shoal.tables.wording import shortened
 
+# Up to this length NumPy has sorted a column before Polars has planned its query.
+_SHORT_COLUMN = 50_000
+
 
 class Vocabulary:
     """The distinct items, in ascending order."""
@@ -38,15 +41,18 @@ class Vocabulary:
 
         Cells ascend with the codes.
         """
-        return frozen(self.labels.to_numpy()) if self.dtype == pl.Int64 else self.codes
+        if self.dtype == pl.Int64:
+            return frozen(self.labels.to_numpy())
+        if isinstance(self.dtype, pl.Enum):
+            return frozen(self.codes, pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype)
+        return self.codes
 
     def column(self, cells: Array) -> pl.Series:
         """Return the items that `cells` stand for."""
         if self.dtype == pl.Int64:
             return pl.Series(cells)
         if isinstance(self.dtype, pl.Enum):
-            physical = pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype
-            return pl.Series(cells.astype(physical, copy=False)).cat.to(self.dtype)
+            return pl.Series(cells).cat.to(self.dtype)
         return self.labels.gather(cells)
 
     def lists(self, block: Array) -> pl.Series:
@@ -73,6 +79,9 @@ def encode_column(column: pl.Series) -> tuple[Array, Vocabulary]:
         column = column.cast(pl.String)
     elif column.dtype.is_float():
         column = _whole_if_possible(column.fill_nan(None))
+    if column.dtype == pl.Int64 and len(column) < _SHORT_COLUMN and not column.has_nulls():
+        labels, places = np.unique(column.to_numpy(), return_inverse=True)
+        return places.astype(np.uint32), Vocabulary(pl.Series(labels))
     vocabulary = Vocabulary(column.unique().drop_nulls().sort().rechunk())
     if column.dtype == pl.String:
         codes = column.cast(vocabulary.dtype).to_physical().cast(pl.UInt32)

@@ -82,20 +82,37 @@ def tuple_item(_: Any, sequence: Any, index: Any) -> Any:
 
 @primitive
 def append(_: Any, sequence: Any, element: Any) -> Any:
-    """Add an element to a list. The result is 0, or -1 if memory has run out."""
+    """Add an element to a list. With no memory left, it gives -1 and needs `clear_error`."""
     return _call("PyList_Append", _INT, _OBJECT, _OBJECT)
 
 
 @primitive
-def hash_of(_: Any, address: Any) -> Any:
-    """Return Python's hash of an integer or a string."""
-    return _call("PyObject_Hash", _SIZE, _OBJECT)
-
-
-EQUAL = 2
+def integer_value(_: Any, integer: Any) -> Any:
+    """Return the value of an integer. One that does not fit gives -1 and needs `clear_error`."""
+    return _call("PyLong_AsSsize_t", _SIZE, _OBJECT)
 
 
 @primitive
-def compare_objects(_: Any, left: Any, right: Any, relation: Any) -> Any:
-    """Return 1 if a `relation`, such as `EQUAL`, holds between two integers or strings, else 0."""
-    return _call("PyObject_RichCompareBool", _INT, _OBJECT, _OBJECT, _INT)
+def clear_error(_: Any) -> Any:
+    """Drop the exception that an operation has set, and say whether there was one."""
+    _, occurred = _call("PyErr_Occurred", _OBJECT)
+    _, clear = _call("PyErr_Clear", ir.VoidType())
+
+    def emit(*arguments: Any) -> Any:
+        error = occurred(*arguments)
+        clear(*arguments)
+        return arguments[1].icmp_signed("!=", error, _SIZE(0))
+
+    return types.boolean(), emit
+
+
+@primitive
+def string_hash(_: Any, string: Any) -> Any:
+    """Return Python's hash of a string."""
+    return _call("PyObject_Hash", _SIZE, _OBJECT)
+
+
+@primitive
+def compare_strings(_: Any, left: Any, right: Any) -> Any:
+    """Return -1, 0 or 1 as `left` is less than, equal to or greater than `right`."""
+    return _call("PyUnicode_Compare", _INT, _OBJECT, _OBJECT)

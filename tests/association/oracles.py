@@ -1,0 +1,67 @@
+"""Slow and plainly right miners, and what the tests need to compare results with them."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations
+
+from hypothesis import strategies as st
+
+# Repeating baskets gives the engine weights to merge, and bit sets of several words.
+basket_lists = st.lists(
+    st.tuples(st.lists(st.integers(-2, 6), max_size=9), st.sampled_from([1, 1, 1, 2, 3, 70])),
+    max_size=14,
+).map(lambda kinds: [basket for basket, times in kinds for _ in range(times)])
+
+
+def subsets(items, longest=None):
+    for length in range(1, min(len(items), longest or len(items)) + 1):
+        yield from combinations(items, length)
+
+
+def naive_itemsets(baskets, min_count, max_len=None):
+    counts = Counter()
+    for basket, times in Counter(tuple(sorted(set(basket))) for basket in baskets).items():
+        for itemset in subsets(basket, max_len):
+            counts[itemset] += times
+    return {itemset: count for itemset, count in counts.items() if count >= min_count}
+
+
+def naive_rules(baskets, min_count, min_confidence, min_lift=0, max_len=None, max_consequent=None):
+    """Map each rule to its count, support, confidence, lift and leverage, from exact fractions."""
+    counts = naive_itemsets(baskets, min_count, max_len)
+    support = {itemset: Fraction(count, len(baskets)) for itemset, count in counts.items()}
+    rules = {}
+    for itemset, both in support.items():
+        for consequent in subsets(itemset, max_consequent):
+            antecedent = tuple(item for item in itemset if item not in consequent)
+            if not antecedent:
+                continue
+            confidence = both / support[antecedent]
+            lift = confidence / support[consequent]
+            if confidence >= min_confidence and lift >= min_lift:
+                leverage = both - support[antecedent] * support[consequent]
+                measures = map(float, (both, confidence, lift, leverage))
+                rules[antecedent, consequent] = (counts[itemset], *measures)
+    return rules
+
+
+def itemsets_of(result):
+    found = {tuple(items): count for items, count, _ in result.to_polars().iter_rows()}
+    assert len(found) == len(result)
+    return found
+
+
+def rules_of(result):
+    rows = result.to_polars().iter_rows()
+    found = {(tuple(left), tuple(right)): tuple(measures) for left, right, *measures in rows}
+    assert len(found) == len(result)
+    return found
+
+
+def letters(*words):
+    """Spell baskets as words: "ab" is the basket of a and b."""
+    return [list(word) for word in words]
+
+
+def spelled(result):
+    return {"".join(items): count for items, count in itemsets_of(result).items()}

@@ -1,0 +1,130 @@
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shoal import InputError, TooLargeError, association_rules
+from shoal.association.itemsets.levels import Level
+from shoal.association.rules.lookup import build_lookup, count_by_key, item_key
+from shoal.compute.threads import Threads
+from tests.association.oracles import basket_lists, letters, naive_rules, rules_of
+
+COLUMNS = ["antecedent", "consequent", "count", "support", "confidence", "lift", "leverage"]
+
+
+@given(
+    basket_lists,
+    st.integers(1, 4) | st.integers(1, 100),
+    st.fractions(0, 1, max_denominator=10),
+    st.just(0) | st.fractions(0, 3, max_denominator=10),
+    st.none() | st.integers(2, 5),
+    st.none() | st.integers(1, 3),
+)
+def test_equals_brute_force(baskets, min_count, confidence, lift, max_len, max_consequent):
+    result = association_rules(
+        baskets,
+        min_count=min_count,
+        min_confidence=float(confidence),
+        min_lift=float(lift) or None,
+        max_len=max_len,
+        max_consequent=max_consequent,
+    )
+    expected = naive_rules(baskets, min_count, confidence, lift, max_len, max_consequent)
+    assert rules_of(result) == expected
+
+
+def test_equals_brute_force_on_sparse_baskets_of_text(shop):
+    baskets = [[f"item {item}" for item in basket] for basket in shop]
+    result = association_rules(baskets, min_count=3, min_confidence=0.3)
+    assert rules_of(result) == naive_rules(baskets, 3, Fraction(3, 10))
+
+
+def test_threads_change_nothing(shop):
+    one, *others = (
+        association_rules(shop, min_count=1, min_confidence=0.6, n_jobs=n_jobs).to_polars()
+        for n_jobs in (1, 2, 8)
+    )
+    assert len(one) > 100_000
+    assert all(other.equals(one) for other in others)
+
+
+def test_a_confidence_exactly_on_the_threshold_passes():
+    baskets = letters(*["ab"] * 7, *["a"] * 18)
+    rule = ("a",), ("b",)
+    assert rule in rules_of(association_rules(baskets, min_count=1, min_confidence=0.28))
+    above = np.nextafter(0.28, 1)
+    assert rule not in rules_of(association_rules(baskets, min_count=1, min_confidence=above))
+
+
+def test_a_lift_exactly_on_the_threshold_passes():
+    # (1 / 5) / ((3 / 5) * (1 / 3)) and the like fall short of 1 in floating point.
+    baskets = letters(*["ab"] * 3, *["a"] * 6, *["b"] * 2, *["c"] * 4)
+    settings = {"min_count": 1, "min_confidence": 0}
+    assert len(association_rules(baskets, min_lift=1, **settings)) == 2
+    assert len(association_rules(baskets, min_lift=np.nextafter(1, 2), **settings)) == 0
+
+
+@pytest.mark.parametrize("baskets", [letters("a", "b"), letters("ab", "a", "b"), [[]], []])
+def test_no_rules_gives_an_empty_table_with_its_columns(baskets):
+    table = association_rules(baskets, min_count=1, min_confidence=0.9).to_polars()
+    assert table.is_empty()
+    assert table.columns == COLUMNS
+    assert table.dtypes == [pl.List, pl.List, pl.Int64, *[pl.Float64] * 4]
+
+
+def test_max_results_is_inclusive_and_never_cuts():
+    baskets, n_rules = [range(10)], 3**10 - 2**11 + 1
+    assert len(association_rules(baskets, min_count=1, max_results=n_rules)) == n_rules
+    with pytest.raises(TooLargeError, match=r"rules.*`min_confidence`.*`max_consequent`"):
+        association_rules(baskets, min_count=1, max_results=n_rules - 1)
+
+
+def test_counts_stay_exact_when_keys_collide():
+    # Among this many sets, some two share their 32 bits. Only now and then do they also meet.
+    sets = np.arange(800_000, dtype=np.uint32)[:, None]
+    with np.errstate(over="ignore"):
+        first = build_lookup([Level(sets[:1], np.ones(1, np.int64))], Threads(1))
+        bits = item_key(first, sets.ravel().astype(np.int64)) >> 32
+        values, counts = np.unique(bits, return_counts=True)
+        salts = set()
+        for value in values[counts == 2]:
+            pair = sets[bits == value]
+            lookup = build_lookup([Level(pair, np.array([5, 7]))], Threads(1))
+            keys = [item_key(lookup, int(item)) for item in pair.ravel()]
+            assert [count_by_key(lookup, 1, key) for key in keys] == [5, 7]
+            salts.add(lookup.salt)
+    assert salts - {first.salt}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"min_confidence": 80},
+        {"min_confidence": -0.1},
+        {"min_confidence": None},
+        {"min_lift": -1},
+        {"min_lift": float("nan")},
+        {"max_len": 1},
+        {"max_consequent": 0},
+    ],
+)
+def test_a_bad_parameter_is_named(settings):
+    with pytest.raises(InputError, match=f"`{next(iter(settings))}` must be"):
+        association_rules(letters("ab"), min_count=1, **settings)
+
+
+@pytest.mark.parametrize(("max_consequent", "expected"), [(1, 5_668), (None, 5_829)])
+def test_published_counts(groceries, max_consequent, expected):
+    rules = association_rules(groceries, min_support=0.001, max_consequent=max_consequent)
+    assert len(rules) == expected
+
+
+def test_measures_equal_those_of_arules(data, groceries):
+    answers = pl.read_csv(data / "answers/groceries_rules_0.01_0.5.csv").select(COLUMNS)
+    found = rules_of(association_rules(groceries, min_support=0.01))
+    assert len(found) == len(answers) == 15
+    for left, right, *measures in answers.rows():
+        assert found[tuple(sorted(left.split("|"))), (right,)] == pytest.approx(measures, rel=1e-12)
