@@ -57,12 +57,10 @@ def _is_sparse(data: Any) -> bool:
 def _floats(name: str, data: Any) -> Any:
     """Return `data` as a frozen array or a canonical CSR array, of float32 or else float64."""
     try:
+        if isinstance(data, np.ma.MaskedArray):
+            data = np.ma.filled(data.astype(float), np.nan)
         if not _is_sparse(data):
-            data = (
-                np.ma.filled(data.astype(float), np.nan)
-                if np.ma.isMaskedArray(data)
-                else np.asarray(data)
-            )
+            data = np.asarray(data)
         if data.dtype.kind in "cmM":
             raise TypeError(f"its type is {data.dtype}")
         dtype = np.float32 if data.dtype.kind == "f" and data.dtype.itemsize <= 4 else np.float64

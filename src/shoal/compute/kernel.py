@@ -60,6 +60,16 @@ def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[..., Any]:
     return name
 
 
+def method(name: str) -> Callable[..., Any]:
+    """Let kernels call the static method `name` of the named tuple that they pass first."""
+
+    def choose(first: Any, *rest: Any) -> Any:
+        return getattr(first.instance_class, name)
+
+    choose.__name__ = name
+    return by_type(choose)
+
+
 def primitive(define: Callable[..., Any]) -> Callable[..., Any]:
     """Define an operation for kernels in LLVM instructions, as a Numba intrinsic."""
     return cast(Callable[..., Any], intrinsic(prefer_literal=True)(define))

@@ -163,6 +163,40 @@ def split(_: Any, vector: Any, count: Any) -> Any:
     return result(vector, count), emit
 
 
+def _load_listed(
+    context: Any, builder: Any, signature: Any, values: Any, count: int, lanes: int
+) -> list[Any]:
+    """Emit loads from the listed rows of a matrix, given `(matrix, rows, start, column)`."""
+    matrix, rows, start, column = signature.args[:4]
+    first = _address(context, builder, types.void(rows, start), values[1:3], count)
+    index_type = types.Tuple((rows.dtype, column))
+    pointer_type = context.get_value_type(Vector(matrix.dtype, lanes)).as_pointer()
+    loaded = []
+    for step in range(count):
+        row = builder.load(builder.gep(first, [_INT32(step)]))
+        place = values[0], context.make_tuple(builder, index_type, [row, values[3]])
+        address = _address(context, builder, types.void(matrix, index_type), place, lanes)
+        loaded.append(builder.load(builder.bitcast(address, pointer_type), align=1))
+    return loaded
+
+
+@primitive
+def load_rows(
+    _: Any, matrix: Any, rows: Any, start: Any, column: Any, count: Any, lanes: Any
+) -> Any:
+    """Return `matrix[rows[start:start + count], column:column + lanes]`, row after row."""
+    if not _are_constant(count, lanes) or matrix.layout != "C":
+        return None
+    shape = count.literal_value, lanes.literal_value
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _joined(builder, _load_listed(context, builder, signature, values, *shape))
+
+    return Vector(matrix.dtype, shape[0] * shape[1])(
+        matrix, rows, start, column, count, lanes
+    ), emit
+
+
 @primitive
 def load_columns(_: Any, matrix: Any, rows: Any, start: Any, column: Any, size: Any) -> Any:
     """Read the square `matrix[rows[start:start + size], column:column + size]` by columns.
@@ -175,15 +209,7 @@ def load_columns(_: Any, matrix: Any, rows: Any, start: Any, column: Any, size: 
     result = types.UniTuple(Vector(matrix.dtype, lanes), lanes)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _address(context, builder, types.void(rows, start), values[1:3], lanes)
-        index_type = types.Tuple((rows.dtype, column))
-        pointer_type = context.get_value_type(result.dtype).as_pointer()
-        square = []
-        for step in range(lanes):
-            row = builder.load(builder.gep(first, [_INT32(step)]))
-            place = values[0], context.make_tuple(builder, index_type, [row, values[3]])
-            address = _address(context, builder, types.void(matrix, index_type), place, lanes)
-            square.append(builder.load(builder.bitcast(address, pointer_type), align=1))
+        square = _load_listed(context, builder, signature, values, lanes, lanes)
         return context.make_tuple(builder, result, _transposed(builder, square))
 
     return result(matrix, rows, start, column, size), emit

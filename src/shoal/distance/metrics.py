@@ -7,7 +7,7 @@ it. Its functions work on numbers and on vectors alike.
 
 from typing import Any, NamedTuple, TypeAlias
 
-from shoal.compute.kernel import by_type
+from shoal.compute.kernel import method
 from shoal.compute.vector_math import absolute, fma, sqrt
 
 
@@ -47,19 +47,9 @@ class Manhattan(NamedTuple):
 Metric: TypeAlias = Euclidean | Manhattan
 
 
-@by_type
-def add_term(metric: Any, cost: Any, left: Any, right: Any) -> Any:
-    """Return `cost` plus the term of one column, in which two points hold `left` and `right`."""
-    return metric.instance_class.add_term
-
-
-@by_type
-def to_distance(metric: Any, cost: Any) -> Any:
-    """Return the distance that a whole `cost` stands for."""
-    return metric.instance_class.to_distance
-
-
-@by_type
-def to_cost(metric: Any, distance: Any) -> Any:
-    """Undo `to_distance`."""
-    return metric.instance_class.to_cost
+add_term = method("add_term")
+"""`add_term(metric, cost, left, right)` adds the term of a column that holds those two values."""
+to_distance = method("to_distance")
+"""`to_distance(metric, cost)` is the distance that a whole cost stands for."""
+to_cost = method("to_cost")
+"""`to_cost(metric, distance)` undoes `to_distance`."""

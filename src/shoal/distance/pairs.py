@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from shoal.compute.arrays import Array
+from shoal.compute.bits import signed
 from shoal.compute.kernel import inline, subroutine
 from shoal.compute.lanes import LANES
 from shoal.compute.vector_math import convert, total
@@ -16,32 +17,35 @@ _NARROW = 4
 
 
 @inline
-def _add_columns(metric: Metric, costs: Any, left: Array, right: Array, dtype: Any) -> Any:
-    """Add up the terms of two equally long arrays whose length is a multiple of the lanes."""
+def _add_columns(metric: Metric, costs: Any, left: Array, right: Array) -> Any:
+    """Add up the terms of as many columns as `left` has, which is a multiple of the lanes."""
     lanes = lanes_of(costs)
     for column in range(0, len(left), lanes):
-        ours = convert(load(left, column, lanes), dtype)
-        costs = add_term(metric, costs, ours, convert(load(right, column, lanes), dtype))
+        ours = convert(load(left, column, lanes), np.float64)
+        costs = add_term(metric, costs, ours, convert(load(right, column, lanes), np.float64))
     return total(costs)
-
-
-@inline
-def cost_in(dtype: Any, metric: Metric, left: Array, right: Array) -> Any:
-    """Return the cost between two points, worked out in `dtype`."""
-    wide_end = len(left) // _WIDE * _WIDE
-    narrow_end = len(left) // _NARROW * _NARROW
-    zero = convert(splat(0.0, 1), dtype)
-    cost = _add_columns(metric, zero, left[narrow_end:], right[narrow_end:], dtype)
-    if wide_end < narrow_end:
-        few = convert(splat(0.0, _NARROW), dtype)
-        cost += _add_columns(metric, few, left[wide_end:narrow_end], right[wide_end:], dtype)
-    if wide_end:
-        many = convert(splat(0.0, _WIDE), dtype)
-        cost += _add_columns(metric, many, left[:wide_end], right, dtype)
-    return cost
 
 
 @subroutine
 def exact_cost(metric: Metric, left: Array, right: Array) -> Any:
     """Return the cost between two points in float64. This is what decides which is nearest."""
-    return cost_in(np.float64, metric, left, right)
+    wide_end = len(left) // _WIDE * _WIDE
+    narrow_end = len(left) // _NARROW * _NARROW
+    cost = _add_columns(metric, splat(0.0, 1), left[narrow_end:], right[narrow_end:])
+    if wide_end < narrow_end:
+        middle = left[wide_end:narrow_end]
+        cost += _add_columns(metric, splat(0.0, _NARROW), middle, right[wide_end:])
+    if wide_end:
+        cost += _add_columns(metric, splat(0.0, _WIDE), left[:wide_end], right)
+    return cost
+
+
+@subroutine
+def nearest_among(metric: Metric, row: Array, points: Array, candidates: Array) -> int:
+    """Return the nearest to `row` of the `points` numbered in `candidates`, lowest first."""
+    nearest, best = 0, np.inf
+    for candidate in candidates:
+        cost = exact_cost(metric, row, points[candidate])
+        if cost < best or (cost == best and candidate < nearest):
+            nearest, best = signed(candidate), cost
+    return nearest

@@ -10,12 +10,12 @@ import numpy as np
 from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
-from shoal.compute.vector_moves import store
+from shoal.compute.vector_moves import split, store
 from shoal.distance import sparse
 from shoal.distance.metrics import Euclidean, Metric
 from shoal.distance.points import Points
 from shoal.distance.sparse import SparsePanel, SparseRows, sparse_costs, sparse_panel_of
-from shoal.distance.tiles import Panel, fill_tile, new_tile, panel_of, tile_costs, tile_rows
+from shoal.distance.tiles import GROUP, Panel, fill_tile, new_tile, panel_of, tile_costs, tile_rows
 
 # Between these magnitudes, sums of squares neither overflow nor vanish in float32.
 _SAFE_IN_FLOAT32 = (1e-10, 1e15)
@@ -40,7 +40,7 @@ def _dense_table(
         fill_tile(tile, rows, queue, place, origin)
         point = 0
         for group in range(len(panel.groups)):
-            for costs in tile_costs(metric, tile, panel, group):
+            for costs in split(tile_costs(metric, tile, panel, group), GROUP):
                 if point < len(table):
                     store(table, (point, place), costs)
                 point += 1

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.kernel import inline
 from shoal.distance.metrics import Euclidean, Manhattan, Metric
 from shoal.distance.sparse import SparseRows
 from shoal.distance.sphere import sparse_unit_rows, unit_rows
@@ -26,6 +27,12 @@ METRICS: dict[str, Metric] = {
 
 UNWEIGHTED = frozen(np.empty(0))
 """Stands for a weight of one on every row."""
+
+
+@inline
+def weight_of(weights: Array, row: int) -> Any:
+    """Return a row's weight from `weights`, which may be `UNWEIGHTED`."""
+    return weights[row] if len(weights) else 1.0
 
 
 @dataclass(frozen=True, eq=False)

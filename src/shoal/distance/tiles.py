@@ -21,7 +21,6 @@ from shoal.compute.vector_moves import (
     load_columns,
     load_spread,
     repeat,
-    split,
     store,
 )
 from shoal.distance.metrics import add_term
@@ -79,7 +78,7 @@ def pad_queue(queue: Array, count: int, tile: Array) -> None:
 def fill_tile(tile: Array, rows: Array, queue: Array, start: int, origin: Array) -> None:
     """Put into `tile` the rows listed from `queue[start]` on, less `origin`."""
     width = lanes_in(TILE_REGISTERS, tile)
-    n_columns = rows.shape[1]
+    n_columns = len(tile)
     if n_columns < _SQUARE:
         for narrow in range(unsigned(n_columns)):
             shift = origin[narrow]
@@ -97,11 +96,11 @@ def fill_tile(tile: Array, rows: Array, queue: Array, start: int, origin: Array)
 
 @inline
 def tile_costs(metric: Any, tile: Array, panel: Panel, group: int) -> Any:
-    """Return a tuple of `GROUP` vectors: the costs of the tile's rows to each point of `group`."""
+    """Return the costs of the tile's rows to each point of `group`, to `split` into `GROUP`."""
     width = lanes_in(TILE_REGISTERS, tile)
     costs = load_spread(panel.starts, group * GROUP, GROUP, width)
-    for column in range(len(tile)):
+    for column in range(panel.groups.shape[1]):
         rows = repeat(load(tile, (column, 0), width), GROUP)
         points = load_spread(panel.groups, (group, column, 0), GROUP, width)
         costs = add_term(metric, costs, rows, points)
-    return split(costs, GROUP)
+    return costs

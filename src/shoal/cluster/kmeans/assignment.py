@@ -7,24 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from shoal.cluster.kmeans import rivals
 from shoal.cluster.kmeans.bounds import measure_drift, new_bounds, new_drift
 from shoal.cluster.kmeans.dense_search import DenseSearch
 from shoal.cluster.kmeans.sparse_search import SparseSearch
 from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.blocks import row_blocks
 from shoal.compute.threads import WORK_PER_TASK, Threads
-from shoal.distance.nearest import WIDTH
 from shoal.distance.points import Points
+from shoal.distance.sieves import WIDTH
 
 BLOCK_ROWS = 1 << 22
 
-_BATCH_ROWS = (8 * WIDTH, 4096)
+_LEAST_BATCH = 8 * WIDTH
 _BATCHES_PER_THREAD = 8
 # Loosening one row's bounds takes as long as this many vectorised multiply-adds.
-_WORK_TO_LOOSEN = 80
+_WORK_TO_LOOSEN = 40
 # Gaps between centres may take this share of the time of a search of every row.
 _FENCE_SHARE = 0.02
+# A search that is made just once packs this many numbers at a time.
+_NUMBERS_AT_ONCE = 1 << 24
 
 
 class Assignment:
@@ -36,37 +37,34 @@ class Assignment:
         self._search = (
             SparseSearch(points, n_centres)
             if points.is_sparse
-            else DenseSearch(points, n_centres, memory)
+            else DenseSearch(points, n_centres, threads, memory)
         )
-        self._bounds = new_bounds(len(points))
-        self._drift = new_drift(n_centres, round_up(n_centres, rivals.PADDING))
-        self._centres: Array | None = None
-        self._rooms: list[Any] = []
         self._row_work = points.work(n_centres)
         self._work = len(points) * self._row_work
         gaps_work = n_centres * 4 * (points.n_columns + 64)
-        self._most_fenced = int(_FENCE_SHARE * self._work / gaps_work)
-        shared = len(points) // (threads.count * _BATCHES_PER_THREAD)
-        self._batch = round_up(min(max(shared, _BATCH_ROWS[0]), _BATCH_ROWS[1]), WIDTH)
-        self.labels = self._bounds.labels.view(np.int32)
+        self._drift = new_drift(n_centres, most_fenced=int(_FENCE_SHARE * self._work / gaps_work))
+        self._bounds = new_bounds(len(points))
+        self._centres: Array | None = None
+        self._rooms: list[Any] = []
+        shared = max(len(points) // (threads.count * _BATCHES_PER_THREAD), _LEAST_BATCH)
+        self._batch = round_up(min(shared, self._search.batch_rows), WIDTH)
+        self.labels = self._bounds.labels[: len(points)].view(np.int32)
         self.n_distances = 0
         """How many distances from a row to a centre have been computed so far."""
 
     def move_to(self, centres: Array) -> None:
         """Update `labels` for `centres`, a frozen array that will not change."""
         if self._centres is None:
-            self._search.place(centres, np.ones(len(centres), np.float32))
+            self._drift.own[:] = np.inf
         else:
-            measure_drift(
-                self._metric, self._centres, centres, self._bounds, self._drift, self._most_fenced
-            )
-            self._search.place(centres, self._drift.own)
+            measure_drift(self._metric, self._centres, centres, self._bounds, self._drift)
+        self._search.place(centres, self._drift.own, self._bounds.labels)
         self._centres = centres
         n_rows = len(self.labels)
         sharing = self._threads.worth(self._work)
         while len(self._rooms) < sharing:
             self._rooms.append(self._search.new_room(self._batch))
-        stretch = sharing * max(int(WORK_PER_TASK / self._row_work), self._batch)
+        stretch = sharing * round_up(int(4 * WORK_PER_TASK / self._row_work) + 1, self._batch)
         measured = sum(
             self._search_rows(start, min(start + stretch, n_rows), sharing)
             for start in range(0, n_rows, stretch)
@@ -84,13 +82,14 @@ class Assignment:
 
     def close_calls(self) -> Array:
         """Return a mask of the rows that may be just as near to a second centre."""
-        return self._bounds.upper >= self._bounds.lower
+        return (self._bounds.upper >= self._bounds.lower)[: len(self.labels)]
 
 
 def nearest_centres(points: Points, centres: Array, threads: Threads) -> Array:
     """Return the number of each row's nearest centre: the lowest, where several are as near."""
     labels = []
-    for block in row_blocks(points, BLOCK_ROWS):
+    most = BLOCK_ROWS if points.is_sparse else _NUMBERS_AT_ONCE // points.n_columns + 1024
+    for block in row_blocks(points, min(most, BLOCK_ROWS)):
         assignment = Assignment(block, len(centres), threads, memory=0)
         assignment.move_to(frozen(centres))
         labels.append(assignment.labels)

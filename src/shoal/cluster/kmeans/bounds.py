@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoal.compute.arrays import Array
-from shoal.compute.bits import signed, unsigned
+from shoal.compute.arrays import Array, aligned, round_up
+from shoal.compute.compress import STEP, append_lanes, lanes_before
 from shoal.compute.kernel import inline, kernel
+from shoal.compute.vector_math import mask_bits, minimum
+from shoal.compute.vector_moves import load, load_columns, store
 from shoal.distance.metrics import Metric, to_distance
 from shoal.distance.pairs import exact_cost
 
@@ -35,35 +37,31 @@ class Bounds(NamedTuple):
 
 
 class Drift(NamedTuple):
-    """For each centre, what the last move means for its rows."""
+    """What the last move of the centres means for their rows."""
 
     own: Array
-    """How far it moved."""
-    near: Array
-    """The farthest that another centre near it moved."""
-    fence: Array
-    """Its distance to the closest of the other centres that moved, those near it aside."""
-    travelled: Array
-    """The sum of all its moves. Padded with zeros to a whole number of vectors."""
+    """How far each centre moved."""
+    table: Array
+    """A row for each centre, which starts with three numbers: how far it moved; the farthest that
+    another moved, those fenced off aside; and its distance to the closest of those fenced off."""
     reach: Array
-    """How far from it counts as near."""
+    """How far from each centre another must be to be fenced off."""
+    fastest: Array
+    """Room to list the centres that moved farthest."""
 
 
 def new_bounds(n_rows: int) -> Bounds:
-    """Return bounds that prove nothing."""
-    unknown = np.full(n_rows, np.inf, np.float32)
-    return Bounds(np.zeros(n_rows, np.uint32), unknown, np.zeros(n_rows, np.float32))
+    """Return bounds that prove nothing, padded to whole vectors."""
+    padded = round_up(n_rows, STEP)
+    unknown = np.full(padded, np.inf, np.float32)
+    return Bounds(np.zeros(padded, np.uint32), unknown, np.zeros(padded, np.float32))
 
 
-def new_drift(n_centres: int, padded: int) -> Drift:
+def new_drift(n_centres: int, most_fenced: int) -> Drift:
     """Return the drift of centres that have never moved."""
-    own, near, fence, reach = np.zeros((4, n_centres), np.float32)
-    return Drift(own, near, fence, np.zeros(padded, np.float32), reach)
-
-
-@inline
-def _distance(metric: Metric, left: Array, right: Array) -> np.float32:
-    return np.float32(min(to_distance(metric, exact_cost(metric, left, right)), FAR))
+    own, reach = np.zeros((2, n_centres), np.float32)
+    fastest = np.zeros(min(most_fenced + 2, n_centres), np.uint32)
+    return Drift(own, aligned((n_centres, STEP), np.float32), reach, fastest)
 
 
 @inline
@@ -72,70 +70,66 @@ def _estimate_reach(bounds: Bounds, reach: Array) -> None:
     for centre in range(len(reach)):
         reach[centre] = 0
     stride = len(bounds.labels) // (_SAMPLED_PER_CLUSTER * len(reach)) + 1
-    for row in range(0, len(bounds.labels), stride):
-        label = bounds.labels[row]
-        reach[label] = max(
-            reach[label], bounds.upper[row] + max(bounds.lower[row], bounds.upper[row])
-        )
-    for centre in range(len(reach)):
-        if reach[centre] == 0:
-            reach[centre] = np.inf
+    for row in range(0, len(bounds.labels) - STEP, stride):
+        label, upper = bounds.labels[row], bounds.upper[row]
+        reach[label] = max(reach[label], upper + max(bounds.lower[row], upper))
 
 
 @inline
-def _fence_off_far_centres(metric: Metric, centres: Array, drift: Drift) -> None:
-    for centre in range(len(centres)):
-        near, fence = np.float32(0), np.float32(FAR)
-        for other in range(len(centres)):
-            if drift.own[other] > 0 and other != centre:
-                gap = _distance(metric, centres[centre], centres[other]) * DOWN
-                if gap < drift.reach[centre]:
-                    near = max(near, drift.own[other])
-                else:
-                    fence = min(fence, gap)
-        drift.near[centre], drift.fence[centre] = near, fence
-
-
-@inline
-def _count_all_as_near(drift: Drift) -> None:
-    fastest = second = np.float32(0)
-    for moved in drift.own:
-        second = max(second, min(fastest, moved))
-        fastest = max(fastest, moved)
-    for centre in range(len(drift.own)):
-        drift.near[centre] = second if drift.own[centre] == fastest else fastest
-        drift.fence[centre] = FAR
+def _list_fastest(own: Array, fastest: Array) -> None:
+    """Fill `fastest` with the centres that moved farthest, in falling order."""
+    for centre in range(len(own)):
+        place = min(centre, len(fastest))
+        while place > 0 and own[fastest[place - 1]] < own[centre]:
+            if place < len(fastest):
+                fastest[place] = fastest[place - 1]
+            place -= 1
+        if place < len(fastest):
+            fastest[place] = centre
 
 
 @kernel
 def measure_drift(
-    metric: Metric, before: Array, after: Array, bounds: Bounds, drift: Drift, most_fenced: int
+    metric: Metric, before: Array, after: Array, bounds: Bounds, drift: Drift
 ) -> None:
-    """Write the `drift` of centres. Their gaps are measured if `most_fenced` or fewer moved."""
-    n_moved = 0
+    """Write the `drift` of centres that moved from `before` to `after`."""
+    own, fastest = drift.own, drift.fastest
     for centre in range(len(after)):
         cost = exact_cost(metric, before[centre], after[centre])
-        drift.own[centre] = 0
-        if cost > 0:
-            n_moved += 1
-            drift.own[centre] = min(max(to_distance(metric, cost), 1 / FAR), FAR) * UP
-            drift.travelled[centre] = (drift.travelled[centre] + drift.own[centre]) * UP
-    if n_moved <= most_fenced:
-        _estimate_reach(bounds, drift.reach)
-        _fence_off_far_centres(metric, after, drift)
-    else:
-        _count_all_as_near(drift)
+        own[centre] = min(max(to_distance(metric, cost), 1 / FAR), FAR) * UP if cost > 0 else 0.0
+    _list_fastest(own, fastest)
+    _estimate_reach(bounds, drift.reach)
+    for centre in range(len(after)):
+        near, fence = np.float32(0), FAR
+        for place, other in enumerate(fastest):
+            if other == centre:
+                continue
+            near = own[other]
+            if near == 0 or place >= len(fastest) - 2:
+                break
+            gap = to_distance(metric, exact_cost(metric, after[centre], after[other])) * DOWN
+            if gap < drift.reach[centre]:
+                break
+            fence = min(fence, gap)
+        drift.table[centre, 0], drift.table[centre, 1], drift.table[centre, 2] = (
+            own[centre],
+            near,
+            fence,
+        )
 
 
 @inline
 def list_suspects(bounds: Bounds, drift: Drift, start: int, stop: int, queue: Array) -> int:
     """Loosen the bounds of some rows, list in `queue` those left in doubt, and count them."""
-    count = unsigned(0)
-    for row in range(unsigned(start), unsigned(stop)):
-        label = bounds.labels[row]
-        upper = (bounds.upper[row] + drift.own[label]) * UP
-        lower = min(bounds.lower[row] - drift.near[label], drift.fence[label] - upper) * DOWN
-        bounds.upper[row], bounds.lower[row] = upper, lower
-        queue[count] = row
-        count += unsigned(upper >= lower)
-    return signed(count)
+    count = 0
+    for first in range(start, stop, STEP):
+        columns = load_columns(drift.table, bounds.labels, first, 0, STEP)
+        own, near, fence = columns[0], columns[1], columns[2]
+        upper = (load(bounds.upper, first, STEP) + own) * UP
+        lower = minimum(load(bounds.lower, first, STEP) - near, fence - upper) * DOWN
+        store(bounds.upper, first, upper)
+        store(bounds.lower, first, lower)
+        count = append_lanes(
+            queue, count, first, mask_bits(upper >= lower) & lanes_before(stop, first)
+        )
+    return count

@@ -4,29 +4,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.cluster.kmeans import rivals
 from shoal.cluster.kmeans.bounds import Bounds, Drift, list_suspects
-from shoal.cluster.kmeans.rivals import keep_bounds, lowest_bound, meet_rivals
-from shoal.compute.arrays import Array, aligned, round_up
+from shoal.cluster.kmeans.rivals import (
+    RivalRoom,
+    Rivals,
+    keep_bounds,
+    new_rival_room,
+    new_rivals,
+    note_travel,
+    thin_out,
+)
+from shoal.compute.arrays import Array
 from shoal.compute.atomic import atomic_add
 from shoal.compute.bits import unsigned
-from shoal.compute.kernel import inline, kernel, subroutine
+from shoal.compute.kernel import kernel
+from shoal.compute.threads import Threads
 from shoal.distance.metrics import Metric
-from shoal.distance.nearest import (
-    WIDTH,
-    Ranking,
-    Sieve,
-    new_ranking,
-    new_sieve,
-    place_in_sieve,
-    settle_near_tie,
-    sieve_tile,
-)
+from shoal.distance.nearest import Ranking, new_ranking, rank_tile
 from shoal.distance.points import Points
-from shoal.distance.tiles import fill_tile, pad_queue
+from shoal.distance.sieves import WIDTH, PackedSieve, Sieve, fetch_row, new_sieve, place_points
+from shoal.distance.tiles import pad_queue
 
 # From this many columns on, a bound for each centre saves more than it costs.
 MANY_COLUMNS = 32
+# From this many centres on, packing the rows pays even for one search.
+_MANY_CENTRES = 32
 
 
 class _Room(NamedTuple):
@@ -34,68 +36,21 @@ class _Room(NamedTuple):
 
     ranking: Ranking
     queue: Array
-    rivals: Array
-    numbers: Array
+    rivals: RivalRoom
 
 
 @kernel
-def _place_centres(metric: Metric, sieve: Sieve, centres: Array, moved: Array) -> None:
-    for centre in range(len(centres)):
-        if moved[centre] > 0:
-            place_in_sieve(metric, sieve, centre, centres[centre])
-
-
-@subroutine
-def _thin_out(
-    metric: Metric,
-    rows: Array,
-    centres: Array,
-    bounds: Bounds,
-    each: Array,
-    travelled: Array,
-    slack: np.float32,
-    room: _Room,
-    count: int,
-) -> tuple[int, int]:
-    """Settle the queued rows with few rivals. Return how many are left, and distances taken."""
-    queue = room.queue
-    left = measured = 0
-    for place in range(count):
-        row = queue[place]
-        if row < len(each) and bounds.upper[row] < np.inf:
-            bounds.lower[row] = lowest_bound(each, travelled, row)
-            if bounds.upper[row] < bounds.lower[row]:
-                continue
-            taken = meet_rivals(
-                metric, rows, row, centres, bounds, each, travelled, slack, room.rivals
-            )
-            if taken >= 0:
-                measured += taken
-                continue
-        queue[left] = row
-        left += 1
-    return left, measured
-
-
-@inline
-def _keep_ranking(
-    metric: Metric, rows: Array, centres: Array, bounds: Bounds, ranking: Ranking, tiled: Array
-) -> None:
-    for lane in range(unsigned(WIDTH)):
-        row = tiled[lane]
-        if ranking.upper[lane] >= ranking.lower[lane]:
-            settle_near_tie(metric, rows[row], centres, ranking, lane)
-        bounds.labels[row] = ranking.nearest[lane]
-        bounds.upper[row], bounds.lower[row] = ranking.upper[lane], ranking.lower[lane]
+def _place_centres(sieve: Sieve, centres: Array, moved: Array) -> None:
+    place_points(sieve, centres, moved)
 
 
 @kernel
 def _search(
     metric: Metric,
-    rows: Array,
-    centres: Array,
     sieve: Sieve,
-    each: Array | None,
+    centres: Array,
+    rivals: Rivals | None,
+    fresh: bool,
     bounds: Bounds,
     drift: Drift,
     room: _Room,
@@ -110,47 +65,57 @@ def _search(
         start = atomic_add(cursor, batch)
         if start >= stop:
             return measured
-        count = list_suspects(bounds, drift, start, min(start + batch, stop), queue)
-        if each is not None:
-            count, taken = _thin_out(
-                metric, rows, centres, bounds, each, drift.travelled, sieve.slack, room, count
-            )
+        end = min(start + batch, stop)
+        count = list_suspects(bounds, drift, start, end, queue)
+        if rivals is not None and end <= len(rivals.each) and not fresh:
+            count, taken = thin_out(sieve, centres, bounds, rivals, room.rivals, queue, count)  # type: ignore[arg-type]
             measured += taken
         measured += count * len(centres)
         pad_queue(queue, count, ranking.tile)
         for place in range(0, count, WIDTH):
-            fill_tile(ranking.tile, rows, queue, place, sieve.origin)
-            sieve_tile(metric, sieve, ranking)
-            _keep_ranking(metric, rows, centres, bounds, ranking, queue[place:])
-            if each is not None:
-                keep_bounds(each, drift.travelled, ranking, queue[place:], room.numbers)
+            for coming in queue[place + WIDTH : min(place + 2 * WIDTH, count)]:
+                fetch_row(sieve, coming)
+            blur = rank_tile(metric, sieve, centres, queue, place, ranking)
+            for lane in range(unsigned(WIDTH)):
+                row = queue[unsigned(place) + lane]
+                bounds.labels[row] = ranking.nearest[lane]
+                bounds.upper[row], bounds.lower[row] = ranking.upper[lane], ranking.lower[lane]
+            if rivals is not None and end <= len(rivals.each):
+                keep_bounds(rivals, ranking, blur, queue[place:], len(centres))
 
 
 class DenseSearch:
     """What the search of one block of dense rows keeps from round to round."""
 
-    def __init__(self, points: Points, n_centres: int, memory: int) -> None:
-        """Spend at most `memory` bytes on bounds for each centre. Rows past that go without."""
-        self._points = points
-        self._sieve = new_sieve(points.rows, n_centres)
-        self._padded = round_up(n_centres, rivals.PADDING)
-        self._wide = points.n_columns >= MANY_COLUMNS
-        n_bounded = min(len(points), memory // (4 * self._padded)) if self._wide else 0
-        self._each = aligned((n_bounded, self._padded), np.float32) if n_bounded else None
+    def __init__(self, points: Points, n_centres: int, threads: Threads, memory: int) -> None:
+        """Spend about `memory` bytes to speed up later searches: 0, if there is to be just one."""
+        self._metric = points.metric
+        self._n_centres = n_centres
+        pays = memory > 0 or n_centres >= _MANY_CENTRES
+        sieve = self._sieve = new_sieve(points.metric, points.rows, n_centres, threads, pays)
+        self._rivals = None
+        if memory and isinstance(sieve, PackedSieve) and points.n_columns >= MANY_COLUMNS:
+            self._rivals = new_rivals(sieve, n_centres, memory - sieve.packed_rows.words.nbytes)
+        self._n_placings = 0
+        self.batch_rows = 512 if self._rivals else 4096
 
     def new_room(self, batch: int) -> _Room:
         """Return scratch space for a thread that takes `batch` rows at a time."""
-        ranking = new_ranking(self._points.n_columns, self._padded if self._wide else 0)
-        ranking.each[:] = np.inf
-        numbers = np.arange(self._padded, dtype=np.uint32)
-        return _Room(ranking, np.empty(batch + WIDTH, np.uint32), np.empty_like(numbers), numbers)
+        n_places = len(self._rivals.numbers) if self._rivals else self._n_centres
+        queue = np.empty(batch + WIDTH, np.uint32)
+        return _Room(
+            new_ranking(self._sieve, n_places), queue, new_rival_room(self._n_centres, batch)
+        )
 
-    def place(self, centres: Array, moved: Array) -> None:
-        """Take note of the `centres` for which `moved` is above zero."""
+    def place(self, centres: Array, moved: Array, labels: Array) -> None:
+        """Take note of the `centres`, and of how far each has `moved`."""
         self._centres = centres
-        _place_centres(self._points.metric, self._sieve, centres, moved)
+        _place_centres(self._sieve, centres, moved)
+        if self._rivals and self._n_placings:
+            note_travel(self._rivals, moved, labels)
+        self._n_placings += 1
 
     def run(self, *task: Any) -> int:
         """Do one thread's share, and return how many distances it took."""
-        points = self._points
-        return _search(points.metric, points.rows, self._centres, self._sieve, self._each, *task)
+        fresh = self._n_placings == 1
+        return _search(self._metric, self._sieve, self._centres, self._rivals, fresh, *task)

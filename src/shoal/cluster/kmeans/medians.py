@@ -11,7 +11,7 @@ import numpy as np
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
-from shoal.distance.points import Points
+from shoal.distance.points import Points, weight_of
 
 # Weights that add up to half but for rounding count as half.
 _ROUNDING = 1e-12
@@ -67,13 +67,13 @@ def _walk_columns(
             passed[cluster] = stored[cluster] = 0.0
         if zeros_ahead:
             for row in entries.rows[first:last]:
-                stored[labels[row]] += weights[row] if len(weights) else 1.0
+                stored[labels[row]] += weight_of(weights, row)
         for entry in range(first, last):
             row, value = entries.rows[entry], entries.values[entry]
             if zeros_ahead and value > 0:
                 _step_over_zeros(passed, totals, stored, medians[column])
                 zeros_ahead = False
-            weight = weights[row] if len(weights) else 1.0
+            weight = weight_of(weights, row)
             if weight > 0:
                 _step(passed, totals, medians[column], labels[row], value, weight)
         if zeros_ahead:

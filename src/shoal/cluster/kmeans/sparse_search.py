@@ -7,10 +7,11 @@ import numpy as np
 from shoal.cluster.kmeans.bounds import Bounds, Drift, list_suspects
 from shoal.compute.arrays import Array
 from shoal.compute.atomic import atomic_add
+from shoal.compute.compress import STEP
 from shoal.compute.kernel import kernel
 from shoal.compute.vector_moves import store
+from shoal.distance.blur import LEAST_COST, Blur, at_least, at_most
 from shoal.distance.metrics import Metric
-from shoal.distance.nearest import at_least, at_most
 from shoal.distance.points import Points
 from shoal.distance.sparse import (
     WIDTH,
@@ -21,9 +22,9 @@ from shoal.distance.sparse import (
     sparse_costs,
 )
 
-_SLACK = np.float32(1e-6)
-# Against a centre's cost to an empty row, float64 sums are this much more precise than `_SLACK`.
-_FINER = 1e-6
+_SLOPE = np.float32(1e-6)
+# What float64 sums can lose, as a share of a centre's cost to an empty row.
+_CANCELLATION = 1e-12
 
 
 class _Room(NamedTuple):
@@ -63,14 +64,17 @@ def _search(
                 label = centre if cost < best else label
                 second = min(second, max(best, cost))
                 best = min(best, cost)
-            norm = np.float32(_FINER * (panel.from_empty[label] - rows.extras[row]))
+            floor = _CANCELLATION * (panel.from_empty[label] - rows.extras[row])
+            blur = Blur(np.float32(floor) + LEAST_COST, _SLOPE, np.float32(0))
             bounds.labels[row] = label
-            bounds.upper[row] = at_least(metric, np.float32(best), norm, _SLACK)
-            bounds.lower[row] = at_most(metric, np.float32(second), norm, _SLACK)
+            bounds.upper[row] = at_least(metric, np.float32(best), blur)
+            bounds.lower[row] = at_most(metric, np.float32(second), blur)
 
 
 class SparseSearch:
     """What the search of one block of sparse rows keeps from round to round."""
+
+    batch_rows = 512
 
     def __init__(self, points: Points, n_centres: int) -> None:
         self._points = points
@@ -79,9 +83,9 @@ class SparseSearch:
 
     def new_room(self, batch: int) -> _Room:
         """Return scratch space for a thread that takes `batch` rows at a time."""
-        return _Room(np.empty(batch, np.uint32), np.empty(len(self._panel.numbers)))
+        return _Room(np.empty(batch + STEP, np.uint32), np.empty(len(self._panel.numbers)))
 
-    def place(self, centres: Array, moved: Array) -> None:
+    def place(self, centres: Array, moved: Array, labels: Array) -> None:
         """Take note of the `centres` for which `moved` is above zero."""
         for tile in np.unique(np.flatnonzero(moved) // WIDTH):
             fill_sparse_panel(self._points.metric, self._panel, centres, tile)

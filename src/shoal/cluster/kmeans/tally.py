@@ -4,29 +4,37 @@ Sums are float64 and, for dense rows, taken from an *anchor*: the first row that
 they are precise far from the origin, and equal rows have exactly their own value as their mean. A
 far or heavy row that leaves a cluster leaves its rounding behind: that cluster is counted afresh.
 
-Each cluster's sums are made by one thread in the order of the rows, whatever the thread count.
+Threads share out fixed shards of the rows if there are few columns, and otherwise the clusters.
+Either way each sum is made by one thread in the order of the rows, whatever the thread count.
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from shoal.compute.arrays import CACHE_LINE, Array, aligned, round_up
-from shoal.compute.bits import lowest_bit, unsigned, without_lowest_bit
+from shoal.compute.bits import unsigned
 from shoal.compute.blocks import spans
+from shoal.compute.compress import STEP, append_lanes
 from shoal.compute.kernel import by_type, inline, kernel, subroutine
-from shoal.compute.lanes import LANES
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, mask_bits, total
-from shoal.compute.vector_moves import load, splat, store
+from shoal.compute.vector_moves import load, prefetch, splat, store
 from shoal.distance.metrics import Euclidean
 from shoal.distance.pairs import exact_cost
-from shoal.distance.points import Points
+from shoal.distance.points import Points, weight_of
 from shoal.distance.sparse import SparseRows
 
 _UNCOUNTED = -1
-_SCAN = 2 * LANES
+_SCAN = 32
+_AHEAD = 8
+_MOVES_AT_ONCE = 1 << 16
+_MANY_COLUMNS = 32
+_SHARD_ROWS = 1 << 17
+_SHARD_ROWS_PER_CLUSTER = 256
 _COLUMNS = 8
 # Sums that have shrunk to this share of their peak have lost too many digits.
 _WORN_OUT = 1e-7
@@ -69,11 +77,26 @@ class _Sums(NamedTuple):
     anchors: Array
     offsets: Array
     """The sum of weight * (row - anchor)."""
-    counted: Array
-    """The label under which each row is in the sums."""
     weights: Array
     means: Array
     scatters: Array
+    anchored: bool
+
+
+class _Moves(NamedTuple):
+    rows: Array
+    sources: Array
+    """The cluster that each has left."""
+
+
+@by_type
+def _fetch_row(rows: Any, row: Any) -> Any:
+    """Start to bring a dense row into the cache."""
+    return (
+        (lambda rows, row: prefetch(rows, (row, 0)))
+        if hasattr(rows, "ndim")
+        else lambda rows, row: None
+    )
 
 
 def _add_dense(rows: Array, row: int, weight: float, sums: _Sums, cluster: int) -> Any:
@@ -138,7 +161,7 @@ def _add_row(rows: Any, row: int, weight: float, sums: _Sums, cluster: int) -> N
 
 
 @inline
-def _summarise(sums: _Sums, cluster: int, anchored: bool) -> bool:
+def _summarise(sums: _Sums, cluster: int) -> bool:
     """Write a cluster's moments, and say whether its sums are worn out."""
     record = sums.clusters[cluster]
     record.changed = 0
@@ -153,48 +176,81 @@ def _summarise(sums: _Sums, cluster: int, anchored: bool) -> bool:
     sums.scatters[cluster] = record.spread - shift
     for column in range(len(mean)):
         mean[column] = sums.anchors[cluster, column] + sums.offsets[cluster, column] / record.weight
-    left = sums.scatters[cluster] if anchored else record.spread
+    left = sums.scatters[cluster] if sums.anchored else record.spread
     return bool(
         left < _WORN_OUT * record.peak_spread or record.weight < _WORN_OUT * record.peak_weight
     )
 
 
 @kernel
-def _update(
-    rows: Any, weights: Array, labels: Array, sums: _Sums, anchored: bool, first: int, stop: int
+def _list_moves(labels: Array, counted: Array, start: int, moves: _Moves) -> tuple[int, int]:
+    """List the rows from `start` whose label is new. Return how many, and where the list ends."""
+    count, whole = 0, len(labels) // _SCAN * _SCAN
+    while start < whole and count + 2 * _SCAN + STEP <= len(moves.rows):
+        changed = mask_bits(load(labels, start, _SCAN) != load(counted, start, _SCAN))
+        for first in range(0, _SCAN if changed else 0, STEP):
+            count = append_lanes(moves.rows, count, start + first, changed >> unsigned(first))
+        start += _SCAN
+    if start == whole:
+        for row in range(whole, len(labels)):
+            moves.rows[count] = row
+            count += labels[row] != counted[row]
+        start = len(labels)
+    for place in range(unsigned(count)):
+        moved = moves.rows[place]
+        moves.sources[place], counted[moved] = counted[moved], labels[moved]
+    return count, start
+
+
+@subroutine
+def _recount(rows: Any, weights: Array, labels: Array, sums: _Sums, cluster: int) -> None:
+    """Count a cluster afresh from its heaviest row, which the mean cannot be far from."""
+    anchor, heaviest = 0, 0.0
+    for row in range(len(labels)):
+        if labels[row] == cluster and weight_of(weights, row) > heaviest:
+            anchor, heaviest = row, weight_of(weights, row)
+    _clear(sums, cluster)
+    _add_row(rows, unsigned(anchor), heaviest, sums, unsigned(cluster))
+    for row in range(len(labels)):
+        if labels[row] == cluster and weight_of(weights, row) > 0 and row != anchor:
+            _add_row(rows, unsigned(row), weight_of(weights, row), sums, unsigned(cluster))
+
+
+@kernel
+def _apply_moves(
+    rows: Any,
+    weights: Array,
+    labels: Array,
+    sums: _Sums,
+    moves: _Moves,
+    count: int,
+    first: int,
+    stop: int,
+    last: bool,
 ) -> int:
-    """Update the clusters from `first` to `stop`, and return how many rows joined them."""
+    """Update the clusters from `first` to `stop`, and return how many rows joined them.
+
+    After the `last` list of moves, also write their moments.
+    """
     n_joined = 0
-    for start in range(0, len(labels), _SCAN):
-        if start + _SCAN <= len(labels):
-            now, before = load(labels, start, _SCAN), load(sums.counted, start, _SCAN)
-            ours = ((now >= first) & (now < stop)) | ((before >= first) & (before < stop))
-            moved = mask_bits((now != before) & ours)
-        else:
-            moved = unsigned((1 << (len(labels) - start)) - 1)
-        while moved:
-            row = unsigned(start + lowest_bit(moved))
-            moved = without_lowest_bit(moved)
-            weight = weights[row] if len(weights) else 1.0
-            if weight > 0 and labels[row] != sums.counted[row]:
-                if first <= sums.counted[row] < stop:
-                    _add_row(rows, row, -weight, sums, unsigned(sums.counted[row]))
-                if first <= labels[row] < stop:
-                    _add_row(rows, row, weight, sums, unsigned(labels[row]))
-                    n_joined += 1
-    for cluster in range(first, stop):
-        if sums.clusters[cluster].changed and _summarise(sums, cluster, anchored):
-            _clear(sums, cluster)
-            for member in range(unsigned(len(labels))):
-                weight = weights[member] if len(weights) else 1.0
-                if labels[member] == cluster and weight > 0:
-                    _add_row(rows, member, weight, sums, unsigned(cluster))
-            _summarise(sums, cluster, anchored)
+    for place in range(count):
+        _fetch_row(rows, moves.rows[unsigned(min(place + _AHEAD, count - 1))])
+        row, source = moves.rows[unsigned(place)], moves.sources[unsigned(place)]
+        weight = weight_of(weights, row)
+        if weight > 0 and first <= source < stop:
+            _add_row(rows, row, -weight, sums, unsigned(source))
+        if weight > 0 and first <= labels[row] < stop:
+            _add_row(rows, row, weight, sums, unsigned(labels[row]))
+            n_joined += 1
+    for cluster in range(first, stop if last else first):
+        if sums.clusters[cluster].changed and _summarise(sums, cluster):
+            _recount(rows, weights, labels, sums, cluster)
+            _summarise(sums, cluster)
     return n_joined
 
 
-class Tally:
-    """The moments of the clusters of one block of rows."""
+class _Shard:
+    """The sums over some of the rows. Threads share out its clusters."""
 
     def __init__(self, points: Points, n_clusters: int, threads: Threads) -> None:
         self._points = points
@@ -204,26 +260,48 @@ class Tally:
             aligned((n_clusters,), _CLUSTER),
             aligned(padded, np.float64),
             aligned(padded, np.float64),
-            np.full(len(points), _UNCOUNTED, np.int32),
             np.zeros(n_clusters),
             np.zeros((n_clusters, points.n_columns)),
             np.zeros(n_clusters),
+            anchored=not points.is_sparse,
         )
-        self._n_moved = len(points)
+        self._counted = np.full(len(points), _UNCOUNTED, np.int32)
+        size = min(len(points), _MOVES_AT_ONCE) + 2 * _SCAN + STEP
+        self._moves = _Moves(np.empty(size, np.uint32), np.empty(size, np.int32))
 
-    def update(self, labels: Array) -> Moments:
-        """Return the moments under int32 `labels`. Their arrays are reused by the next update."""
+    def _apply(self, labels: Array, count: int, last: bool) -> int:
         points, sums = self._points, self._sums
         n_clusters = len(sums.weights)
-        work = self._n_moved * points.work(16) + 16 * sums.means.size
-        stripes = spans(n_clusters, -(-n_clusters // self._threads.worth(work)))
+        sharing = self._threads.worth(count * points.work(0) + 8 * sums.means.size)
 
-        def update(stripe: slice) -> int:
-            anchored = not points.is_sparse
-            return _update(
-                points.rows, points.weights, labels, sums, anchored, stripe.start, stripe.stop
+        def apply(stripe: slice) -> int:
+            span = stripe.start, stripe.stop
+            return _apply_moves(
+                points.rows, points.weights, labels, sums, self._moves, count, *span, last
             )
 
-        self._n_moved = sum(self._threads.map(update, stripes))
-        sums.counted[:] = labels
-        return Moments(sums.weights, sums.means, sums.scatters, self._n_moved)
+        return sum(self._threads.map(apply, spans(n_clusters, -(-n_clusters // sharing))))
+
+    def update(self, labels: Array) -> Moments:
+        n_moved = start = 0
+        while start < len(labels):
+            count, start = _list_moves(labels, self._counted, start, self._moves)
+            n_moved += self._apply(labels, count, last=start == len(labels))
+        return Moments(self._sums.weights, self._sums.means, self._sums.scatters, n_moved)
+
+
+class Tally:
+    """The moments of the clusters of one block of rows."""
+
+    def __init__(self, points: Points, n_clusters: int, threads: Threads) -> None:
+        self._threads = threads
+        if points.n_columns >= _MANY_COLUMNS:
+            self._shards = [(slice(None), _Shard(points, n_clusters, threads))]
+        else:
+            cuts = spans(len(points), max(_SHARD_ROWS, _SHARD_ROWS_PER_CLUSTER * n_clusters))
+            self._shards = [(cut, _Shard(points[cut], n_clusters, Threads(1))) for cut in cuts]
+
+    def update(self, labels: Array) -> Moments:
+        """Return the moments under int32 `labels`. The next update may overwrite their arrays."""
+        parts = self._threads.map(lambda pair: pair[1].update(labels[pair[0]]), self._shards)
+        return reduce(add, parts)
