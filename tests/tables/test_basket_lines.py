@@ -61,6 +61,7 @@ def test_a_heading_is_skipped_aloud(saved, top):
         "Exported today\norder,product\n" + "A,tea\nA,milk\nB,tea\n" * 10,
         "1,tea\n1,milk\n2,tea\n2,jam\n",
         "tea,milk\n1,0\n1,1\n",
+        "tea,milk\nTrue,False\nTrue,True\n",
     ],
 )
 def test_a_table_is_not_taken_for_baskets(saved, text):
@@ -79,6 +80,17 @@ def test_regular_baskets_are_not_taken_for_a_table(saved, text):
 def test_a_broken_quote_is_refused_with_its_line(saved, line):
     with pytest.raises(InputError, match="line 3: a quoted cell"):
         read_basket_lines(saved(f"a,b\n\n{line}\nc\n"))
+
+
+@pytest.mark.parametrize("text", ['["a","b"]\n["a"]\n', "{a,b}\n{a}", "\"['a', 'b']\"\n"])
+def test_brackets_do_not_end_up_in_items(saved, text):
+    with pytest.raises(InputError, match="a list in brackets"):
+        read_basket_lines(saved(text))
+
+
+def test_an_item_that_looks_like_a_gap_is_pointed_out():
+    with pytest.warns(ShoalWarning, match="'NA' is counted as an item"):
+        warn_of_lookalikes(pl.Series(["tea", "NA"]))
 
 
 def test_parquet_needs_one_column_of_lists(tmp_path):

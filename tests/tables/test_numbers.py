@@ -43,6 +43,11 @@ def test_a_number_with_two_meanings_needs_a_decision(saved, cell, point, comma):
     assert numbers(path, decimal=",")[1][0] == comma
 
 
+@pytest.mark.parametrize(("usual", "odd"), [("1.125", " 2.500 "), ("1,25", "2,5 "), ("1", "2.5 ")])
+def test_a_space_far_down_a_column_changes_nothing(saved, usual, odd):
+    assert numbers(saved("x\ty\n" + f"{usual}\t0\n" * 3000 + f"{odd}\t0\n"))[-1] == (2.5, 0)
+
+
 def test_a_point_is_a_decimal_mark_between_commas(saved):
     assert numbers(saved("x,y\n1.234,1\n")) == [(1.234, 1)]
 

@@ -48,6 +48,8 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, form):
         ("# one\n# two\n" + CLEAN, "Skipped 2 lines"),
         ("sep=;\n" + CLEAN.replace(",", ";"), "Skipped 1 line"),
         (CLEAN + ",,\nTotal,9,4.5\n", "last row .* 'Total'"),
+        (CLEAN + "\n(3 rows)\n", "1 line at the end"),
+        (CLEAN.replace("ann", "----,--,--\nann"), "line 2 .* only dashes"),
         (CLEAN.replace("bob", "name,x,y\nbob"), "1 repeat of the header"),
     ],
 )
@@ -76,6 +78,7 @@ def test_identifiers_stay_apart(saved):
 def test_words_for_missing_are_gaps_only_among_numbers(saved):
     frame = read_table(saved("country,x\nNA,NA\nUS,2\n"))
     assert frame.rows() == [("NA", None), ("US", 2)]
+    assert read_table(saved("country,x\nNA,NA\nUS,2\n"), text=True)["x"].to_list() == [None, "2"]
 
 
 def test_columns_are_found_in_any_case(saved):

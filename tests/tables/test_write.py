@@ -48,10 +48,11 @@ def test_an_empty_table_keeps_its_header(tmp_path):
     assert csv_rows(tmp_path / "out.csv") == [FRAME.columns]
 
 
-def test_a_long_table_is_written_in_order(tmp_path):
-    frame = pl.select(n=pl.int_range(1_200_000))
-    write_table(frame, tmp_path / "out.csv")
-    assert pl.read_csv(tmp_path / "out.csv").equals(frame)
+@pytest.mark.parametrize(("name", "read"), [("out.csv", pl.read_csv), ("out.json", pl.read_json)])
+def test_a_long_table_is_written_in_order(tmp_path, name, read):
+    frame = pl.select(n=pl.int_range(1_100_000))
+    write_table(frame, tmp_path / name)
+    assert read(tmp_path / name).equals(frame)
 
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])

@@ -18,6 +18,7 @@ _COLUMN_NAME = re.compile(r"(?:item|product|basket|transaction|column)s?[ _]?\d*
 # Comments, Excel's hint of the separator, and a Markdown fence, which has its twin at the end.
 _REMARKS = re.compile(r"(?:(?:# .*|#|sep=.|```\w*)\n+)+")
 _TITLE = re.compile(r"[^\n]+\n[ ,;\t]*\n")
+_BRACKETED_LINES = re.compile(r'(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+|$))+')
 
 
 def parse_baskets(data: bytes, name: str, separator: str | None) -> pl.Series:
@@ -25,20 +26,25 @@ def parse_baskets(data: bytes, name: str, separator: str | None) -> pl.Series:
 
     Without a `separator`, a file that looks like a table is refused.
     """
-    text = data.decode()
+    text, start = data.decode(), head(data)
+    if separator is None and "," in start and _BRACKETED_LINES.fullmatch(start):
+        raise InputError(
+            f"Each line of {name} is a list in brackets. Save the items without brackets and with "
+            "commas between them, or as a column of lists in Parquet."
+        )
     if remarks := _REMARKS.match(text):
         warn_of_skipped(name, len(remarks[0].split("\n")) - 1, text.partition("\n")[0])
         # Blank lines take their place, so that line numbers stay true.
         text = "\n" * remarks[0].count("\n") + text[remarks.end() :].rstrip().removesuffix("```")
     split = _split_quoted if '"' in text else _split_plain
-    cells = split(text, separator or _find_separator(head(data)), name)
+    cells = split(text, separator or _find_separator(start), name)
     baskets = cells.list.filter(pl.element() != "")
     filled = baskets.list.len() > 0
     cells, baskets = cells.filter(filled), baskets.filter(filled)
     if baskets.is_empty():
         raise InputError(f"{name} is empty.")
 
-    if _starts_with_heading(baskets, head(data)):
+    if _starts_with_heading(baskets, start):
         warn_of_skipped(name, 1, ", ".join(baskets[0]))
         cells, baskets = cells[1:], baskets[1:]
     if look := _table_look(cells):
@@ -116,7 +122,7 @@ def _table_look(cells: pl.Series) -> str | None:
     if len(rows) < 3 or len(cells) - len(rows) > min(_MOST_TITLE_LINES, len(rows) // 5):
         return None
     below = [rows[1:1000].list.get(column) for column in range(width)]
-    numeric = [column.str.contains(AMOUNT).all() for column in below]
+    numeric = [column.str.contains(f"{AMOUNT}|^(?i:true|false)$").all() for column in below]
 
     for start in range(min(_MOST_TITLE_LINES, len(rows) // 5 + 1)):
         names = [cell for cell in rows[start] if cell]

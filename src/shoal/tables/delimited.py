@@ -16,7 +16,7 @@ from shoal.tables.layout import Layout, find_layout
 from shoal.tables.records import Record, head, records, tighten_quotes
 from shoal.tables.spelling import is_amount
 from shoal.tables.table import Table, unused_name
-from shoal.tables.wording import counted, warn
+from shoal.tables.wording import counted, shortened, warn
 
 _BATCH_ROWS = 50_000
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
@@ -34,7 +34,7 @@ def parse_table(data: bytes, name: str, separator: str | None, header: bool | No
     plain = layout.separator != " " and tighten_quotes(start, layout.separator) == start
     cells = _parse_regular(data, layout) if plain else None
     if cells is None:
-        cells = _parse_irregular(rows(), len(layout.header), name)
+        cells = _parse_irregular(_without_footer(rows(), layout, name), len(layout.header), name)
     cells = _named(_without_total(_without_empty_end(cells), name), layout.header)
     if cells.is_empty():
         raise InputError(f"{name} has column names but no rows.")
@@ -80,7 +80,24 @@ def _parse_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     if b'"' in data:
         inside = pl.all().str.count_matches(layout.separator, literal=True).sum()
         separators -= sum(cells.select(inside).row(0))
+    if separators != cells.height * (width - 1):
+        cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
     return cells if separators == cells.height * (width - 1) else None
+
+
+def _without_footer(rows: Iterator[Record], layout: Layout, name: str) -> Iterator[Record]:
+    """Drop the last lines if they have no separator, as with "Source: ..." or "(12 rows)"."""
+    held: list[Record] = []
+    for row in rows:
+        held.append(row)
+        if len(row.cells) > 1 or len(layout.header) == 1:
+            yield from held
+            held.clear()
+    if held:
+        warn(
+            f"Skipped {counted(len(held), 'line')} at the end of {name}, "
+            f"from {shortened(held[0].cells[0])!r}."
+        )
 
 
 def _parse_irregular(rows: Iterator[Record], width: int, name: str) -> pl.DataFrame:

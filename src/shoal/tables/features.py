@@ -37,7 +37,7 @@ def prepare_features(
     """Choose columns, keep the rows that are complete in them, and scale. Warn of what is left."""
     choice = choose_columns(table, columns, exclude)
     numbers = read_numbers(table, choice.used, decimal)
-    complete = numbers.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+    complete = numbers.select(complete=pl.all_horizontal(pl.all().is_not_null())).to_series()
     if not complete.any():
         raise InputError(
             f"No row of {table.name} has a value in every column used (gaps: {_gaps(numbers)}). "
@@ -86,4 +86,4 @@ def _ends_in_sums(numbers: pl.DataFrame) -> bool:
 def _gaps(numbers: pl.DataFrame) -> str:
     """List the columns that have gaps, the emptiest first."""
     columns = sorted(numbers, key=pl.Series.null_count, reverse=True)
-    return listed([f"{c.name} ({c.null_count():,})" for c in columns if c.has_nulls()], most=5)
+    return listed([f"{c.name} ({c.null_count():,})" for c in columns if c.null_count()], most=5)

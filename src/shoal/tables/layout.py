@@ -42,6 +42,9 @@ def find_layout(text: str, name: str, separator: str | None, header: bool | None
     if not header:
         return Layout(separator, [""] * len(first.cells), first.line)
     last_line = first.line + sum(cell.count("\n") for cell in first.cells)
+    if below and not "".join(below[0].cells).strip("-= %$£€"):
+        last_line = below[0].line
+        warn(f"Skipped line {last_line} of {name}, which holds only dashes or signs of units.")
     return Layout(separator, [cell.strip() for cell in first.cells], last_line + 1)
 
 
@@ -107,11 +110,16 @@ def _has_header(first: Record, below: list[Record], name: str, under_title: bool
     if 2 * len(numbers) <= len(tops):
         return True
     if under_title or _could_be_names(numbers):
+        cure = (
+            "The line above it has fewer cells: if that is the header, check the `separator` and "
+            "put quotes around decimal commas. Otherwise"
+            if under_title
+            else "Put a row of names that are not numbers above the data, or"
+        )
         raise InputError(
             f"{name}, line {first.line}: cannot tell whether "
             f"{shortened(', '.join(_filled(first)))!r} names the columns or is a row of data. "
-            "Put a row of names that are not numbers above the data, or say which it is with "
-            "`header=True` or `header=False`."
+            f"{cure} say which it is with `header=True` or `header=False`."
         )
     warn(
         f"The first line of {name} holds numbers, so it is read as data and the columns are "

@@ -61,9 +61,6 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None = None)
     cast = pl.DataFrame(columns).select(pl.all().cast(pl.Float64, strict=False))
     values = {column.name: column.alias("") for column in cast}
     texts = {name: column for name, column in columns.items() if column.dtype == pl.String}
-    for name, column in texts.items():
-        if values[name].null_count() > column.null_count():
-            values[name] = column.str.strip_chars().cast(pl.Float64, strict=False)
     unread = {name for name, column in texts.items() if _has_words(column, values[name])}
     if unread or decimal == "," or (decimal is None and table.separator == ";"):
         values |= _read_by_mark(table, texts, unread, decimal)
@@ -71,7 +68,7 @@ def read_numbers(table: Table, names: Sequence[str], decimal: str | None = None)
     for name, column in values.items():
         if (infinite := column.is_infinite()).any():
             raise _bad_cell(table, name, infinite, "is not a finite number", _CORRECT)
-    return pl.DataFrame(values).fill_nan(None)
+    return pl.DataFrame(values).select(pl.all().fill_nan(None))
 
 
 def to_matrix(numbers: pl.DataFrame) -> Array:
@@ -81,10 +78,13 @@ def to_matrix(numbers: pl.DataFrame) -> Array:
 
 def _castable(table: Table, name: str) -> pl.Series:
     column = table.column(name)
-    if column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean, pl.Null):
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         return column
-    if column.dtype in (pl.Categorical, pl.Enum):
-        return column.cast(pl.String)
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        column = column.cast(pl.String)
+        # Spaces further down are still read right, by the slower way that words take.
+        padded = column.head(_SAMPLE_CELLS).str.contains(r"^\s|\s$").any()
+        return column.str.strip_chars() if padded else column
     raise InputError(
         f"Column {name!r} of {table.name} holds {column.dtype.base_type()} values, not numbers. "
         "Name only numeric `columns`."
@@ -92,10 +92,11 @@ def _castable(table: Table, name: str) -> pl.Series:
 
 
 def _has_words(column: pl.Series, values: pl.Series) -> bool:
-    """Say whether some cell is neither a plain number nor a gap."""
+    """Say whether some cell that has no value is not a gap either."""
     if values.null_count() == column.null_count():
         return False
-    return without_gaps(column.filter(values.is_null())).count() > 0
+    unread = column.filter(values.is_null())
+    return any(without_gaps(cells).count() for cells in (unread.head(_SAMPLE_CELLS), unread))
 
 
 def _read_by_mark(
@@ -106,20 +107,25 @@ def _read_by_mark(
     Each takes the mark that its own values call for, or else the one that the other columns do.
     """
     marks: set[str | None] = set()
-    readings = {}
+    values, readings = {}, {}
     for name, column in texts.items():
-        if name not in unread and decimal != "," and _shows_decimal_point(column):
+        if name not in unread and decimal != "," and _shows_decimal_mark(column, "."):
             marks.add(".")
+        elif decimal != "." and (plain := _with_plain_commas(column)) is not None:
+            marks.add(",")
+            values[name] = plain
         elif name in unread or column.str.contains(".", literal=True).any():
             cells = without_gaps(column)
             readings[name] = _Readings(cells, parse_numbers(cells, "."), parse_numbers(cells, ","))
             marks.add(readings[name].mark())
     marks.discard(None)
-    common = marks.pop() if len(marks) == 1 else None
+    common = next(iter(marks)) if len(marks) == 1 else None
+    commas_likely = "," in marks or table.separator == ";"
 
-    values = {}
     for name, reading in readings.items():
         mark = decimal or reading.mark() or common
+        if not (mark or commas_likely or reading.cells.str.contains(",", literal=True).any()):
+            mark = "."
         values[name] = reading.comma if mark == "," else reading.point
         if (bad := values[name].is_null() & reading.cells.is_not_null()).any():
             raise _not_a_number(table, name, reading.cells, bad)
@@ -129,9 +135,17 @@ def _read_by_mark(
     return values
 
 
-def _shows_decimal_point(column: pl.Series) -> bool:
-    """Look near the top for a point that cannot be grouping thousands."""
-    return bool(column.head(_SAMPLE_CELLS).str.contains(r"\.(?:\d{1,2}|\d{4,})\b").any())
+def _shows_decimal_mark(column: pl.Series, mark: str) -> bool:
+    """Look near the top for a mark that cannot be grouping thousands."""
+    return bool(column.head(_SAMPLE_CELLS).str.contains(rf"[{mark}](?:\d{{1,2}}|\d{{4,}})\b").any())
+
+
+def _with_plain_commas(column: pl.Series) -> pl.Series | None:
+    """Read the usual column of decimal commas quickly, or return None if it is any other."""
+    if not _shows_decimal_mark(column, ",") or column.str.contains(".", literal=True).any():
+        return None
+    values = column.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return None if _has_words(column, values) else values
 
 
 def _not_a_number(table: Table, name: str, cells: pl.Series, bad: pl.Series) -> InputError:

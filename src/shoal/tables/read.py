@@ -7,10 +7,11 @@ import polars as pl
 from shoal.errors import InputError
 from shoal.tables.basket_lines import parse_baskets
 from shoal.tables.delimited import parse_table
-from shoal.tables.numbers import typed
+from shoal.tables.numbers import is_numeric, typed
 from shoal.tables.paths import FilePath
 from shoal.tables.records import checked_separator
 from shoal.tables.source import read_content
+from shoal.tables.spelling import without_gaps
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
 
@@ -45,7 +46,7 @@ def read_table(
 
     From a text file, cells lose their outer spaces, empty cells are null and empty rows are
     dropped. A column of plain numbers becomes numeric, unless that would lose something, as it
-    would of 007. Parquet columns keep their types.
+    would of 007. Among numbers, NA and its kin are null. Parquet columns keep their types.
 
     Parameters
     ----------
@@ -68,20 +69,26 @@ def read_table(
     frame = pl.DataFrame({name: table.cells[table.find(name)] for name in names})
     if not table.is_text:
         return frame
-    frame = frame.select(pl.all().str.strip_chars().replace("", None))
-    frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-    repeats_header = frame.select(
-        pl.all_horizontal(pl.nth(i) == table.find(name) for i, name in enumerate(frame.columns))
-    ).to_series()
-    if frame.width > 1 and repeats_header.any():
-        warn(f"Skipped {counted(int(repeats_header.sum()), 'repeat')} of the header in {path}.")
-        frame = frame.filter(~repeats_header.fill_null(False))
-    if text is True:
-        return frame
-    kept = {table.find(name) for name in text or ()}
-    return pl.DataFrame(
-        {c.name: c if table.find(c.name) in kept else typed(c.alias("")) for c in frame}
-    )
+    frame = _without_non_data(frame.select(pl.all().str.strip_chars().replace("", None)), table)
+    kept = set(table.cells.columns) if text is True else set(map(table.find, text or ()))
+
+    def converted(name: str) -> pl.Series:
+        column = frame[name].alias("")
+        if table.find(name) not in kept:
+            return typed(column)
+        return without_gaps(column) if is_numeric(column) else column
+
+    return pl.DataFrame({name: converted(name) for name in frame.columns})
+
+
+def _without_non_data(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Drop empty rows, and the headers that joining several files leaves among the rows."""
+    titles = [pl.nth(i).eq_missing(table.find(name)) for i, name in enumerate(frame.columns)]
+    repeats = frame.select(repeat=pl.all_horizontal(titles)).to_series()
+    if frame.width > 1 and repeats.any():
+        warn(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header in {table.name}.")
+        frame = frame.filter(~repeats)
+    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
 def read_basket_lines(

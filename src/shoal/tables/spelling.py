@@ -9,6 +9,9 @@ from shoal.tables.wording import counted, shortened, warn
 # Compared in lower case.
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", ".", "—")
 
+# What programs write for a gap. Unlike "None" or "?", these are seldom meant as a name.
+_EXPORTED_GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
+
 # Marks that group thousands, whichever the decimal mark is.
 _GROUPING = " '\u2019\u00a0\u202f"
 
@@ -54,9 +57,11 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
 
 
 def warn_of_lookalikes(items: pl.Series) -> None:
-    """Point out distinct `items` that differ only in case or in how Unicode composes them."""
+    """Point out distinct `items` that look like gaps, or differ only in case or Unicode form."""
     items = items.cast(pl.String)
     plain = items.str.normalize("NFKC").str.to_lowercase()
+    if gaps := items.filter(items.is_in(_EXPORTED_GAPS)).to_list():
+        warn(f"{gaps[0]!r} is counted as an item. If it stands for no item, empty those cells.")
     if (repeated := plain.is_duplicated()).any():
         first, second = items.filter(plain == plain.filter(repeated)[0]).head(2)
         warn(

@@ -3,8 +3,8 @@
 import gzip
 import os
 import sys
-from collections.abc import Callable, Iterable
-from io import BytesIO, IOBase
+from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
@@ -15,7 +15,7 @@ from shoal.tables.paths import STANDARD_OUTPUT, FilePath, cannot_write, resolved
 
 Writer: TypeAlias = Callable[[pl.DataFrame, IO[bytes]], None]
 
-# CSV is made a slice at a time, which bounds its memory and lets Ctrl-C through.
+# Text is made a slice at a time, which bounds its memory and lets Ctrl-C through.
 _SLICE_CELLS = 1_000_000
 
 # A spreadsheet computes a cell that starts like this, unless it is only a signed amount.
@@ -34,9 +34,7 @@ def write_table(frame: pl.DataFrame, path: FilePath) -> None:
     apostrophe.
     """
     if os.fspath(path) == STANDARD_OUTPUT:
-        sys.stdout.flush()
-        _write_csv(frame, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        _write_to_standard_output(frame)
         return
     check_destination(path)
     with whole_file(path) as file:
@@ -83,13 +81,34 @@ def _writer(path: FilePath) -> Writer:
     raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(writers)}.")
 
 
+def _write_to_standard_output(frame: pl.DataFrame) -> None:
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        _write_csv(frame, sys.stdout.buffer)
+    else:
+        # A notebook's standard output takes only text.
+        _write_csv(frame, text := BytesIO())
+        sys.stdout.write(text.getvalue().decode())
+    sys.stdout.flush()
+
+
 def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
     """Spell binary columns in hexadecimal, since text formats cannot hold them."""
+    for name, dtype in frame.schema.items():
+        if dtype.is_nested() and "Binary" in str(dtype):
+            raise InputError(f"Column {name!r} has bytes inside it. Write .parquet instead.")
     return frame.with_columns(pl.col(pl.Binary).bin.encode("hex"))
 
 
+def _slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return frame.iter_slices(_SLICE_CELLS // max(frame.width, 1) + 1)
+
+
 def _write_json(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    _without_bytes(frame).write_json(cast(IOBase, file))
+    file.write(b"[")
+    for index, rows in enumerate(_slices(_without_bytes(frame))):
+        file.write((b"," if index else b"") + rows.write_json()[1:-1].encode())
+    file.write(b"]\n")
 
 
 def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
@@ -104,7 +123,7 @@ def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
         for name, dtype in frame.schema.items()
         if name not in plain
     ]
-    for rows in frame.iter_slices(_SLICE_CELLS // max(frame.width, 1) + 1):
+    for rows in _slices(frame):
         # Python writes the bytes, so that a full disk or a closed pipe raises the usual error.
         text = BytesIO()
         rows.with_columns(cells).write_csv(text, include_header=False)
