@@ -86,6 +86,13 @@ def test_a_name_with_a_comma_is_quoted(shoal):
     assert re.search(r"mass, g +2.500\ny +4.500\n", result.stdout)
 
 
+def test_names_that_look_like_patterns_are_only_names(shoal):
+    Path("in.csv").write_text("^a$,*\n1,2\n3,\n")
+    assert shoal("cluster", "in.csv", "-k", 1, "-o", "-").stdout == "^a$,*,cluster\n1,2,0\n3,,\n"
+    shoal("cluster", "in.csv", "-k", 1, "-o", "out.json")
+    assert pl.read_json("out.json").row(0) == (1, 2, 0)
+
+
 @pytest.mark.parametrize(("k", "width", "hidden"), [(8, 1, None), (40, 1, 10), (20, 35, 2)])
 def test_a_large_summary_says_what_it_leaves_out(shoal, k, width, hidden):
     pl.DataFrame({f"x{i}": [n * n for n in range(50)] for i in range(width)}).write_csv("in.csv")
@@ -93,6 +100,14 @@ def test_a_large_summary_says_what_it_leaves_out(shoal, k, width, hidden):
     assert re.findall(r"(\d+) more clusters", summary) == ([str(hidden)] if hidden else [])
     assert ("5 more columns" in summary) == (width == 35)
     assert max(map(len, summary.splitlines())) <= 80
+
+
+def test_a_narrow_terminal_loses_no_digits(shoal, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", "20")
+    Path("in.csv").write_text("x\n1000001\n2000002\n3000003\n")
+    summary = shoal("cluster", "in.csv", "-k", 3).stdout
+    assert all(f"{n},000,00{n}" in summary for n in (1, 2, 3))
 
 
 def test_too_few_distinct_rows_is_a_note(shoal):

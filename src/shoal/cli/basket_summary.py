@@ -109,7 +109,7 @@ def _say_what_is_hidden(screen: Screen, found: Result, best: pl.DataFrame, which
 
 
 def _best_support(baskets: Baskets) -> str:
-    if baskets.n_items == 0:
+    if len(baskets) == 0 or baskets.n_items == 0:
         return "The baskets hold no items."
     item, count, support = baskets.item_counts().row(0)
     return (

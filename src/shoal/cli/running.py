@@ -1,5 +1,6 @@
 """What surrounds the work of every command: notes, progress, and errors as messages."""
 
+import errno
 import os
 import re
 import sys
@@ -36,7 +37,7 @@ def running(
     from shoal.tables.write import check_destination
 
     screen = Screen(output)
-    with _quiet_if_pipe_closes(), warnings.catch_warnings():
+    with _guarding_output(screen), warnings.catch_warnings():
         warnings.simplefilter("always", ShoalWarning)
         warnings.showwarning = lambda message, *_: screen.note(_with_flags(str(message), context))
         try:
@@ -81,10 +82,16 @@ def _compiling_notice(screen: "Screen") -> Observer:
 
 
 @contextmanager
-def _quiet_if_pipe_closes() -> Iterator[None]:
+def _guarding_output(screen: "Screen") -> Iterator[None]:
+    """End quietly if the reader of a pipe has left, and with a message if the disk is full."""
     try:
         yield
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
         # Python flushes standard output as it exits, and would complain there.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(_CLOSED_PIPE) from None
+        if error.errno == errno.EPIPE:
+            raise typer.Exit(_CLOSED_PIPE) from None
+        screen.note("The disk is full. Free some space, or write elsewhere.", "Error", "red")
+        raise typer.Exit(_BAD_INPUT) from None

@@ -1,10 +1,12 @@
 """What a command shows. Text from the data is never read as markup or as a terminal escape."""
 
+import errno
 import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -19,12 +21,13 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 # In a file or a pipe there is no edge to wrap at.
 _UNLIMITED_WIDTH = 10_000
+_ROOM_FOR_WORDS = 14
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         """Leave a closed pipe to the one place that handles it for all output."""
-        raise BrokenPipeError
+        raise BrokenPipeError(errno.EPIPE, "The pipe is closed")
 
 
 def printable(text: str) -> str:
@@ -66,8 +69,14 @@ class Screen:
                 no_wrap=index >= words,
                 overflow="fold",
             )
-        for row in rows:
+        lines = [names, *rows]
+        for row in lines[1:]:
             table.add_row(*(Text(printable(cell)) for cell in row))
+        # Rich would cut digits off to fit a narrow terminal. Long lines are the lesser harm.
+        widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
+        self._summary.width = max(
+            self._summary.width, words * _ROOM_FOR_WORDS + sum(widths[words:])
+        )
         self.say()
         self._summary.print(table)
 
