@@ -1,6 +1,8 @@
 """Slow and plainly right miners, and what the tests need to compare results with them."""
 
+import tracemalloc
 from collections import Counter
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import combinations
 
@@ -56,6 +58,18 @@ def rules_of(result):
     found = {(tuple(left), tuple(right)): tuple(measures) for left, right, *measures in rows}
     assert len(found) == len(result)
     return found
+
+
+@contextmanager
+def peak_memory():
+    """Yield a list that gets the most bytes that Python and NumPy held at once within the block."""
+    peak = []
+    tracemalloc.start()
+    try:
+        yield peak
+        peak.append(tracemalloc.get_traced_memory()[1])
+    finally:
+        tracemalloc.stop()
 
 
 def letters(*words):

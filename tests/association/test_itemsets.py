@@ -1,4 +1,3 @@
-import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
 from math import comb
@@ -11,7 +10,14 @@ from hypothesis import strategies as st
 
 from shoal import Baskets, InputError, TooLargeError, frequent_itemsets
 from shoal.compute.observer import Progress, observing
-from tests.association.oracles import basket_lists, itemsets_of, letters, naive_itemsets, spelled
+from tests.association.oracles import (
+    basket_lists,
+    itemsets_of,
+    letters,
+    naive_itemsets,
+    peak_memory,
+    spelled,
+)
 
 
 @given(basket_lists, st.integers(1, 5) | st.integers(1, 150), st.none() | st.integers(1, 5))
@@ -27,13 +33,19 @@ def test_equals_brute_force_on_sparse_baskets(shop, min_count, max_len):
     assert itemsets_of(result) == naive_itemsets(shop, min_count, max_len)
 
 
-def test_equals_brute_force_when_a_rare_item_has_many_rarer_companions():
+def test_equals_brute_force_when_a_rare_item_has_many_commoner_companions():
     random = np.random.default_rng(1)
-    # Each of 600 items is a little commoner than item 1000, but seldom beside it.
-    baskets = [[1000, *pair] for pair in random.integers(600, size=(3000, 2)).tolist()] * 3
-    baskets += [[item] for item in range(600)] * 9001
-    expected = naive_itemsets(baskets, 4)
-    assert itemsets_of(frequent_itemsets(baskets, min_count=4)) == expected
+    # Each of 200 items is a little commoner than item 1000, but seldom beside it.
+    baskets = [[1000, *pair] for pair in random.integers(200, size=(500, 2)).tolist()] * 3
+    baskets += [list(range(start, start + 2)) for start in range(0, 200, 2)] * 1501
+    assert itemsets_of(frequent_itemsets(baskets, min_count=4)) == naive_itemsets(baskets, 4)
+
+
+def test_equals_brute_force_on_long_baskets():
+    random = np.random.default_rng(3)
+    baskets = [random.permutation(60)[:length].tolist() for length in (15, 16, 17, 32, 33, 50, 50)]
+    found = itemsets_of(frequent_itemsets(baskets, min_count=2, max_len=3))
+    assert found == naive_itemsets(baskets, 2, 3)
 
 
 def test_equals_brute_force_on_dense_baskets():
@@ -89,14 +101,10 @@ def test_nothing_frequent_gives_an_empty_table_with_its_columns(baskets):
 def test_unique_ids_take_little_memory():
     baskets = [["x", f"id{number}"] for number in range(100_000)]
     frequent_itemsets(baskets, min_support=0.5)
-    tracemalloc.start()
-    try:
+    with peak_memory() as peak:
         result = frequent_itemsets(baskets, min_support=0.5)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
     assert spelled(result) == {"x": 100_000}
-    assert peak < 16_000_000
+    assert peak[0] < 16_000_000
 
 
 @pytest.mark.parametrize("n_items", [40, 5000])

@@ -10,7 +10,14 @@ from shoal import InputError, TooLargeError, association_rules
 from shoal.association.itemsets.levels import Level
 from shoal.association.rules.lookup import build_lookup, count_by_key, item_key
 from shoal.compute.threads import Threads
-from tests.association.oracles import basket_lists, letters, naive_rules, rules_of
+from tests.association.oracles import (
+    basket_lists,
+    letters,
+    naive_itemsets,
+    naive_rules,
+    peak_memory,
+    rules_of,
+)
 
 COLUMNS = ["antecedent", "consequent", "count", "support", "confidence", "lift", "leverage"]
 
@@ -60,7 +67,6 @@ def test_a_confidence_exactly_on_the_threshold_passes():
 
 
 def test_a_lift_exactly_on_the_threshold_passes():
-    # (1 / 5) / ((3 / 5) * (1 / 3)) and the like fall short of 1 in floating point.
     baskets = letters(*["ab"] * 3, *["a"] * 6, *["b"] * 2, *["c"] * 4)
     settings = {"min_count": 1, "min_confidence": 0}
     assert len(association_rules(baskets, min_lift=1, **settings)) == 2
@@ -80,6 +86,21 @@ def test_max_results_is_inclusive_and_never_cuts():
     assert len(association_rules(baskets, min_count=1, max_results=n_rules)) == n_rules
     with pytest.raises(TooLargeError, match=r"rules.*`min_confidence`.*`max_consequent`"):
         association_rules(baskets, min_count=1, max_results=n_rules - 1)
+
+
+@given(basket_lists, st.sampled_from([None, 1, 1.5]), st.none() | st.integers(2, 4))
+def test_a_result_that_just_fits_is_never_refused_early(baskets, min_lift, max_len):
+    settings = {"min_confidence": 1, "min_lift": min_lift, "max_len": max_len, "max_consequent": 1}
+    n_rules = len(association_rules(baskets, min_count=1, **settings))
+    room = max(n_rules, len(naive_itemsets(baskets, 1, max_len)), 1)
+    assert len(association_rules(baskets, min_count=1, max_results=room, **settings)) == n_rules
+
+
+def test_rules_of_long_equal_baskets_are_refused_before_their_itemsets_are_stored():
+    association_rules([range(2)], min_count=1)
+    with peak_memory() as peak, pytest.raises(TooLargeError, match="20,000,000 rules"):
+        association_rules([range(24)] * 2, min_count=2)
+    assert peak[0] < 5_000_000
 
 
 def test_counts_stay_exact_when_keys_collide():

@@ -20,8 +20,8 @@ from shoal.association.python_lists import encode_lists
 from shoal.association.rows import as_sets
 from shoal.association.vocabulary import Encoded
 from shoal.errors import InputError, TooLargeError
-from shoal.tables.read import read_basket_lines, read_table
 from shoal.tables.paths import FilePath
+from shoal.tables.read import read_basket_lines, read_table
 from shoal.tables.wording import counted
 
 _MOST_BASKETS = 2**31 - 1
@@ -92,8 +92,9 @@ class Baskets:
         Parameters
         ----------
         matrix
-            A NumPy array, a SciPy sparse matrix, or a pandas, Polars or Arrow table. True or 1 means
-            present, and False, 0 or a gap absent. Other positive numbers count as 1, with a warning.
+            A NumPy array, a SciPy sparse matrix, or a pandas, Polars or Arrow table. True or 1
+            means present, and False, 0 or a gap absent. Other positive numbers count as 1, with a
+            warning.
         items
             The item of each column. By default it is the column's name, or else its number.
         """

@@ -48,13 +48,8 @@ class Result:
             raise ShoalError(
                 "to_pandas needs pandas and PyArrow. Install them, or use to_polars."
             ) from error
-        # pandas cannot explode or compare lists of dictionary-coded text.
-        plain = [
-            pl.col(name).cast(pl.List(pl.String))
-            for name in self._item_columns
-            if self._frame.schema[name] == pl.List(pl.Enum)
-        ]
-        table = self._frame.with_columns(plain).to_arrow()
+        # Each chunk would get its own copy of the items' names.
+        table = self._frame.rechunk().to_arrow()
         return table.to_pandas(
             types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_nested(kind) else None
         )

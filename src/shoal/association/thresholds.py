@@ -2,7 +2,8 @@
 
 A threshold is never multiplied by a count: 0.28 * 25 is just over 7. It is compared with one
 correctly rounded quotient of whole counts, the very number that the result shows. A ratio that
-equals the threshold, as 7 / 25 does 0.28 and 5 / 6 does `5 / 6`, rounds to the same float and passes.
+equals the threshold, as 7 / 25 does 0.28 and 5 / 6 does `5 / 6`, rounds to the same float, and
+so it passes.
 """
 
 import math

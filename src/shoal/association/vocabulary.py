@@ -13,7 +13,10 @@ from shoal.errors import InputError
 from shoal.tables.wording import shortened
 
 # Up to this length NumPy has sorted a column before Polars has planned its query.
-_SHORT_COLUMN = 50_000
+_SHORT_COLUMN = 100_000
+
+# Polars declares cells to be an Enum faster than it looks them up, but first copies every name.
+_CELLS_PER_NAME = 100
 
 
 class Vocabulary:
@@ -31,6 +34,10 @@ class Vocabulary:
         return pl.Enum(self.labels) if self.labels.dtype == pl.String else self.labels.dtype
 
     @cached_property
+    def _items(self) -> pl.Series:
+        return self.labels.cast(self.dtype)
+
+    @cached_property
     def codes(self) -> Array:
         """Each item's code."""
         return frozen(np.arange(len(self), dtype=np.uint32))
@@ -41,19 +48,17 @@ class Vocabulary:
 
         Cells ascend with the codes.
         """
-        if self.dtype == pl.Int64:
-            return frozen(self.labels.to_numpy())
-        if isinstance(self.dtype, pl.Enum):
-            return frozen(self.codes, pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype)
+        if self.dtype in (pl.Int64, pl.Enum):
+            return frozen(self._items.to_physical().to_numpy())
         return self.codes
 
     def column(self, cells: Array) -> pl.Series:
         """Return the items that `cells` stand for."""
         if self.dtype == pl.Int64:
             return pl.Series(cells)
-        if isinstance(self.dtype, pl.Enum):
+        if self.dtype == pl.Enum and len(cells) > _CELLS_PER_NAME * len(self):
             return pl.Series(cells).cat.to(self.dtype)
-        return self.labels.gather(cells)
+        return self._items.gather(cells)
 
     def lists(self, block: Array) -> pl.Series:
         """Return a list of items for each row of a matrix of cells."""

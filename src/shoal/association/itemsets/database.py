@@ -11,29 +11,38 @@ import numpy as np
 
 from shoal.association.rows import MISSING, Rows, starts_of
 from shoal.compute.arrays import Array
+from shoal.compute.bits import popcount
 from shoal.compute.hashing import home_slot, next_slot, scrambled
 from shoal.compute.kernel import inline, kernel
+from shoal.compute.vector_math import mask_bits
+from shoal.compute.vector_moves import load, splat, store
+
+ROW_LANES = 16
+"""Rows are read this many ranks at a time, so there is that much room after the last."""
 
 
 class Database(NamedTuple):
-    """`baskets` has each row's ranks and `holders` each rank's rows, both in ascending order.
+    """Row r has ascending `ranks` from `starts[r]` on, and stands for `1 << shifts[r]` baskets.
 
-    Row r stands for `1 << shifts[r]` baskets. `counts` is each rank's number of baskets, including
-    those that were dropped for having no second item.
+    No row has more than `longest` ranks. `holders` has each rank's rows, in order, and `counts` its
+    number of baskets, including those that were dropped for having no second item.
     """
 
-    baskets: Rows
-    holders: Rows
+    ranks: Array
+    starts: Array
     shifts: Array
+    longest: int
+    holders: Rows
     counts: Array
 
 
 class _Distinct(NamedTuple):
-    """Distinct baskets, their hashes, and how often each occurs."""
+    """Distinct baskets with their hashes and how often each occurs, and a hash table of them."""
 
     rows: Rows
     keys: Array
     weights: Array
+    slots: Array
 
 
 def ranked_items(counts: Array, min_count: int) -> Array:
@@ -46,59 +55,51 @@ def build_database(baskets: Rows, counts: Array, items: Array) -> Database:
     """Keep the `items` of `baskets`, numbered in that order."""
     ranks = np.full(len(counts), MISSING, np.uint32)
     ranks[items] = np.arange(len(items))
-    distinct = _distinct_baskets(baskets, ranks, int(counts[items].sum()))
+    rows, weights = _distinct_baskets(baskets, ranks, counts[items])
 
-    digits = range(int(distinct.weights.max(initial=1)).bit_length())
-    classes = [np.flatnonzero(distinct.weights & (1 << digit)) for digit in digits]
+    digits = range(int(weights.max(initial=1)).bit_length())
+    classes = [np.flatnonzero(weights & (1 << digit) != 0) for digit in digits]
     sources = np.concatenate(classes)
     shifts = np.repeat(np.array(digits, np.uint8), list(map(len, classes)))
-    starts = starts_of(np.diff(distinct.rows.starts)[sources])
-    rows = Rows(starts, np.empty(starts[-1], np.uint32))
-    holders = Rows(np.zeros(len(items) + 1, np.int64), np.empty(starts[-1], np.uint32))
 
-    # Transposing twice sorts every row, in linear time.
-    _count_codes(distinct.rows, sources, holders.starts[1:])
-    np.cumsum(holders.starts, out=holders.starts)
-    _transpose(distinct.rows, sources, holders.starts.copy(), holders.codes)
-    _transpose(holders, np.arange(len(items)), rows.starts.copy(), rows.codes)
-    return Database(rows, holders, shifts, counts[items])
+    heights = np.zeros(len(items), np.int64)
+    _count_codes(rows, sources, heights)
+    holders = Rows(starts_of(heights), np.empty(heights.sum(), np.uint32))
+    _transpose(rows, sources, holders.starts.copy(), holders.codes)
+    longest = int(np.diff(rows.starts).max(initial=0))
+    return Database(rows.codes, rows.starts[sources], shifts, longest, holders, counts[items])
 
 
-def _distinct_baskets(baskets: Rows, ranks: Array, n_cells: int) -> _Distinct:
+def _distinct_baskets(baskets: Rows, ranks: Array, counts: Array) -> tuple[Rows, Array]:
     n_baskets = len(baskets.starts) - 1
-    rows = Rows(np.zeros(n_baskets + 1, np.int64), np.empty(n_cells + 1, np.uint32))
-    room = _Distinct(rows, np.empty(n_baskets, np.int64), np.zeros(n_baskets, np.int32))
-    slots = np.full(2 * n_baskets + 1, -1, np.int32)
-    item_keys = np.empty(len(ranks), np.int64)
-    found = _merge(baskets, ranks, item_keys, slots, np.full(len(ranks), -1, np.int32), room)
-    rows = Rows(rows.starts[: found + 1], rows.codes)
-    return _Distinct(rows, room.keys[:found], room.weights[:found])
+    room = _Distinct(
+        Rows(np.zeros(n_baskets + 1, np.int64), np.empty(counts.sum() + ROW_LANES, np.uint32)),
+        keys=np.empty(n_baskets, np.int64),
+        weights=np.zeros(n_baskets, np.int32),
+        slots=np.full(2 * n_baskets + 1, -1, np.int32),
+    )
+    found = _merge(baskets, ranks, np.empty(len(counts) + ROW_LANES, np.uint32), room)
+    return Rows(room.rows.starts[: found + 1], room.rows.codes), room.weights[:found]
 
 
 @kernel
-def _merge(
-    baskets: Rows, ranks: Array, item_keys: Array, slots: Array, marks: Array, distinct: _Distinct
-) -> int:
+def _merge(baskets: Rows, ranks: Array, kept: Array, distinct: _Distinct) -> int:
     """Fill `distinct` with the baskets that have two ranked items or more, and count its rows."""
-    for item in range(len(ranks)):
-        item_keys[item] = 0 if ranks[item] == MISSING else scrambled(item)
-    starts, codes = distinct.rows
+    starts, slots = distinct.rows.starts, distinct.slots
     found = 0
     for basket in range(len(baskets.starts) - 1):
-        end = starts[found]
-        key = 0
+        length = 0
         for item in baskets.codes[baskets.starts[basket] : baskets.starts[basket + 1]]:
             # An unranked item is written too, and then overwritten: that spares a branch.
-            codes[np.uint64(end)] = ranks[item]
-            end += ranks[item] != MISSING
-            key += item_keys[item]
-        if end - starts[found] < 2:
+            kept[np.uint64(length)] = ranks[item]
+            length += ranks[item] != MISSING
+        if length < 2:
             continue
-        starts[found + 1] = end
+        starts[found + 1] = starts[found] + length
+        key = _write_sorted(kept, length, distinct.rows.codes, starts[found])
         slot = home_slot(key, len(slots))
         while slots[slot] >= 0 and not (
-            distinct.keys[slots[slot]] == key
-            and _same_set(distinct.rows, slots[slot], found, marks, basket)
+            distinct.keys[slots[slot]] == key and _same_rows(distinct.rows, slots[slot], found)
         ):
             slot = next_slot(slot, len(slots))
         if slots[slot] < 0:
@@ -110,15 +111,33 @@ def _merge(
 
 
 @inline
-def _same_set(rows: Rows, old: int, new: int, marks: Array, mark: int) -> bool:
-    """Compare two rows in whatever order they are. `mark` is used for no other new row."""
-    shared = 0
-    for position in range(rows.starts[new], rows.starts[new + 1]):
-        marks[rows.codes[np.uint64(position)]] = mark
-    for position in range(rows.starts[old], rows.starts[old + 1]):
-        shared += marks[rows.codes[np.uint64(position)]] == mark
+def _write_sorted(kept: Array, length: int, codes: Array, start: int) -> int:
+    """Copy distinct ranks, each to the place that the number of lesser ones gives. Hash them too.
+
+    That is quadratic, as projecting is, but has no branch that depends on the ranks.
+    """
+    store(kept, length, splat(np.uint32(MISSING), ROW_LANES))
+    key = 0
+    for rank in kept[:length]:
+        place, compared = start, 0
+        while compared < length:
+            place += popcount(mask_bits(load(kept, compared, ROW_LANES) < rank))
+            compared += ROW_LANES
+        codes[np.uint64(place)] = rank
+        key += scrambled(rank)
+    return key
+
+
+@inline
+def _same_rows(rows: Rows, old: int, new: int) -> bool:
     length = rows.starts[new + 1] - rows.starts[new]
-    return bool(shared == length == rows.starts[old + 1] - rows.starts[old])
+    if length != rows.starts[old + 1] - rows.starts[old]:
+        return False
+    for index in range(length):
+        left, right = rows.starts[old] + index, rows.starts[new] + index
+        if rows.codes[np.uint64(left)] != rows.codes[np.uint64(right)]:
+            return False
+    return True
 
 
 @kernel

@@ -12,6 +12,7 @@ Zaki, "Scalable algorithms for association mining", 2000. Borgelt, "Frequent ite
 """
 
 import threading
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -34,34 +35,45 @@ _CELLS_TO_SHARE = 10_000
 
 
 def mine(
-    baskets: Rows, counts: Array, cells: Array, limits: Limits, threads: Threads
+    baskets: Rows,
+    counts: Array,
+    cells: Array,
+    limits: Limits,
+    threads: Threads,
+    check_certain_rules: Callable[[float], None] = lambda _: None,
 ) -> list[Level]:
     """Return all frequent itemsets, by length from 1 up.
 
-    Item i is in `counts[i]` of the baskets, and is written as `cells[i]`.
+    Item i is in `counts[i]` of the baskets, and is written as `cells[i]`. From time to time,
+    `check_certain_rules` gets a lower bound on the number of rules with one consequent and a
+    confidence of 1. It may raise an error, and so refuse them before any itemset is stored.
     """
     items = ranked_items(counts, limits.min_count)
     if len(items) == 0:
         return []
     database = build_database(baskets, counts, items)
-    return expand(_Search(database, limits).run(threads), cells[items], threads)
+    tapes = _Search(database, limits, check_certain_rules).run(threads)
+    return expand(tapes, cells[items], threads)
 
 
 class _Search:
     """The state that the threads of one search share."""
 
-    def __init__(self, database: Database, limits: Limits) -> None:
+    def __init__(
+        self, database: Database, limits: Limits, check_certain_rules: Callable[[float], None]
+    ) -> None:
         self.database = database
         self.limits = limits
+        self.check_certain_rules = check_certain_rules
         self.stop = stop_flag()
         self.own = threading.local()
         self.lock = threading.Lock()
-        self.n_found = 0.0
+        self.n_found = self.n_certain = 0.0
         self.n_searched = 0
 
     def run(self, threads: Threads) -> list[Tape]:
         n_ranks = len(self.database.counts)
-        if threads.count == 1 or len(self.database.baskets.codes) < _CELLS_TO_SHARE:
+        if threads.count == 1 or len(self.database.holders.codes) < _CELLS_TO_SHARE:
             return [self.search_run((0, n_ranks))]
         # Common items have the larger projections, so their runs are shorter.
         shares = np.linspace(0, 1, _RUNS_PER_THREAD * threads.count + 1) ** 1.5
@@ -69,7 +81,7 @@ class _Search:
         return threads.map(self.search_run, list(pairwise(bounds)), self.stop)
 
     def search_run(self, ranks: tuple[int, int]) -> Tape:
-        """Search the projections of a range of first items, a few hundredths of a second at a go."""
+        """Search the projections of a range of first items, pausing to see to the limits."""
         space = getattr(self.own, "space", None) or new_workspace(self.database)
         cursor = space.cursor[0]
         cursor["first"], cursor["last"] = ranks
@@ -81,9 +93,11 @@ class _Search:
             outcome = search(self.database, self.limits, space, sizes)
             with self.lock:
                 self.n_found += sizes.sum() - n_found
+                self.n_certain += cursor["certain"]
                 self.n_searched += int(cursor["first"] - first)
             if outcome == TOO_MANY or self.n_found > self.limits.max_results:
                 raise too_many_itemsets(self.limits)
+            self.check_certain_rules(self.n_certain)
             report(Progress("Finding itemsets", self.n_searched, len(self.database.counts)))
             pieces.append(space.tape[: cursor["written"]].copy())
             if outcome == NEEDS_ROOM:

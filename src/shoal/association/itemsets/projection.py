@@ -2,11 +2,14 @@
 
 Only the items that are commoner than this first item are looked at, so each itemset is found in
 exactly one projection: that of its rarest item.
+
+Rows are short, and a loop over each would end in a mispredicted branch. So the rows of a word are
+first copied end to end, a vector at a time, and then read in one loop.
 """
 
 import numpy as np
 
-from shoal.association.itemsets.database import Database
+from shoal.association.itemsets.database import ROW_LANES, Database
 from shoal.association.itemsets.workspace import (
     VECTOR_WORDS,
     Workspace,
@@ -15,12 +18,49 @@ from shoal.association.itemsets.workspace import (
     sort_entries,
 )
 from shoal.compute.bits import lowest_bit, without_lowest_bit
-from shoal.compute.kernel import subroutine
-from shoal.compute.vector_moves import prefetch
+from shoal.compute.kernel import inline, subroutine
+from shoal.compute.vector_math import mask_bits
+from shoal.compute.vector_moves import load, prefetch, splat, store
 
 # Clearing this many consecutive tallies takes as long as visiting one item of a row.
-_CLEARED_PER_VISIT = 16
-_ROWS_AHEAD = 8
+_CLEARED_PER_VISIT = 32
+
+
+@subroutine
+def lay_out_rows(database: Database, space: Workspace) -> None:
+    """Give each row that holds the first item a bit. The rows of a word have the same weight."""
+    cursor, projection, holders = space.cursor[0], space.projection, database.holders
+    bit, shift = 0, -1
+    for row in holders.codes[holders.starts[cursor.first] : holders.starts[cursor.first + 1]]:
+        if bit & 63 == 0 or shift != database.shifts[row]:
+            bit, shift = (bit + 63) & ~63, database.shifts[row]
+            projection.shifts[bit >> 6] = shift
+        projection.starts[np.uint64(bit)] = database.starts[row]
+        prefetch(database.ranks, database.starts[row])
+        projection.used[np.uint64(bit >> 6)] = ~(-2 << (bit & 63))
+        bit += 1
+    cursor.words = -(-bit // (64 * VECTOR_WORDS)) * VECTOR_WORDS
+    for word in range((bit + 63) >> 6, cursor.words):
+        projection.used[word] = 0
+
+
+@inline
+def _copy_rows(database: Database, space: Workspace, word: int, bits: int) -> int:
+    """Copy the items before the first item in the rows `bits` of a word, and count them."""
+    first, copied = space.cursor[0].first, space.copied
+    end = 0
+    while bits != 0:
+        bit = lowest_bit(bits)
+        bits = without_lowest_bit(bits)
+        position, length = space.projection.starts[np.uint64(64 * word + bit)], ROW_LANES
+        while length == ROW_LANES:
+            ranks = load(database.ranks, position, ROW_LANES)
+            store(copied.ranks, end, ranks)
+            store(copied.bits, end, splat(np.uint8(bit), ROW_LANES))
+            length = min(lowest_bit(mask_bits(ranks == first)), ROW_LANES)
+            position += ROW_LANES
+            end += length
+    return end
 
 
 @subroutine
@@ -30,92 +70,65 @@ def count_companions(database: Database, space: Workspace, min_count: int) -> in
     They go to the start of `stack.order`, the rarest first, with their ranks in place of slots.
     """
     cursor, tally, order = space.cursor[0], space.tally, space.stack.order
-    first, holders = cursor.first, database.holders.codes
-    starts, codes = database.baskets
-    begin, end = database.holders.starts[first], database.holders.starts[first + 1]
     found = visits = 0
-    for index in range(begin, end):
-        prefetch(codes, starts[holders[min(index + _ROWS_AHEAD, end - 1)]])
-        row = holders[index]
-        weight = 1 << database.shifts[row]
-        for rank in codes[starts[row] :]:
-            if rank == first:
-                break
+    for word in range(cursor.words):
+        weight = 1 << space.projection.shifts[word]
+        n_copied = _copy_rows(database, space, word, space.projection.used[word])
+        for rank in space.copied.ranks[:n_copied]:
             before = tally[rank]
             tally[rank] = before + weight
             # This is `before < min_count <= before + weight`, in one branch that is seldom taken.
             if np.uint64(min_count - 1 - before) < np.uint64(weight):
                 order[found] = rank
                 found += 1
-            visits += 1
+        visits += n_copied
     for index in range(found):
         order[index] = packed(tally[order[index]], order[index])
     sort_entries(order, 0, found)
+    _clear_tally(database, space, visits)
 
-    if first < _CLEARED_PER_VISIT * visits:
-        for cleared in range(first):
-            tally[cleared] = 0
-    else:
-        for index in range(begin, end):
-            for rank in codes[starts[holders[index]] :]:
-                if rank == first:
-                    break
-                tally[rank] = 0
-    cursor.row_cost = visits // max(end - begin, 1)
+    n_rows = database.holders.starts[cursor.first + 1] - database.holders.starts[cursor.first]
+    cursor.row_length = visits // max(n_rows, 1)
     cursor.work += 4 * visits
     return found
 
 
-@subroutine
-def lay_out_rows(database: Database, space: Workspace) -> None:
-    """Give each row of the projection a bit, and set `cursor.words`. A word has a single weight."""
-    cursor, projection, holders = space.cursor[0], space.projection, database.holders
-    bit = 0
-    for index in range(holders.starts[cursor.first], holders.starts[cursor.first + 1]):
-        row = holders.codes[index]
-        if bit % 64 != 0 and projection.shifts[bit >> 6] != database.shifts[row]:
-            bit = (bit | 63) + 1
-        projection.shifts[bit >> 6] = database.shifts[row]
-        projection.rows[bit] = row
-        bit += 1
-    cursor.words = -(-bit // (64 * VECTOR_WORDS)) * VECTOR_WORDS
+@inline
+def _clear_tally(database: Database, space: Workspace, visits: int) -> None:
+    cursor = space.cursor[0]
+    if cursor.first < _CLEARED_PER_VISIT * visits:
+        for cleared in range(cursor.first):
+            space.tally[cleared] = 0
+        return
+    for word in range(cursor.words):
+        n_copied = _copy_rows(database, space, word, space.projection.used[word])
+        for rank in space.copied.ranks[:n_copied]:
+            space.tally[rank] = 0
 
 
 @subroutine
 def fill_bits(database: Database, space: Workspace, n_candidates: int) -> None:
     """Make the bit sets of the first slots of the stack, one word of all of them at a time."""
-    cursor, stack, gathered = space.cursor[0], space.stack, space.scratch
-    first, words, holders = cursor.first, cursor.words, database.holders
-    starts, codes = database.baskets
-    index, end = holders.starts[first], holders.starts[first + 1]
+    stack, copied, by_rank, words = space.stack, space.copied, space.scratch, space.cursor[0].words
+    for slot in range(n_candidates):
+        by_rank[stack.ranks[slot]] = 0
     for word in range(words):
+        for index in range(_copy_rows(database, space, word, space.projection.used[word])):
+            by_rank[copied.ranks[index]] |= 1 << copied.bits[index]
         for slot in range(n_candidates):
-            gathered[stack.ranks[slot]] = 0
-        bit, shift = 1, space.projection.shifts[word]
-        while bit != 0 and index < end and database.shifts[holders.codes[index]] == shift:
-            for rank in codes[starts[holders.codes[index]] :]:
-                if rank == first:
-                    break
-                gathered[rank] |= bit
-            bit <<= 1
-            index += 1
-        for slot in range(n_candidates):
-            stack.bits[slot * words + word] = gathered[stack.ranks[slot]]
+            stack.bits[np.uint64(slot * words + word)] = by_rank[stack.ranks[slot]]
+            by_rank[stack.ranks[slot]] = 0
 
 
 @subroutine
 def count_by_rows(database: Database, space: Workspace, chosen: int, end: int) -> None:
     """Count the candidates after `chosen` in its rows. `scratch` gets each one's count, by rank."""
-    cursor, stack, counts = space.cursor[0], space.stack, space.scratch
-    first, start = cursor.first, slot_of(stack.order[chosen]) * cursor.words
-    starts, codes = database.baskets
-    for sibling in range(chosen + 1, end):
-        counts[stack.ranks[slot_of(stack.order[sibling])]] = 0
-    for word in range(cursor.words):
-        bits, weight = stack.bits[start + word], 1 << space.projection.shifts[word]
-        while bits != 0:
-            for rank in codes[starts[space.projection.rows[64 * word + lowest_bit(bits)]] :]:
-                if rank == first:
-                    break
-                counts[rank] += weight
-            bits = without_lowest_bit(bits)
+    stack, counts, words = space.stack, space.scratch, space.cursor[0].words
+    for entry in stack.order[chosen + 1 : end]:
+        counts[stack.ranks[np.uint64(slot_of(entry))]] = 0
+    start = slot_of(stack.order[chosen]) * words
+    for word in range(words):
+        weight = 1 << space.projection.shifts[word]
+        n_copied = _copy_rows(database, space, word, stack.bits[start + word])
+        for rank in space.copied.ranks[:n_copied]:
+            counts[rank] += weight

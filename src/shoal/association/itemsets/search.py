@@ -35,8 +35,8 @@ FINISHED, PAUSED, NEEDS_ROOM, TOO_MANY = range(4)
 # In the units of `cursor.work`: a few hundredths of a second.
 _WORK_BETWEEN_PAUSES = 50_000_000
 
-# Reaching a row, and ending its loop, costs as much as visiting this many of its items.
-_ROW_OVERHEAD = 12
+# To start and end a loop over items, or over vectors, costs about as much as this many of them.
+_LOOP_COST = 4
 
 
 @kernel
@@ -46,7 +46,7 @@ def search(database: Database, limits: Limits, space: Workspace, sizes: Array) -
     `sizes[k]` grows by the number of itemsets of length k that the new records stand for.
     """
     cursor, stack = space.cursor[0], space.stack
-    cursor.written = cursor.work = 0
+    cursor.written = cursor.work = cursor.certain = 0
     while cursor.first < cursor.last:
         full = cursor.written + HEADER + cursor.first > len(space.tape)
         if full or cursor.work > _WORK_BETWEEN_PAUSES:
@@ -66,8 +66,11 @@ def search(database: Database, limits: Limits, space: Workspace, sizes: Array) -
             frame.next += 1
 
         length = cursor.depth + 1
-        if not count_sets(sizes, length, frame.perfect + n_perfect, limits):
+        extensions = count_sets(sizes, length, frame.perfect + n_perfect, limits)
+        if extensions < 0:
             return TOO_MANY
+        # Each perfect extension in a set follows from the rest of it.
+        cursor.certain += extensions
         write_header(space.tape, cursor.written, length, rank, count, n_perfect)
         cursor.written += HEADER + n_perfect
 
@@ -89,6 +92,7 @@ def _project(database: Database, limits: Limits, space: Workspace) -> tuple[int,
     cursor, stack = space.cursor[0], space.stack
     if limits.max_len == 1:
         return 0, 0
+    lay_out_rows(database, space)
     found = count_companions(database, space, limits.min_count)
     end = 0
     for index in range(found):
@@ -98,9 +102,9 @@ def _project(database: Database, limits: Limits, space: Workspace) -> tuple[int,
         else:
             stack.order[end], stack.ranks[end] = packed(count, end), rank
             end += 1
-    cursor.words = 0
-    if end > 1 and limits.max_len > 2:
-        lay_out_rows(database, space)
+    if end < 2 or limits.max_len == 2:
+        cursor.words = 0
+    else:
         if not has_room(stack, cursor, end):
             return -1, 0
         fill_bits(database, space, end)
@@ -120,8 +124,8 @@ def _extend(
         return end, 0
     words, entry = cursor.words, stack.order[chosen]
     # Where the rows are few and short, reading them shows sooner which intersections are futile.
-    work = (end - chosen) * (words // VECTOR_WORDS + 1)
-    by_rows = count_of(entry) * (cursor.row_cost + _ROW_OVERHEAD) + end - chosen + words < work
+    work = (end - chosen) * (words // VECTOR_WORDS + _LOOP_COST)
+    by_rows = count_of(entry) * cursor.row_length + (count_of(entry) + words) * _LOOP_COST < work
     if by_rows:
         count_by_rows(database, space, chosen, end)
     cursor.work += 2 * work
@@ -129,7 +133,7 @@ def _extend(
     top, n_perfect = end, 0
     for sibling in range(chosen + 1, end):
         slot = slot_of(stack.order[np.uint64(sibling)])
-        rank = stack.ranks[slot]
+        rank = stack.ranks[np.uint64(slot)]
         if by_rows and space.scratch[rank] < limits.min_count:
             continue
         count = _intersect(stack.bits, space.projection.shifts, words, slot_of(entry), slot, top)

@@ -59,18 +59,22 @@ def write_header(tape: Array, at: int, length: int, rank: int, count: int, n_per
 
 
 @inline
-def count_sets(sizes: Array, length: int, n_perfect: int, limits: Limits) -> bool:
-    """Add a record's itemsets to `sizes`, or return False if they show that there are too many."""
+def count_sets(sizes: Array, length: int, n_perfect: int, limits: Limits) -> float:
+    """Add a record's itemsets to `sizes`, and return how many perfect extensions they hold in all.
+
+    The result is -1 if the record alone shows that there are too many itemsets.
+    """
     longest = min(length + n_perfect, limits.max_len)
     # Every subset of a frequent set is frequent.
     if longest > LONGEST or (1 << longest) - 1 > limits.max_results:
-        return False
+        return -1.0
     sizes[length] += 1
-    ways = 1.0
+    ways, extensions = 1.0, 0.0
     for added in range(1, longest - length + 1):
         ways = ways * (n_perfect - added + 1) / added
         sizes[length + added] += ways
-    return True
+        extensions += added * ways
+    return extensions
 
 
 def expand(tapes: list[Tape], cells: Array, threads: Threads) -> list[Level]:
@@ -88,7 +92,8 @@ def expand(tapes: list[Tape], cells: Array, threads: Threads) -> list[Level]:
         output = _Output(
             all_cells, all_counts, cell_starts[:-1] + before * lengths, count_starts[:-1] + before
         )
-        path = _Path(*np.zeros((4, len(totals)), np.int64), np.empty_like(cells))
+        prefixes, n_perfect, sets, untried = np.zeros((4, len(totals)), np.int64)
+        path = _Path(prefixes, n_perfect, sets, untried, np.empty_like(cells))
         _expand(tapes[number].records, frozen(cells), path, output)
 
     largest_first = np.argsort(-sizes.sum(axis=1)).tolist()
@@ -106,7 +111,7 @@ def _expand(records: Array, cells: Array, path: _Path, output: _Output) -> None:
     longest = len(output.next_cell) - 1
     at = 0
     while at < len(records):
-        length, item, count = np.int64(records[at]), cells[records[at + 1]], records[at + 2]
+        length, item, count = records[at], cells[records[at + 1]], records[at + 2]
         inherited, n_new = path.n_perfect[length - 1], records[at + 3]
         for index in range(n_new):
             path.perfect[inherited + index] = cells[records[at + HEADER + index]]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.association.itemsets.database import Database
+from shoal.association.itemsets.database import ROW_LANES, Database
 from shoal.compute.arrays import Array, aligned, round_up
 from shoal.compute.kernel import inline
 from shoal.compute.lanes import REGISTER_BYTES
@@ -21,9 +21,10 @@ _CURSOR = np.dtype(
         ("last", np.int64),  # The rank before which to stop.
         ("depth", np.int64),  # The length of the current prefix: 0 between projections.
         ("words", np.int64),  # The length of a bit set in this projection.
-        ("row_cost", np.int64),  # The mean length of a row in this projection.
+        ("row_length", np.int64),  # The mean length of a row in this projection.
         ("written", np.int64),  # How much of the tape is used.
         ("work", np.int64),  # Roughly, the processor cycles spent since the last pause.
+        ("certain", np.float64),  # How many rules of confidence 1 the tape is known to imply.
         ("wanted", np.int64),  # The number of candidates that there was no room for.
     ]
 )
@@ -50,10 +51,21 @@ class Stack(NamedTuple):
 
 
 class Projection(NamedTuple):
-    """The rows that hold the first item: the row at each bit, and the weight of each word."""
+    """The rows that hold the first item: where each bit's row starts in the database.
 
-    rows: Array
+    `used` has each word's bits that stand for a row, and `shifts` the logarithm of their weight.
+    """
+
+    starts: Array
+    used: Array
     shifts: Array
+
+
+class Copied(NamedTuple):
+    """The items of up to 64 rows, end to end, and the bit of the row that each came from."""
+
+    ranks: Array
+    bits: Array
 
 
 class Workspace(NamedTuple):
@@ -63,6 +75,7 @@ class Workspace(NamedTuple):
     frames: Array
     stack: Stack
     projection: Projection
+    copied: Copied
     tally: Array
     scratch: Array
     tape: Array
@@ -74,13 +87,15 @@ def new_workspace(database: Database) -> Workspace:
     tallest = int(np.diff(database.holders.starts).max())
     # Each weight starts a new word.
     words = round_up(tallest // 64 + int(database.shifts.max(initial=0)) + 2, VECTOR_WORDS)
+    cells = 64 * database.longest + ROW_LANES
     slots = 2 * n_ranks
     stack = Stack(np.empty(slots, np.int64), np.empty(slots, np.uint32), aligned((4096,), np.int64))
     return Workspace(
         cursor=np.zeros(1, _CURSOR),
         frames=np.zeros(LONGEST + 2, _FRAME),
         stack=stack,
-        projection=Projection(np.empty(64 * words, np.uint32), aligned((words,), np.int64)),
+        projection=Projection(np.empty(64 * words, np.int64), *aligned((2, words), np.int64)),
+        copied=Copied(np.empty(cells, np.uint32), np.empty(cells, np.uint8)),
         tally=np.zeros(n_ranks, np.int32),
         scratch=np.empty(n_ranks, np.int64),
         tape=np.empty(2 * n_ranks + (1 << 16), np.int32),
@@ -133,10 +148,10 @@ def sort_entries(order: Array, begin: int, end: int) -> None:
         gap = 3 * gap + 1
     while gap > 0:
         for position in range(begin + gap, end):
-            entry = order[position]
+            entry = order[np.uint64(position)]
             hole = position
-            while hole - gap >= begin and order[hole - gap] > entry:
-                order[hole] = order[hole - gap]
+            while hole - gap >= begin and order[np.uint64(hole - gap)] > entry:
+                order[np.uint64(hole)] = order[np.uint64(hole - gap)]
                 hole -= gap
-            order[hole] = entry
+            order[np.uint64(hole)] = entry
         gap //= 3

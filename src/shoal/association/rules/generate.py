@@ -6,6 +6,8 @@ block, whose sides are matrices. Blocks go by the length of the itemset, then of
 """
 
 import threading
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,13 +36,51 @@ class _Task(NamedTuple):
     level: Level
     fruitful: Array
 
+    @property
+    def length(self) -> int:
+        return int(self.level.sets.shape[1])
 
-class _Starts(NamedTuple):
-    """Where things start among the rows, the antecedents' cells and the consequents' cells."""
 
-    row: Array
-    antecedent: Array
-    consequent: Array
+class _Blocks:
+    """Where the rules of each task go, given their numbers by the size of the consequent.
+
+    A place has three parts: among the rows, the antecedents' cells and the consequents' cells.
+    """
+
+    def __init__(self, tasks: list[_Task], sizes: Array) -> None:
+        self.heights = np.zeros((sizes.shape[1], sizes.shape[1]), np.int64)
+        self._earlier = []
+        for task, own in zip(tasks, sizes, strict=True):
+            self._earlier.append((task.length, self.heights[task.length].copy()))
+            self.heights[task.length] += own
+        length, size = np.indices(self.heights.shape)
+        self._widths = np.stack([np.ones_like(size), length - size, size])
+        bounds = np.stack([starts_of((self.heights * width).ravel()) for width in self._widths])
+        self._starts = bounds[:, :-1].reshape(self._widths.shape)
+        self.ends = bounds[:, -1]
+
+    def starts_of_task(self, number: int) -> Array:
+        """Return the place of a task's first rule with each size of consequent."""
+        length, earlier = self._earlier[number]
+        starts: Array = self._starts[:, length] + earlier * self._widths[:, length]
+        return starts
+
+    def table(self, output: Output, vocabulary: Vocabulary, block: Sequence[int]) -> pl.DataFrame:
+        """Return the rules with one length of itemset and one of consequent."""
+        length, size = block
+        height = self.heights[length, size]
+        row, left, right = self._starts[:, length, size]
+
+        def side(cells: Array, width: int) -> pl.Series:
+            return vocabulary.lists(cells[: height * width].reshape(height, width))
+
+        return pl.DataFrame(
+            {
+                "antecedent": side(output.antecedents[left:], length - size),
+                "consequent": side(output.consequents[right:], size),
+                **{name: whole[row:][:height] for name, whole in output.measures._asdict().items()},
+            }
+        )
 
 
 def rules_table(
@@ -53,53 +93,31 @@ def rules_table(
     """Return the rules of `levels`, which hold the codes of all frequent itemsets."""
     splitter = _Splitter(levels, vocabulary, criteria, max_results, threads)
     sizes = splitter.count()
+    if not sizes.any():
+        side = pl.Series(dtype=pl.List(vocabulary.dtype))
+        measures = splitter.nowhere.measures._asdict()
+        return pl.DataFrame({"antecedent": side, "consequent": side, **measures})
+    blocks = _Blocks(splitter.tasks, sizes)
+    output = _allocate(vocabulary.cells, *blocks.ends)
+    splitter.write(output, blocks)
+    filled = np.argwhere(blocks.heights).tolist()
+    return pl.concat(splitter.threads.map(partial(blocks.table, output, vocabulary), filled))
 
-    n_rules = np.zeros((len(levels) + 1, len(levels) + 1), np.int64)
-    earlier = np.empty_like(sizes)
-    for number, task in enumerate(splitter.tasks):
-        earlier[number] = n_rules[task.level.sets.shape[1]]
-        n_rules[task.level.sets.shape[1]] += sizes[number]
-    length, size = np.indices(n_rules.shape)
-    widths = np.stack([np.ones_like(size), length - size, size])
-    blocks = np.stack([starts_of((n_rules * width).ravel()) for width in widths])
-    output = _allocate(vocabulary.cells, *blocks[:, -1])
-    blocks = blocks[:, :-1].reshape(widths.shape)
 
-    def starts(number: int) -> _Starts:
-        level = splitter.tasks[number].level.sets.shape[1]
-        return _Starts(*(blocks[:, level] + earlier[number] * widths[:, level]))
-
-    splitter.write(output, {int(task): starts(task) for task in np.flatnonzero(sizes.any(axis=1))})
-
-    def table(block: tuple[int, int]) -> pl.DataFrame:
-        height, first = n_rules[block], _Starts(*blocks[:, *block])
-
-        def side(cells: Array, start: int, width: int) -> pl.Series:
-            return vocabulary.lists(cells[start:][: height * width].reshape(height, width))
-
-        length, size = block
-        columns = {
-            "antecedent": side(output.antecedents, int(first.antecedent), length - size),
-            "consequent": side(output.consequents, int(first.consequent), size),
-        }
-        for name, values in output.measures._asdict().items():
-            columns[name] = pl.Series(values[first.row :][:height])
-        return pl.DataFrame(columns)
-
-    filled = [(length, size) for length, size in np.argwhere(n_rules).tolist()]
-    return pl.concat(splitter.threads.map(table, filled)) if filled else _no_rules(vocabulary)
+def check_size(n_rules: float, max_results: int) -> None:
+    """Refuse a result that is known to have at least `n_rules` rules, if that is too many."""
+    if n_rules > max_results:
+        raise TooLargeError(
+            f"There are more than {max_results:,} rules. Raise `min_support`, `min_count`, "
+            "`min_confidence` or `min_lift`, or limit their length with `max_len` or "
+            "`max_consequent`. If memory allows, raise `max_results`."
+        )
 
 
 def _allocate(cells: Array, n_rules: int, n_antecedent: int, n_consequent: int) -> Output:
     measures = Measures(np.empty(n_rules, np.int64), *np.empty((4, n_rules)))
     sides = np.empty(n_antecedent, cells.dtype), np.empty(n_consequent, cells.dtype)
     return Output(cells, *sides, measures, *np.zeros((3, 0), np.int64))
-
-
-def _no_rules(vocabulary: Vocabulary) -> pl.DataFrame:
-    side = pl.Series(dtype=pl.List(vocabulary.dtype))
-    measures = _allocate(vocabulary.cells, 0, 0, 0).measures._asdict()
-    return pl.DataFrame({"antecedent": side, "consequent": side, **measures})
 
 
 class _Splitter:
@@ -140,29 +158,25 @@ class _Splitter:
             with self.lock:
                 n_found += int(sizes.sum())
                 n_done += 1
-            if n_found > self.max_results:
-                raise TooLargeError(
-                    f"There are more than {self.max_results:,} rules. Raise `min_support`, "
-                    "`min_count`, `min_confidence` or `min_lift`, or limit their length with "
-                    "`max_len` or `max_consequent`. If memory allows, raise `max_results`."
-                )
+            check_size(n_found, self.max_results)
             report(Progress("Finding rules", n_done, len(self.tasks)))
             return sizes
 
         sizes = self.threads.map(count_task, self.tasks, self.stop if self.shared else None)
         return np.array(sizes, np.int64).reshape(len(self.tasks), self.n_sizes)
 
-    def write(self, output: Output, starts: dict[int, _Starts]) -> None:
-        """Write the rules of each numbered task from its starts on."""
+    def write(self, output: Output, blocks: _Blocks) -> None:
+        """Write each task's rules to their places in `output`."""
 
         def write_task(number: int) -> None:
-            row, antecedent, consequent = starts[number]
+            row, antecedent, consequent = blocks.starts_of_task(number)
             own = output._replace(
                 next_row=row, next_antecedent=antecedent, next_consequent=consequent
             )
             self._split(self.tasks[number], own, self.max_results)
 
-        self.threads.map(write_task, list(starts), self.stop if self.shared else None)
+        numbers = [number for number, task in enumerate(self.tasks) if task.fruitful.any()]
+        self.threads.map(write_task, numbers, self.stop if self.shared else None)
 
     def _split(self, task: _Task, output: Output, room: int) -> None:
         path = Path(*np.zeros((4, self.n_sizes), np.int64))

@@ -6,6 +6,7 @@ in the table are ever looked up, and if a set meets its own 32 bits while it is 
 table is made again with other keys.
 """
 
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -34,7 +35,7 @@ def build_lookup(levels: list[Level], threads: Threads) -> Lookup:
     starts = starts_of(np.array([_SLOTS_PER_SET * len(level.counts) for level in levels], np.int64))
     for attempt in count():
         lookup = Lookup(np.zeros(starts[-1], np.int64), starts, attempt << 32)
-        if all(threads.map(lambda level, into=lookup: _insert(level, into), levels)):  # type: ignore[misc]
+        if all(threads.map(partial(_insert, lookup), levels)):
             break
     return lookup
 
@@ -66,7 +67,7 @@ def count_by_key(lookup: Lookup, length: int, key: int) -> int:
 
 
 @kernel
-def _insert(level: Level, lookup: Lookup) -> bool:
+def _insert(lookup: Lookup, level: Level) -> bool:
     """Put a level in the table, and say whether each of its sets can be told from the others."""
     n_sets, length = level.sets.shape
     for row in range(n_sets):

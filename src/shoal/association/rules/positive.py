@@ -6,7 +6,7 @@ from typing import Any
 from shoal.association.baskets import Baskets, as_baskets
 from shoal.association.itemsets.engine import mine
 from shoal.association.results import Rules
-from shoal.association.rules.generate import rules_table
+from shoal.association.rules.generate import check_size, rules_table
 from shoal.association.rules.splits import Criteria
 from shoal.association.thresholds import (
     DEFAULT_MAX_RESULTS,
@@ -85,6 +85,13 @@ def association_rules(
         0.0 if min_lift is None else ratio("min_lift", min_lift),
         optional_limit("max_consequent", max_consequent),
     )
-    levels = mine(baskets.rows, baskets.counts, baskets.vocabulary.codes, limits, threads)
+
+    def check_certain_rules(n_rules: float) -> None:
+        # A rule that always holds has a lift of at least 1.
+        if criteria.min_lift <= 1:
+            check_size(n_rules, limits.max_results)
+
+    codes = baskets.vocabulary.codes
+    levels = mine(baskets.rows, baskets.counts, codes, limits, threads, check_certain_rules)
     table = rules_table(levels, baskets.vocabulary, criteria, limits.max_results, threads)
     return Rules(table, len(baskets), limits.min_count)
