@@ -16,5 +16,13 @@ class TooLargeError(ShoalError, ValueError):
     """The input or the result is past a stated limit."""
 
 
+class ContradictionError(InputError):
+    """No clustering can satisfy the constraints. The message gives the proof."""
+
+
+class SearchFailedError(ShoalError, RuntimeError):
+    """No clustering that satisfies the constraints was found, though one may exist."""
+
+
 class ShoalWarning(UserWarning):
     """The result is valid, but is not quite what was asked for."""
