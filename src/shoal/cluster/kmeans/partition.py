@@ -42,6 +42,17 @@ def _squared_errors(
     return loss
 
 
+def centres_for(points: Points, places: Array, weights: Array, present: Array) -> Array:
+    """Return centres at `places`. A cluster with no weight or no direction keeps its own."""
+    centres = points.centres_near(places)
+    keep = weights == 0
+    if points.on_sphere:
+        keep |= ~centres.any(axis=1)
+    if keep.any():
+        centres[keep] = present[keep]
+    return centres
+
+
 class Partition:
     """The rows of `points`, each with its nearest of some centres."""
 
@@ -94,13 +105,7 @@ class Partition:
     def best_centres(self) -> Array:
         """Return the centres that suit the present clusters best. An empty one keeps its own."""
         places = self._medians(self.labels, self.weights) if self._medians else self._moments.means
-        centres = self.points.centres_near(places)
-        keep = self.weights == 0
-        if self.points.on_sphere:
-            keep |= ~centres.any(axis=1)
-        if keep.any():
-            centres[keep] = self.centres[keep]
-        return centres
+        return centres_for(self.points, places, self.weights, self.centres)
 
     def _assignments(self) -> list[Assignment]:
         return [state.assignment for state in self._walk.states if state]
