@@ -76,6 +76,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         metric: str = "euclidean",
         init: Any = "k-means++",
         n_init: int = 1,
+        refine: bool | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
         random_state: Any = 0,
@@ -85,6 +86,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.metric = metric
         self.init = init
         self.n_init = n_init
+        self.refine = refine
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -98,6 +100,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             metric=self.metric,
             init=self.init,
             n_init=self.n_init,
+            refine=self.refine,
             max_iter=self.max_iter,
             tol=self.tol,
             sample_weight=sample_weight,

@@ -1,22 +1,36 @@
-"""k-means from end to end: check the request, seed, run Lloyd, and keep the best start."""
+"""k-means from end to end: check the request, seed, refine, and finish with Lloyd on every row."""
 
 import warnings
 from typing import Any
 
+import numpy as np
+
 from shoal.cluster import checks
+from shoal.cluster.kmeans import refine as refining
+from shoal.cluster.kmeans.line import optimal_centres
 from shoal.cluster.kmeans.lloyd import lloyd
 from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.pca_part import pca_part
 from shoal.cluster.kmeans.result import KMeansFit, inertia, numbered
+from shoal.cluster.kmeans.sample import stand_in
 from shoal.cluster.kmeans.seeding import greedy_plus_plus, max_min, random_rows
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 from shoal.errors import InputError, ShoalWarning
 
-SEEDINGS = {"k-means++": greedy_plus_plus, "random": random_rows, "maxmin": max_min}
+SEEDINGS = {
+    "k-means++": greedy_plus_plus,
+    "random": random_rows,
+    "maxmin": max_min,
+    "pca-part": pca_part,
+}
 
 
-def _given_start(init: Any, points: Points, n_clusters: int, threads: Threads) -> Array:
+def checked_start(init: Any, points: Points, n_clusters: int, threads: Threads) -> str | Array:
+    """Return `init` as the name of a seeding, or as centres for `points`."""
+    if isinstance(init, str) or init is None or callable(init):
+        return checks.one_of("init", init, SEEDINGS)
     centres, _ = checks.checked_matrix("`init`", init, threads)
     if centres.shape != (n_clusters, points.n_columns):
         raise InputError(
@@ -26,6 +40,71 @@ def _given_start(init: Any, points: Points, n_clusters: int, threads: Threads) -
     return points.centres_near(centres.toarray() if hasattr(centres, "toarray") else centres)
 
 
+def _prepared(
+    points: Points,
+    n_clusters: int,
+    init: str | Array,
+    refine: bool,
+    max_iter: int,
+    rng: np.random.Generator,
+    threads: Threads,
+) -> Partition:
+    """Return all the rows under the centres from which the last run of Lloyd's algorithm starts."""
+    if refine and points.n_columns == 1 and not points.on_sphere:
+        return Partition(points, optimal_centres(points, n_clusters), threads)
+    samples = refine or (isinstance(init, str) and init == "k-means++")
+    sample = stand_in(points, n_clusters, rng, threads) if samples else points
+    centres = SEEDINGS[init](sample, n_clusters, rng, threads) if isinstance(init, str) else init
+    if refine:
+        partition = Partition(sample, centres, threads)
+        refining.refine(partition, max_iter, rng)
+        if sample is points:
+            return partition
+        centres = partition.centres
+        del partition, sample
+    return Partition(points, centres, threads)
+
+
+def fit_points(
+    points: Points,
+    n_clusters: int,
+    *,
+    init: str | Array = "k-means++",
+    n_init: int = 1,
+    refine: bool = True,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+    rng: np.random.Generator,
+    threads: Threads,
+) -> KMeansFit:
+    """Cluster checked `points`. With too few distinct rows, there are fewer centres than asked."""
+    seeded = isinstance(init, str)
+    if seeded and init == "pca-part":
+        rng = np.random.default_rng(0)
+
+    def run() -> KMeansFit:
+        partition = _prepared(points, n_clusters, init, refine, max_iter, rng, threads)
+        ending = lloyd(partition, max_iter, tol)
+        labels, centres = numbered(partition, by_size=seeded)
+        del partition
+        return KMeansFit(labels, centres, inertia(points, centres, labels, threads), *ending)
+
+    return min(
+        (run() for _ in range(n_init if seeded or refine else 1)), key=lambda fit: fit.inertia
+    )
+
+
+def warn_if_short(n_found: int, n_clusters: int) -> None:
+    """Say why a clustering has fewer clusters than were asked for, if it has."""
+    if n_found < n_clusters:
+        warnings.warn(
+            f"Found {n_found} of the {n_clusters} clusters asked for, "
+            "because the data has only that many distinct rows.",
+            ShoalWarning,
+            stacklevel=4,
+        )
+
+
 def fit_kmeans(
     data: Any,
     n_clusters: int = 8,
@@ -33,6 +112,7 @@ def fit_kmeans(
     metric: str = "euclidean",
     init: Any = "k-means++",
     n_init: int = 1,
+    refine: bool | str = "auto",
     max_iter: int = 300,
     tol: float = 1e-4,
     sample_weight: Any = None,
@@ -41,31 +121,23 @@ def fit_kmeans(
 ) -> KMeansFit:
     """Cluster the rows of `data`. The parameters are those of `shoal.KMeans`."""
     n_clusters = checks.whole_number("n_clusters", n_clusters)
-    n_init = checks.whole_number("n_init", n_init)
-    max_iter = checks.whole_number("max_iter", max_iter)
-    tol = checks.real_number("tol", tol)
-    rng = checks.random_generator(random_state)
+    if not isinstance(refine, bool | np.bool_) and not (
+        isinstance(refine, str) and refine == "auto"
+    ):
+        raise InputError(f'`refine` must be True, False or "auto", not {refine!r}.')
     threads = Threads(n_jobs)
     points = checks.checked_points(data, metric, sample_weight, threads)
     checks.check_enough_rows(points, n_clusters)
-
-    def run_from(start: Array) -> KMeansFit:
-        partition = Partition(points, start, threads)
-        run = lloyd(partition, max_iter, tol)
-        labels, centres = numbered(partition, by_size=isinstance(init, str))
-        return KMeansFit(labels, centres, inertia(points, centres, labels, threads), *run)
-
-    if isinstance(init, str):
-        seed = SEEDINGS[checks.one_of("init", init, SEEDINGS)]
-        fits = (run_from(seed(points, n_clusters, rng, threads)) for _ in range(n_init))
-        best = min(fits, key=lambda fit: fit.inertia)
-    else:
-        best = run_from(_given_start(init, points, n_clusters, threads))
-    if len(best.centres) < n_clusters:
-        warnings.warn(
-            f"Found {len(best.centres)} of the {n_clusters} clusters asked for, "
-            "because the data has only that many distinct rows.",
-            ShoalWarning,
-            stacklevel=2,
-        )
-    return best
+    fit = fit_points(
+        points,
+        n_clusters,
+        init=checked_start(init, points, n_clusters, threads),
+        n_init=checks.whole_number("n_init", 1 if n_init == "auto" else n_init),
+        refine=isinstance(init, str) if refine == "auto" else bool(refine),
+        max_iter=checks.whole_number("max_iter", max_iter),
+        tol=checks.real_number("tol", tol),
+        rng=checks.random_generator(random_state),
+        threads=threads,
+    )
+    warn_if_short(len(fit.centres), n_clusters)
+    return fit

@@ -10,7 +10,7 @@ import numpy as np
 
 from shoal.cluster.kmeans.partition import Partition
 from shoal.compute.arrays import Array
-from shoal.compute.observer import report
+from shoal.compute.observer import Progress, report
 
 
 class Round(NamedTuple):
@@ -64,6 +64,7 @@ def lloyd(partition: Partition, max_iter: int, tol: float) -> Run:
         before = partition.loss
         n_moved = partition.move_to(partition.best_centres()) + fill_empty_clusters(partition)
         report(Round(number, partition))
+        report(Progress("Clustering", number))
         if n_moved == 0 or (tol > 0 and before - partition.loss < tol * partition.loss):
             return Run(min(number, max_iter), converged=True)
     return Run(max_iter, converged=False)

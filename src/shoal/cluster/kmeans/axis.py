@@ -1,0 +1,113 @@
+"""The principal axis of some rows, dense or sparse, found by power iteration."""
+
+from typing import Any
+
+import numpy as np
+
+from shoal.compute.arrays import Array
+from shoal.compute.bits import unsigned
+from shoal.compute.kernel import by_type, subroutine
+from shoal.compute.vector_math import convert, fma, total
+from shoal.compute.vector_moves import load, splat, store
+from shoal.distance.points import weight_of
+from shoal.distance.sparse import SparseRows
+
+_LANES = 16
+
+
+def _project_dense(rows: Array, members: Array, centre: Array, axis: Array, along: Array) -> None:
+    whole = len(axis) // _LANES * _LANES
+    for place, row in enumerate(members):
+        sums = splat(0.0, _LANES)
+        for first in range(0, whole, _LANES):
+            gaps = convert(load(rows, (row, first), _LANES), np.float64) - load(
+                centre, first, _LANES
+            )
+            sums = fma(gaps, load(axis, first, _LANES), sums)
+        dot = total(sums) if whole else 0.0
+        for column in range(unsigned(whole), unsigned(len(axis))):
+            dot += (rows[row, column] - centre[column]) * axis[column]
+        along[unsigned(place)] = dot
+
+
+def _project_sparse(
+    rows: SparseRows, members: Array, centre: Array, axis: Array, along: Array
+) -> None:
+    at_centre = 0.0
+    for column in range(len(axis)):
+        at_centre += centre[column] * axis[column]
+    for place, row in enumerate(members):
+        dot = -at_centre
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            dot += rows.values[entry] * axis[rows.columns[entry]]
+        along[place] = dot
+
+
+def _combine_dense(rows: Array, members: Array, centre: Array, shares: Array, sums: Array) -> None:
+    whole = len(sums) // _LANES * _LANES
+    for column in range(len(sums)):
+        sums[column] = 0.0
+    for place, row in enumerate(members):
+        share = shares[unsigned(place)]
+        for first in range(0, whole if share else 0, _LANES):
+            gaps = convert(load(rows, (row, first), _LANES), np.float64) - load(
+                centre, first, _LANES
+            )
+            store(sums, first, fma(gaps, share, load(sums, first, _LANES)))
+        for last in range(unsigned(whole), unsigned(len(sums))):
+            sums[last] += share * (rows[row, last] - centre[last])
+
+
+def _combine_sparse(
+    rows: SparseRows, members: Array, centre: Array, shares: Array, sums: Array
+) -> None:
+    whole = 0.0
+    for place in range(len(members)):
+        whole += shares[place]
+    for column in range(len(sums)):
+        sums[column] = -whole * centre[column]
+    for place, row in enumerate(members):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            sums[rows.columns[entry]] += shares[place] * rows.values[entry]
+
+
+@by_type
+def _project(rows: Any, *_: Any) -> Any:
+    """Write `along`: each member's (row - centre) . axis."""
+    return _project_dense if hasattr(rows, "ndim") else _project_sparse
+
+
+@by_type
+def _combine(rows: Any, *_: Any) -> Any:
+    return _combine_dense if hasattr(rows, "ndim") else _combine_sparse
+
+
+@subroutine
+def _normalise(axis: Array) -> None:
+    largest = square = 0.0
+    for value in axis:
+        largest = max(largest, abs(value))
+    for value in axis:
+        square += (value / largest) ** 2
+    for column in range(len(axis)):
+        axis[column] = axis[column] / largest / np.sqrt(square) if largest > 0 else 0.0
+
+
+@subroutine
+def combine(rows: Any, members: Array, centre: Array, shares: Array, sums: Array) -> None:
+    """Write `sums`: the sum over the `members` of share * (row - centre)."""
+    _combine(rows, members, centre, shares, sums)
+
+
+@subroutine
+def project_on_axis(
+    rows: Any, weights: Array, members: Array, centre: Array, steps: int, axis: Array, along: Array
+) -> None:
+    """Turn `axis` `steps` times towards the principal one, and write each member's place `along` it."""
+    for step in range(steps + 1):
+        _normalise(axis)
+        _project(rows, members, centre, axis, along)
+        if step < steps:
+            for place, row in enumerate(members):
+                along[place] *= weight_of(weights, row)
+            combine(rows, members, centre, along, axis)

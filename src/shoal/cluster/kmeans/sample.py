@@ -1,0 +1,59 @@
+"""A weighted sample that stands in for a large table while starts are chosen and refined.
+
+Rows are drawn by their importance to a rough clustering (Bachem, Lucic and Krause 2017): rows far
+from every centre and rows of small clusters are likelier, and weigh less in return. A small distant
+group, which a uniform sample would miss, is therefore in it. The sample only ever chooses a start:
+centres, labels and the loss that a fit returns come from all the rows.
+"""
+
+import numpy as np
+
+from shoal.cluster.kmeans.assignment import nearest_centres
+from shoal.cluster.kmeans.seeding import greedy_plus_plus
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.distance.assigned import assigned_costs
+from shoal.distance.points import Points
+
+_ROWS_PER_CLUSTER = 1000
+_SHARE = 0.15
+_ENOUGH_ROWS = 1 << 17
+_LEAST_ROWS = 8000
+# A sample must be this many times smaller than the table to repay its making.
+_LEAST_SAVING = 2.5
+_PILOT_ROWS_PER_CLUSTER = 50
+
+
+def _chances_by_cost(masses: Array, count: float) -> Array:
+    """Return chances in proportion to `masses`, where those that are certain do not crowd out the rest."""
+    scale, rest = 0.0, masses.sum()
+    while rest > 0 and count / rest > 2 * scale:
+        scale = count / rest
+        certain = masses * scale >= 1
+        count, rest = count - np.count_nonzero(certain), masses.sum(where=~certain)
+    return masses * scale
+
+
+def stand_in(points: Points, n_clusters: int, rng: np.random.Generator, threads: Threads) -> Points:
+    """Return a weighted sample of `points` for `n_clusters`, or `points` itself if it is small."""
+    size = max(_ROWS_PER_CLUSTER * n_clusters, min(_SHARE * len(points), _ENOUGH_ROWS), _LEAST_ROWS)
+    usable = np.flatnonzero(points.weights) if len(points.weights) else None
+    n_usable = len(points) if usable is None else len(usable)
+    if n_usable < _LEAST_SAVING * size:
+        return points
+    pilot = np.sort(rng.integers(n_usable, size=_PILOT_ROWS_PER_CLUSTER * n_clusters))
+    rough = greedy_plus_plus(
+        points[pilot if usable is None else usable[pilot]], n_clusters, rng, threads
+    )
+    labels = nearest_centres(points, rough, threads)
+    chances = _chances_by_cost(
+        points.weighted(assigned_costs(points, rough, labels, threads)), size / 3
+    )
+    weights = np.bincount(labels, None if usable is None else points.weights)
+    filled = weights > 0
+    per_weight = np.full(len(weights), size / 3 / weights.sum())
+    per_weight[filled] += size / 3 / np.count_nonzero(filled) / weights[filled]
+    chances += points.weighted(per_weight[labels])
+    rows = np.flatnonzero(rng.random(len(points), np.float32) < chances)
+    sample = points[rows]
+    return sample.reweighted(sample.weighted(1 / np.minimum(chances[rows], 1)))

@@ -1,0 +1,132 @@
+"""Choosing which centres to move, and where to.
+
+A *swap* merges two clusters to free a centre, and spends it on splitting a third. The cheapest
+merges are paired with the most rewarding splits. Every swap that pays even before Lloyd's algorithm
+has adjusted the rest is made at once. Beyond those, a few are tried on the chance, and the clusters
+of a failed try are then ranked lower.
+"""
+
+import numpy as np
+
+from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.splits import find_splits, members_of, new_splits, separation
+from shoal.compute.arrays import Array
+from shoal.compute.kernel import kernel
+from shoal.distance.metrics import Metric
+
+# A cluster whose error has changed by this share is looked at afresh.
+_CHANGED = 0.05
+_PENALTY = 1.4
+_NOISE = 0.3
+_STEPS = 2
+
+
+@kernel
+def _cheapest_merges(
+    metric: Metric,
+    centres: Array,
+    weights: Array,
+    partners: Array,
+    costs: Array,
+    start: int,
+    stop: int,
+) -> None:
+    for cluster in range(start, stop):
+        costs[cluster] = np.inf
+        for other in range(len(centres)):
+            cost = separation(
+                metric, centres[cluster], weights[cluster], centres[other], weights[other]
+            )
+            if cost < costs[cluster] and other != cluster:
+                partners[cluster], costs[cluster] = other, cost
+
+
+class Swaps:
+    """Proposes new centres for the clustering that it last took as its base."""
+
+    def __init__(self, partition: Partition, rng: np.random.Generator) -> None:
+        self._points, self._threads, self._rng = partition.points, partition.threads, rng
+        n_clusters = len(partition.centres)
+        self._splits = new_splits(n_clusters, self._points.n_columns)
+        self._errors_when_split = np.full(n_clusters, np.inf)
+        self._split_penalties, self._merge_penalties = np.ones((2, n_clusters))
+        self._partners, self._merge_costs = np.zeros(n_clusters, np.int64), np.zeros(n_clusters)
+        self._tried: list[tuple[int, int, int]] = []
+        self.take_as_base(partition)
+
+    def take_as_base(self, partition: Partition) -> None:
+        """Propose from here on. No cluster may be empty."""
+        points, n_clusters = self._points, len(partition.centres)
+        self._centres, self._weights = (
+            partition.centres.astype(np.float64),
+            partition.weights.copy(),
+        )
+        self._members = members_of(points, partition.labels, n_clusters)
+        errors = partition.errors
+        changed = np.flatnonzero(np.abs(errors - self._errors_when_split) > _CHANGED * errors)
+        self._errors_when_split[changed] = errors[changed]
+        self._split_penalties[changed] = self._merge_penalties[changed] = 1
+        self._split_afresh(changed, _STEPS)
+
+        def find_merges(span: slice) -> None:
+            found = self._partners, self._merge_costs, span.start, span.stop
+            _cheapest_merges(points.metric, self._centres, self._weights, *found)
+
+        work = 4 * n_clusters * (points.n_columns + 64)
+        self._threads.map(find_merges, self._threads.spans(n_clusters, work))
+
+    def _split_afresh(self, clusters: Array, steps: int) -> None:
+        draws = self._rng.random(len(clusters))
+        find_splits(
+            self._points,
+            self._members,
+            self._centres,
+            clusters,
+            draws,
+            steps,
+            self._splits,
+            self._threads,
+        )
+
+    def _choose(self, count: int, noise: float) -> list[tuple[int, int, int]]:
+        """List (split, freed, partner) for `count` swaps among different clusters, or more."""
+        gains, costs, partners = self._splits.gains, self._merge_costs, self._partners.tolist()
+        shakes = self._rng.lognormal(0, noise, (2, len(gains)))
+        to_free = np.argsort(costs * self._merge_penalties * shakes[0], kind="stable").tolist()[
+            ::-1
+        ]
+        swaps: list[tuple[int, int, int]] = []
+        used: set[int] = set()
+        for split in np.argsort(-gains / self._split_penalties * shakes[1], kind="stable").tolist():
+            if split in used:
+                continue
+            while to_free and (
+                to_free[-1] in used or to_free[-1] == split or partners[to_free[-1]] in used
+            ):
+                to_free.pop()
+            if not to_free or gains[split] == 0:
+                break
+            freed = to_free.pop()
+            if len(swaps) >= count and (noise or gains[split] < costs[freed]):
+                break
+            swaps.append((split, freed, partners[freed]))
+            used.update(swaps[-1])
+        return swaps
+
+    def propose(self, count: int, *, shaken: bool) -> Array:
+        """Return the centres after `count` swaps, or more. If `shaken`, chance has a say in which."""
+        self._tried = self._choose(count, _NOISE if shaken else 0.0)
+        centres, weights = self._centres.copy(), self._weights
+        for split, freed, partner in self._tried:
+            share = weights[freed] / (weights[freed] + weights[partner])
+            centres[partner] += share * (centres[freed] - centres[partner])
+            centres[[split, freed]] = self._splits.halves[split]
+        return self._points.centres_near(centres)
+
+    def note_failure(self) -> None:
+        """Make the swaps of the last proposal less likely, and cut their clusters another way."""
+        splits, freed, partners = np.array(self._tried, np.int64).reshape(-1, 3).T.copy()
+        self._split_penalties[splits] *= _PENALTY
+        self._merge_penalties[freed] *= _PENALTY
+        self._merge_penalties[partners] *= _PENALTY
+        self._split_afresh(splits, int(self._rng.integers(_STEPS + 1)))
