@@ -142,8 +142,9 @@ def test_items_keep_their_type():
     def item_type(baskets):
         return mined(baskets).to_polars().schema["itemset"].inner
 
-    assert item_type([[2, 1]]) == pl.Int64
-    assert item_type(np.array([[5, 7]], np.int16)) == pl.Int64
+    assert item_type([[2**31 - 1, -(2**31)]]) == pl.Int32
+    assert item_type([[2**31, 1]]) == pl.Int64
+    assert item_type(pl.Series([[2, 1]])) == pl.Int64
     assert item_type(pl.Series([[2, 1]], dtype=pl.List(pl.UInt8))) == pl.UInt8
     assert item_type([["b", "a"]]) == pl.Enum(["a", "b"])
     with_gap = pd.DataFrame({"order": [1, 1], "product": [7, None]})

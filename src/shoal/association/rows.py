@@ -43,11 +43,14 @@ def _deal(owners: Array, codes: Array, ends: Array, dealt: Array) -> None:
 def as_sets(rows: Rows, new_codes: Array, n_items: int) -> tuple[Rows, Array]:
     """Replace each code by its entry in `new_codes`, and drop repeats and what is missing.
 
-    Returns read-only rows, and the number of rows that hold each item.
+    Returns read-only rows, and the number of rows that hold each item. If the given codes are
+    writable, their memory is reused.
     """
-    sets = Rows(np.zeros(len(rows.starts), np.int64), np.empty(len(rows.codes), np.uint32))
+    rows = Rows(rows.starts, np.require(rows.codes, np.uint32, "C"))
+    room = rows.codes if rows.codes.flags.writeable else np.empty_like(rows.codes)
+    sets = Rows(np.zeros(len(rows.starts), np.int64), room)
     counts = np.zeros(n_items, np.int64)
-    given = Rows(frozen(rows.starts, np.int64), frozen(rows.codes, np.uint32))
+    given = Rows(frozen(rows.starts, np.int64), frozen(rows.codes))
     _keep_first(given, frozen(new_codes, np.uint32), np.full(n_items, -1, np.int32), sets, counts)
     return Rows(frozen(sets.starts), frozen(sets.codes[: sets.starts[-1]])), frozen(counts)
 

@@ -18,6 +18,9 @@ _SHORT_COLUMN = 100_000
 # Polars declares cells to be an Enum faster than it looks them up, but first copies every name.
 _CELLS_PER_NAME = 100
 
+# Kernels write items of these types as they are. Each further type would be compiled anew.
+_OWN_CELLS = (pl.Int32, pl.Int64)
+
 
 class Vocabulary:
     """The distinct items, in ascending order."""
@@ -48,13 +51,13 @@ class Vocabulary:
 
         Cells ascend with the codes.
         """
-        if self.dtype in (pl.Int64, pl.Enum):
+        if self.dtype in (*_OWN_CELLS, pl.Enum):
             return frozen(self._items.to_physical().to_numpy())
         return self.codes
 
     def column(self, cells: Array) -> pl.Series:
         """Return the items that `cells` stand for."""
-        if self.dtype == pl.Int64:
+        if self.dtype in _OWN_CELLS:
             return pl.Series(cells)
         if self.dtype == pl.Enum and len(cells) > _CELLS_PER_NAME * len(self):
             return pl.Series(cells).cat.to(self.dtype)
@@ -84,7 +87,7 @@ def encode_column(column: pl.Series) -> tuple[Array, Vocabulary]:
         column = column.cast(pl.String)
     elif column.dtype.is_float():
         column = _whole_if_possible(column.fill_nan(None))
-    if column.dtype == pl.Int64 and len(column) < _SHORT_COLUMN and not column.has_nulls():
+    if column.dtype in _OWN_CELLS and len(column) < _SHORT_COLUMN and not column.has_nulls():
         labels, places = np.unique(column.to_numpy(), return_inverse=True)
         return places.astype(np.uint32), Vocabulary(pl.Series(labels))
     vocabulary = Vocabulary(column.unique().drop_nulls().sort().rechunk())
@@ -122,6 +125,10 @@ def encode_values(values: Sequence[Any]) -> tuple[Array, Vocabulary]:
         raise _unusable(values) from error
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise _unusable(values)
+    if column.dtype == pl.Int64:
+        # Items are most of a result, so this nearly halves its memory and the time to write it.
+        narrow = column.cast(pl.Int32, strict=False)
+        column = narrow if narrow.null_count() == column.null_count() else column
     return encode_column(column)
 
 

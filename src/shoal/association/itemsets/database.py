@@ -78,31 +78,39 @@ def _distinct_baskets(baskets: Rows, ranks: Array, counts: Array) -> tuple[Rows,
         weights=np.zeros(n_baskets, np.int32),
         slots=np.full(2 * n_baskets + 1, -1, np.int32),
     )
-    found = _merge(baskets, ranks, np.empty(len(counts) + ROW_LANES, np.uint32), room)
+    kept = np.empty(len(counts) + ROW_LANES, np.uint32)
+    found = _merge(baskets, ranks, kept, np.full(len(counts), -1, np.int32), room)
     return Rows(room.rows.starts[: found + 1], room.rows.codes), room.weights[:found]
 
 
 @kernel
-def _merge(baskets: Rows, ranks: Array, kept: Array, distinct: _Distinct) -> int:
-    """Fill `distinct` with the baskets that have two ranked items or more, and count its rows."""
+def _merge(baskets: Rows, ranks: Array, kept: Array, marks: Array, distinct: _Distinct) -> int:
+    """Fill `distinct` with the baskets that have two ranked items or more, and count its rows.
+
+    `kept` gets the ranks of one basket at a time, and `marks[rank]` the last basket that held it.
+    """
     starts, slots = distinct.rows.starts, distinct.slots
     found = 0
     for basket in range(len(baskets.starts) - 1):
-        length = 0
+        length = key = 0
         for item in baskets.codes[baskets.starts[basket] : baskets.starts[basket + 1]]:
             # An unranked item is written too, and then overwritten: that spares a branch.
             kept[np.uint64(length)] = ranks[item]
             length += ranks[item] != MISSING
         if length < 2:
             continue
-        starts[found + 1] = starts[found] + length
-        key = _write_sorted(kept, length, distinct.rows.codes, starts[found])
+        for rank in kept[:length]:
+            marks[rank] = basket
+            key += scrambled(rank)
         slot = home_slot(key, len(slots))
         while slots[slot] >= 0 and not (
-            distinct.keys[slots[slot]] == key and _same_rows(distinct.rows, slots[slot], found)
+            distinct.keys[slots[slot]] == key
+            and _is_marked(distinct.rows, slots[slot], length, marks, basket)
         ):
             slot = next_slot(slot, len(slots))
         if slots[slot] < 0:
+            _write_sorted(kept, length, distinct.rows.codes, starts[found])
+            starts[found + 1] = starts[found] + length
             slots[slot] = found
             distinct.keys[found] = key
             found += 1
@@ -111,33 +119,27 @@ def _merge(baskets: Rows, ranks: Array, kept: Array, distinct: _Distinct) -> int
 
 
 @inline
-def _write_sorted(kept: Array, length: int, codes: Array, start: int) -> int:
-    """Copy distinct ranks, each to the place that the number of lesser ones gives. Hash them too.
+def _is_marked(rows: Rows, row: int, length: int, marks: Array, mark: int) -> bool:
+    """Say whether a row is just the `length` ranks that bear `mark`."""
+    shared = 0
+    for rank in rows.codes[rows.starts[row] : rows.starts[row + 1]]:
+        shared += marks[rank] == mark
+    return bool(shared == length == rows.starts[row + 1] - rows.starts[row])
+
+
+@inline
+def _write_sorted(kept: Array, length: int, codes: Array, start: int) -> None:
+    """Copy distinct ranks, each to the place that the number of lesser ones gives.
 
     That is quadratic, as projecting is, but has no branch that depends on the ranks.
     """
     store(kept, length, splat(np.uint32(MISSING), ROW_LANES))
-    key = 0
     for rank in kept[:length]:
         place, compared = start, 0
         while compared < length:
             place += popcount(mask_bits(load(kept, compared, ROW_LANES) < rank))
             compared += ROW_LANES
         codes[np.uint64(place)] = rank
-        key += scrambled(rank)
-    return key
-
-
-@inline
-def _same_rows(rows: Rows, old: int, new: int) -> bool:
-    length = rows.starts[new + 1] - rows.starts[new]
-    if length != rows.starts[old + 1] - rows.starts[old]:
-        return False
-    for index in range(length):
-        left, right = rows.starts[old] + index, rows.starts[new] + index
-        if rows.codes[np.uint64(left)] != rows.codes[np.uint64(right)]:
-            return False
-    return True
 
 
 @kernel
