@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from shoal.cluster.checks import checked_points
+from shoal.compute.threads import Threads
+from shoal.distance.points import Points
+
 
 def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
     """Return `data` as a matrix. Its columns are noted when `fitting`, and otherwise compared.
@@ -30,3 +34,10 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
         dtype=[np.float64, np.float32, np.float16],
         ensure_all_finite=False,
     )
+
+
+def new_points(estimator: Any, data: Any, sample_weight: Any = None) -> tuple[Points, Threads]:
+    """Return rows for a fitted estimator, checked and under its metric, and its threads."""
+    threads = Threads(estimator.n_jobs)
+    matrix = matrix_of(estimator, data, fitting=False)
+    return checked_points(matrix, estimator.metric, sample_weight, threads), threads

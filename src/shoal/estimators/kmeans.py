@@ -9,14 +9,11 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from shoal.cluster.checks import checked_points
 from shoal.cluster.kmeans.fit import fit_kmeans
 from shoal.cluster.kmeans.result import inertia, label_rows
 from shoal.compute.arrays import Array
-from shoal.compute.threads import Threads
 from shoal.distance.pairwise import distances
-from shoal.distance.points import Points
-from shoal.estimators.inputs import matrix_of
+from shoal.estimators.inputs import matrix_of, new_points
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -111,24 +108,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self._n_features_out = len(fit.centres)
         return self
 
-    def _points(self, X: Any, sample_weight: Any = None) -> tuple[Points, Threads]:
-        threads = Threads(self.n_jobs)
-        matrix = matrix_of(self, X, fitting=False)
-        return checked_points(matrix, self.metric, sample_weight, threads), threads
-
     def predict(self, X: Any) -> Array:
         """Return the number of each row's nearest centre."""
-        points, threads = self._points(X)
+        points, threads = new_points(self, X)
         return label_rows(points, self.cluster_centers_, threads)
 
     def transform(self, X: Any) -> Array:
         """Return each row's distance to each centre, shaped (n_samples, n_clusters)."""
-        points, threads = self._points(X)
+        points, threads = new_points(self, X)
         return distances(points, self.cluster_centers_, threads)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the inertia of `X` about the fitted centres, so that higher is better."""
-        points, threads = self._points(X, sample_weight)
+        points, threads = new_points(self, X, sample_weight)
         labels = label_rows(points, self.cluster_centers_, threads)
         return -inertia(points, self.cluster_centers_, labels, threads)
 
