@@ -40,6 +40,16 @@ def checked_start(init: Any, points: Points, n_clusters: int, threads: Threads) 
     return points.centres_near(centres.toarray() if hasattr(centres, "toarray") else centres)
 
 
+def checked_effort(init: Any, n_init: Any, refine: Any) -> tuple[int, bool]:
+    """Return how many times to start from `init`, and whether to refine."""
+    if not isinstance(refine, bool | np.bool_) and not (
+        isinstance(refine, str) and refine == "auto"
+    ):
+        raise InputError(f'`refine` must be True, False or "auto", not {refine!r}.')
+    n_init = checks.whole_number("n_init", 1 if n_init == "auto" else n_init)
+    return n_init, isinstance(init, str) if refine == "auto" else bool(refine)
+
+
 def _prepared(
     points: Points,
     n_clusters: int,
@@ -121,10 +131,7 @@ def fit_kmeans(
 ) -> KMeansFit:
     """Cluster the rows of `data`. The parameters are those of `shoal.KMeans`."""
     n_clusters = checks.whole_number("n_clusters", n_clusters)
-    if not isinstance(refine, bool | np.bool_) and not (
-        isinstance(refine, str) and refine == "auto"
-    ):
-        raise InputError(f'`refine` must be True, False or "auto", not {refine!r}.')
+    n_init, refine = checked_effort(init, n_init, refine)
     threads = Threads(n_jobs)
     points = checks.checked_points(data, metric, sample_weight, threads)
     checks.check_enough_rows(points, n_clusters)
@@ -132,8 +139,8 @@ def fit_kmeans(
         points,
         n_clusters,
         init=checked_start(init, points, n_clusters, threads),
-        n_init=checks.whole_number("n_init", 1 if n_init == "auto" else n_init),
-        refine=isinstance(init, str) if refine == "auto" else bool(refine),
+        n_init=checks.whole_number("n_init", n_init),
+        refine=refine,
         max_iter=checks.whole_number("max_iter", max_iter),
         tol=checks.real_number("tol", tol),
         rng=checks.random_generator(random_state),
