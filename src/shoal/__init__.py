@@ -11,19 +11,25 @@ if TYPE_CHECKING:
     from shoal.association.results import Itemsets as Itemsets
     from shoal.association.results import Rules as Rules
     from shoal.association.rules.positive import association_rules as association_rules
+    from shoal.errors import ContradictionError as ContradictionError
     from shoal.errors import InputError as InputError
+    from shoal.errors import SearchFailedError as SearchFailedError
     from shoal.errors import ShoalError as ShoalError
     from shoal.errors import ShoalWarning as ShoalWarning
     from shoal.errors import TooLargeError as TooLargeError
+    from shoal.estimators.constrained import ConstrainedKMeans as ConstrainedKMeans
     from shoal.estimators.kmeans import KMeans as KMeans
 
 # Each name is imported on first use, because Numba, Polars and scikit-learn take seconds to load.
 _HOMES = {
     "Baskets": "shoal.association.baskets",
+    "ConstrainedKMeans": "shoal.estimators.constrained",
+    "ContradictionError": "shoal.errors",
     "InputError": "shoal.errors",
     "Itemsets": "shoal.association.results",
     "KMeans": "shoal.estimators.kmeans",
     "Rules": "shoal.association.results",
+    "SearchFailedError": "shoal.errors",
     "ShoalError": "shoal.errors",
     "ShoalWarning": "shoal.errors",
     "TooLargeError": "shoal.errors",
