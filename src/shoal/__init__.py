@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from shoal.association.results import Itemsets as Itemsets
     from shoal.association.results import Rules as Rules
     from shoal.association.rules.positive import association_rules as association_rules
+    from shoal.cluster.scores.compactness import calinski_harabasz_score as calinski_harabasz_score
+    from shoal.cluster.scores.compactness import davies_bouldin_score as davies_bouldin_score
+    from shoal.cluster.scores.silhouette import silhouette_samples as silhouette_samples
+    from shoal.cluster.scores.silhouette import silhouette_score as silhouette_score
     from shoal.errors import ContradictionError as ContradictionError
     from shoal.errors import InputError as InputError
     from shoal.errors import SearchFailedError as SearchFailedError
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
     from shoal.errors import ShoalWarning as ShoalWarning
     from shoal.errors import TooLargeError as TooLargeError
     from shoal.estimators.constrained import ConstrainedKMeans as ConstrainedKMeans
+    from shoal.estimators.fuzzy import FuzzyCMeans as FuzzyCMeans
     from shoal.estimators.kmeans import KMeans as KMeans
 
 # Each name is imported on first use, because Numba, Polars and scikit-learn take seconds to load.
@@ -25,6 +30,7 @@ _HOMES = {
     "Baskets": "shoal.association.baskets",
     "ConstrainedKMeans": "shoal.estimators.constrained",
     "ContradictionError": "shoal.errors",
+    "FuzzyCMeans": "shoal.estimators.fuzzy",
     "InputError": "shoal.errors",
     "Itemsets": "shoal.association.results",
     "KMeans": "shoal.estimators.kmeans",
@@ -34,7 +40,11 @@ _HOMES = {
     "ShoalWarning": "shoal.errors",
     "TooLargeError": "shoal.errors",
     "association_rules": "shoal.association.rules.positive",
+    "calinski_harabasz_score": "shoal.cluster.scores.compactness",
+    "davies_bouldin_score": "shoal.cluster.scores.compactness",
     "frequent_itemsets": "shoal.association.itemsets.frequent",
+    "silhouette_samples": "shoal.cluster.scores.silhouette",
+    "silhouette_score": "shoal.cluster.scores.silhouette",
 }
 
 __all__ = list(_HOMES)

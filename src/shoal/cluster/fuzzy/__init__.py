@@ -1,0 +1,1 @@
+"""Fuzzy c-means: every row belongs to every cluster, to a degree."""

@@ -1,0 +1,145 @@
+"""Fuzzy c-means from end to end: check the request, start from k-means, choose m, and run.
+
+Too great an m draws centres together. With C the mean of e e', over the rows' unit directions e from
+their mean, that mean attracts every centre once m > 1 / (1 - 2 * C's greatest eigenvalue), which in
+many dimensions is barely above 1 (Yu, Cheng and Huang 2004). That bound cannot choose m, though.
+Well parted clusters keep their centres far above it, and below it any group of centres can still
+meet for the same reason, in its own part of the data. So "auto" watches the run itself, and begins
+again with a lower m as soon as two centres meet.
+"""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.cluster import checks
+from shoal.cluster.fuzzy.membership import memberships
+from shoal.cluster.fuzzy.rounds import State, gaps_between, rounds
+from shoal.cluster.kmeans.fit import checked_start, fit_points, warn_if_short
+from shoal.cluster.kmeans.result import label_rows, largest_first
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.distance.points import Points
+from shoal.errors import InputError, ShoalWarning
+
+METRICS = ("euclidean", "cosine", "correlation")
+# What "auto" tries, in order.
+LADDER = (2.0, 1.7, 1.5, 1.4, 1.3, 1.2, 1.15, 1.1, 1.07, 1.05, 1.03, 1.02, 1.01, 1.005, 1.001)
+# Up to here, (1 / n_clusters) ** m cannot underflow.
+GREATEST_M = 30
+
+
+class FuzzyFit(NamedTuple):
+    """The outcome of fuzzy c-means. The fields are the attributes of `shoal.FuzzyCMeans`."""
+
+    labels: Array
+    centres: Array
+    membership: Array
+    objective: float
+    m: float
+    partition_coefficient: float
+    n_iter: int
+    converged: bool
+
+
+def _choices_of_m(m: Any) -> tuple[float, ...]:
+    if isinstance(m, str) and m == "auto":
+        return LADDER
+    if not isinstance(m, Real) or not 1 < float(m) <= GREATEST_M:
+        raise InputError(
+            f'`m` must be "auto" or a number above 1 and at most {GREATEST_M}, not {m!r}. '
+            "At 1 the clusters would be those of k-means."
+        )
+    return (float(m),)
+
+
+def _start(
+    init: Any, points: Points, n_clusters: int, rng: np.random.Generator, threads: Threads
+) -> Array:
+    start = checked_start(init, points, n_clusters, threads)
+    if isinstance(start, str):
+        return fit_points(points, n_clusters, init=start, rng=rng, threads=threads).centres
+    twins = np.flatnonzero(gaps_between(start, threads) == 0)
+    if len(twins):
+        raise InputError(
+            f"Row {twins[0]} of `init` is repeated, and equal centres never part. "
+            "Give a different start for each cluster."
+        )
+    return start
+
+
+def _last_state(run: Iterator[State], *, may_give_up: bool) -> State:
+    for state in run:
+        if may_give_up and state.n_coincident:
+            break
+    return state
+
+
+def _partition_coefficient(points: Points, membership: Array) -> float:
+    squares = np.einsum("ij,ij->i", membership, membership).astype(np.float64)
+    return float(np.average(squares, weights=points.weights if len(points.weights) else None))
+
+
+def _warn_of_coincidence(state: State, m: float, automatic: bool) -> None:
+    cure = "Ask for fewer clusters." if automatic else 'Lower `m`, or leave it at "auto".'
+    warnings.warn(
+        f"{state.n_coincident} of the {len(state.centres)} centres all but coincide with another at "
+        f"m={m:g}, so their clusters cannot be told apart. {cure}",
+        ShoalWarning,
+        stacklevel=4,
+    )
+
+
+def fit_fuzzy(
+    data: Any,
+    n_clusters: int = 8,
+    *,
+    m: float | str = "auto",
+    metric: str = "euclidean",
+    init: Any = "k-means++",
+    max_iter: int = 300,
+    tol: float = 3e-5,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> FuzzyFit:
+    """Cluster the rows of `data`. The parameters are those of `shoal.FuzzyCMeans`."""
+    n_clusters = checks.whole_number("n_clusters", n_clusters)
+    choices = _choices_of_m(m)
+    max_iter = checks.whole_number("max_iter", max_iter)
+    tol = checks.real_number("tol", tol)
+    rng = checks.random_generator(random_state)
+    threads = Threads(n_jobs)
+    metric = checks.one_of("metric", metric, METRICS)
+    points = checks.checked_points(data, metric, sample_weight, threads)
+    checks.check_enough_rows(points, n_clusters)
+
+    start = _start(init, points, n_clusters, rng, threads)
+    warn_if_short(len(start), n_clusters)
+    for fuzziness in choices:
+        run = rounds(points, start, fuzziness, max_iter, tol, threads)
+        state = _last_state(run, may_give_up=fuzziness != choices[-1])
+        if not state.n_coincident:
+            break
+    else:
+        _warn_of_coincidence(state, fuzziness, automatic=len(choices) > 1)
+
+    centres = points.centres_near(state.centres)
+    if isinstance(init, str):
+        weights = points.weighted(np.ones(len(points)))
+        sizes = np.bincount(label_rows(points, centres, threads), weights, len(centres))
+        centres = centres[largest_first(sizes, centres)]
+    membership, objective = memberships(points, centres, fuzziness, threads)
+    return FuzzyFit(
+        label_rows(points, centres, threads),
+        centres,
+        membership,
+        objective,
+        fuzziness,
+        _partition_coefficient(points, membership),
+        state.n_iter,
+        state.converged,
+    )

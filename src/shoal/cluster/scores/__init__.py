@@ -1,0 +1,1 @@
+"""Scores that say how well labels fit the rows, without knowing the true classes."""

@@ -1,0 +1,66 @@
+"""The door of the scores: rows, and labels of any hashable kind, checked and numbered."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from shoal.cluster.checks import check_enough_rows, checked_points
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.distance.points import Points
+from shoal.errors import InputError
+
+
+def _as_array(labels: Any) -> Array:
+    if hasattr(labels, "__array__"):
+        return np.asarray(labels)
+    if isinstance(labels, str | bytes | Set | Mapping) or not isinstance(labels, Iterable):
+        raise InputError(f"`labels` must be a sequence, not of type {type(labels).__name__}.")
+    # NumPy would take tuples for rows, and turn the number 1 into the text "1".
+    return np.fromiter(labels, object)
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:
+        # The NA of pandas is neither equal nor unequal to itself.
+        return True
+
+
+def _numbered(labels: Array) -> tuple[Array, Array]:
+    """Return each label's number, and which of the numbers stand for a missing label."""
+    if labels.dtype != object:
+        kinds, numbers = np.unique(labels, return_inverse=True)
+        return numbers, kinds != kinds
+    seen: dict[Any, int] = {}
+    try:
+        numbers = np.array([seen.setdefault(label, len(seen)) for label in labels])
+    except TypeError as error:
+        raise InputError(f"`labels` must be hashable, like numbers or text: {error}.") from None
+    return numbers, np.array([_is_missing(label) for label in seen])
+
+
+def labelled_points(data: Any, labels: Any, metric: str, threads: Threads) -> tuple[Points, Array]:
+    """Return the checked rows, and their labels numbered from 0 with no number unused."""
+    points = checked_points(data, metric, None, threads)
+    check_enough_rows(points, 1)
+    labels = _as_array(labels)
+    if labels.shape not in ((len(points),), (len(points), 1)):
+        raise InputError(
+            f"`labels` must have one label for each of the {len(points):,} rows, "
+            f"but its shape is {labels.shape}."
+        )
+    numbers, missing = _numbered(labels.reshape(-1))
+    if missing.any():
+        raise InputError(
+            f"`labels` has no value at row {np.argmax(missing[numbers])} (counting from 0). "
+            "Give the row a label or leave it out."
+        )
+    if not 1 < len(missing) < len(points):
+        raise InputError(
+            f"A score needs at least 2 clusters, and fewer clusters than rows, but `labels` has "
+            f"{len(missing):,} for {len(points):,} rows."
+        )
+    return points, numbers.astype(np.int32)
