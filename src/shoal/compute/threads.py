@@ -7,6 +7,7 @@ places that do not depend on the thread count wherever it adds floating-point nu
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from itertools import count
@@ -25,7 +26,7 @@ Result = TypeVar("Result")
 MOST_THREADS = 256
 
 # Waking a thread takes about as long as this many vectorised multiply-adds.
-_WORK_TO_SHARE = 1_500_000
+_WORK_TO_SHARE = 3_000_000
 # Few enough multiply-adds that Ctrl-C is felt at once.
 WORK_PER_TASK = 1_000_000_000
 
@@ -110,8 +111,10 @@ class Threads:
                 work()
                 futures = [future for future in futures if not future.cancel()]
             # Once Polars is imported, a signal no longer ends a wait, so each is kept short.
-            while wait(futures, timeout=0.05).not_done:
-                pass
+            for future in futures:
+                while not future.done():
+                    with suppress(TimeoutError):
+                        future.result(timeout=0.05)
         except BaseException as error:
             fail(error)
             wait(futures)

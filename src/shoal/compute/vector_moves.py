@@ -10,7 +10,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from shoal.compute.kernel import primitive
+from shoal.compute.arrays import CACHE_LINE, Array
+from shoal.compute.kernel import inline, primitive
 from shoal.compute.lanes import REGISTER_BYTES, Vector, as_vector, shuffle
 
 _INT32 = ir.IntType(32)
@@ -104,6 +105,13 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, for_reading, keep_close, as_data])
 
     return types.void(array, index), emit
+
+
+@inline
+def prefetch_row(matrix: Array, row: int) -> None:
+    """Start to bring a whole row into the processor's cache."""
+    for column in range(0, matrix.shape[1], CACHE_LINE // matrix.itemsize):
+        prefetch(matrix, (row, column))
 
 
 @primitive

@@ -66,10 +66,21 @@ def _sparse_table(
                 table[first + lane, place] = costs[lane]
 
 
+def fits_float32(points: Points) -> bool:
+    """Say whether costs among `points` are within the range of float32."""
+    return _SAFE_IN_FLOAT32[0] < points.magnitude < _SAFE_IN_FLOAT32[1]
+
+
 def table_dtype(points: Points) -> np.dtype[Any]:
     """Return the narrowest type in which costs among `points` keep the precision of the rows."""
-    least, most = _SAFE_IN_FLOAT32
-    return points.matrix.dtype if least < points.magnitude < most else np.dtype(np.float64)
+    return points.matrix.dtype if fits_float32(points) else np.dtype(np.float64)
+
+
+def padded_queue(rows: Array) -> Array:
+    """Return the numbers of some rows as kernels take them, filled up to whole tiles with row 0."""
+    queue = np.zeros(round_up(len(rows), tile_rows(np.float32)), np.uint32)
+    queue[: len(rows)] = rows
+    return queue
 
 
 class CostTables:
@@ -90,9 +101,7 @@ class CostTables:
         """Return costs shaped (centres, places). Places past `len(rows)` only fill up a tile."""
         points = self._points
         width = tile_rows(np.float32)
-        queue = np.empty(round_up(len(rows), width), np.uint32)
-        queue[: len(rows)] = rows
-        queue[len(rows) :] = 0
+        queue = padded_queue(rows)
         table = np.empty((self._n_centres, len(queue)), self.dtype)
 
         def fill(tiles: slice) -> None:

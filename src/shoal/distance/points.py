@@ -124,6 +124,12 @@ class Points:
         )
 
     @cached_property
+    def origin(self) -> Array:
+        """A place among dense rows: the median of a few of them, which outliers do not sway."""
+        few = self.matrix[:: len(self) // 32 + 1]
+        return np.sort(few, axis=0)[len(few) // 2]  # type: ignore[no-any-return]
+
+    @cached_property
     def resolution(self) -> float:
         """The cost up to which a row and a centre are the same point but for rounding."""
         rounding = float(8 * np.finfo(self.dtype).eps) ** 2

@@ -9,12 +9,13 @@ A sieve is a named tuple with four static methods, which kernels call through th
 """
 
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from shoal.compute.arrays import Array, round_up
 from shoal.compute.bits import unsigned
-from shoal.compute.kernel import inline, method
+from shoal.compute.kernel import inline, kernel, method
 from shoal.compute.lanes import LANES
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, select, sqrt
@@ -32,6 +33,7 @@ from shoal.distance.packed import (
     pack,
     pack_row,
 )
+from shoal.distance.points import Points
 from shoal.distance.tiles import (
     GROUP,
     TILE_REGISTERS,
@@ -50,6 +52,9 @@ _TOO_FAR = np.float32(1e34)
 _TOO_SHORT = np.float32(2e-18)
 # A few roundings of (|row| + |point|)^2, which is at most 5 (|row|^2 + cost).
 _EXPANSION_ERROR = np.float32(32 * ROUNDING)
+
+# Rows are packed once, for all the sieves of a fit, and let go with their `Points`.
+_packings: WeakKeyDictionary[Points, Packed] = WeakKeyDictionary()
 
 
 class DirectSieve(NamedTuple):
@@ -162,8 +167,7 @@ class PackedSieve(NamedTuple):
 
 Sieve: TypeAlias = DirectSieve | PackedSieve
 
-place_points = method("place_points")
-"""`place_points(sieve, points, moved)` takes note of the points whose `moved` is above zero."""
+_place_points = method("place_points")
 load_tile = method("load_tile")
 """Fills a tile and its facts with the rows listed from `queue[start]` on. Returns their blur."""
 group_costs = method("group_costs")
@@ -171,19 +175,31 @@ group_costs = method("group_costs")
 fetch_row = method("fetch_row")
 """`fetch_row(sieve, row)` starts to bring a row into the cache."""
 
-LEAST_COLUMNS_TO_PACK = 8
+
+@kernel
+def place_moved(sieve: Sieve, points: Array, moved: Array) -> None:
+    """Take note of the `points` whose float32 `moved` is above zero."""
+    _place_points(sieve, points, moved)
 
 
-def new_sieve(metric: Metric, rows: Array, n_points: int, threads: Threads, pays: bool) -> Sieve:
-    """Return the quicker sieve for `rows` and `n_points`. It packs them only if that `pays`."""
-    n_columns = rows.shape[1]
-    # The median of a few rows, which outliers do not sway.
-    few = rows[:: len(rows) // 32 + 1]
-    origin = np.sort(few, axis=0)[len(few) // 2]
-    if not (pays and isinstance(metric, Euclidean) and n_columns >= LEAST_COLUMNS_TO_PACK):
+def packing_pays(points: Points, n_points: int, n_passes: int) -> bool:
+    """Say whether so many passes, each against `n_points`, repay packing the rows."""
+    n_columns = points.n_columns
+    if points.is_sparse or not isinstance(points.metric, Euclidean) or n_columns < 8:
+        return False
+    cycles_saved = n_points * (n_columns - 3) / 16 + n_columns / 8
+    return n_passes * cycles_saved > n_columns + 150
+
+
+def new_sieve(points: Points, n_points: int, threads: Threads, *, packed: bool) -> Sieve:
+    """Return a sieve for the dense rows of `points`, with room for `n_points`."""
+    rows, n_columns = points.rows, points.n_columns
+    if not packed:
         slope = np.float32((n_columns + 16) * ROUNDING)
-        return DirectSieve(rows, origin, new_panel(n_points, n_columns, np.float32), slope)
-    origin = origin.astype(np.float64)
+        return DirectSieve(rows, points.origin, new_panel(n_points, n_columns, np.float32), slope)
+    origin = points.origin.astype(np.float64)
+    if points not in _packings:
+        _packings[points] = pack(rows, origin, threads)
     n_words = -(-n_columns // 2)
     norms = new_panel(n_points, 0, np.float32).starts
     groups = np.zeros((len(norms) // GROUP, n_words, GROUP), np.int32)
@@ -191,7 +207,7 @@ def new_sieve(metric: Metric, rows: Array, n_points: int, threads: Threads, pays
         rows,
         origin,
         Panel(groups, np.zeros(len(norms), np.int32)),
-        packed_rows=pack(rows, origin, threads),
+        packed_rows=_packings[points],
         packed_points=new_packed(n_points, n_columns),
         factors=np.zeros_like(norms),
         norms=norms,

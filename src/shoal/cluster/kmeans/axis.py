@@ -103,7 +103,7 @@ def combine(rows: Any, members: Array, centre: Array, shares: Array, sums: Array
 def project_on_axis(
     rows: Any, weights: Array, members: Array, centre: Array, steps: int, axis: Array, along: Array
 ) -> None:
-    """Turn `axis` `steps` times towards the principal one, and write each member's place `along` it."""
+    """Turn `axis` towards the principal one in `steps`, and write each member's place on it."""
     for step in range(steps + 1):
         _normalise(axis)
         _project(rows, members, centre, axis, along)

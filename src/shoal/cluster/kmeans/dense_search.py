@@ -22,13 +22,21 @@ from shoal.compute.threads import Threads
 from shoal.distance.metrics import Metric
 from shoal.distance.nearest import Ranking, new_ranking, rank_tile
 from shoal.distance.points import Points
-from shoal.distance.sieves import WIDTH, PackedSieve, Sieve, fetch_row, new_sieve, place_points
+from shoal.distance.sieves import (
+    WIDTH,
+    PackedSieve,
+    Sieve,
+    fetch_row,
+    new_sieve,
+    packing_pays,
+    place_moved,
+)
 from shoal.distance.tiles import pad_queue
 
 # From this many columns on, a bound for each centre saves more than it costs.
 MANY_COLUMNS = 32
-# From this many centres on, packing the rows pays even for one search.
-_MANY_CENTRES = 32
+# About how many searches of every row a fit amounts to.
+_PASSES_IN_A_FIT = 20
 
 
 class _Room(NamedTuple):
@@ -37,11 +45,6 @@ class _Room(NamedTuple):
     ranking: Ranking
     queue: Array
     rivals: RivalRoom
-
-
-@kernel
-def _place_centres(sieve: Sieve, centres: Array, moved: Array) -> None:
-    place_points(sieve, centres, moved)
 
 
 @kernel
@@ -91,8 +94,8 @@ class DenseSearch:
         """Spend about `memory` bytes to speed up later searches: 0, if there is to be just one."""
         self._metric = points.metric
         self._n_centres = n_centres
-        pays = memory > 0 or n_centres >= _MANY_CENTRES
-        sieve = self._sieve = new_sieve(points.metric, points.rows, n_centres, threads, pays)
+        packed = packing_pays(points, n_centres, _PASSES_IN_A_FIT if memory else 1)
+        sieve = self._sieve = new_sieve(points, n_centres, threads, packed=packed)
         self._rivals = None
         if memory and isinstance(sieve, PackedSieve) and points.n_columns >= MANY_COLUMNS:
             self._rivals = new_rivals(sieve, n_centres, memory - sieve.packed_rows.words.nbytes)
@@ -110,7 +113,7 @@ class DenseSearch:
     def place(self, centres: Array, moved: Array, labels: Array) -> None:
         """Take note of the `centres`, and of how far each has `moved`."""
         self._centres = centres
-        _place_centres(self._sieve, centres, moved)
+        place_moved(self._sieve, centres, moved)
         if self._rivals and self._n_placings:
             note_travel(self._rivals, moved, labels)
         self._n_placings += 1

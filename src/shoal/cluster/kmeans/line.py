@@ -131,7 +131,7 @@ class _Problem:
         if self.squared:
             lowest = self.values[starts]
             offsets = self.weights * (self.values - lowest.repeat(np.diff(places)))
-            return lowest + np.add.reduceat(offsets, starts) / np.add.reduceat(self.weights, starts)  # type: ignore[no-any-return]
+            return lowest + np.add.reduceat(offsets, starts) / np.add.reduceat(self.weights, starts)
         middles = np.searchsorted(passed, (passed[starts] + passed[places[1:]]) / 2) - 1
         return self.values[np.clip(middles, starts, places[1:] - 1)]  # type: ignore[no-any-return]
 

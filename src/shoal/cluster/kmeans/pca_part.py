@@ -25,17 +25,17 @@ _STEPS = 8
 def _places(
     rows: Any, weights: Array, members: Array, mean: Array, axis: Array, along: Array
 ) -> None:
-    """Write each member's place `along` the principal axis. It comes in as a mix of them to start."""
+    """Write each member's place `along` the principal axis, starting from the mix it holds."""
     combine(rows, members, mean, along, axis)
     project_on_axis(rows, weights, members, mean, _STEPS, axis, along)
 
 
-def _upper_side(points: Points, mean: Array) -> Array:
+def _sides(points: Points, mean: Array) -> Array:
     members = np.arange(len(points), dtype=np.uint32)
     # Any fixed, irregular mix of the rows will do to start from.
     along = np.cos(np.arange(len(points)) ** 2.0)
     _places(points.rows, points.weights, members, mean, np.empty_like(mean), along)
-    return along > 0
+    return (along > 0).astype(np.int32)
 
 
 def pca_part(points: Points, n_clusters: int, rng: np.random.Generator, threads: Threads) -> Array:
@@ -48,7 +48,7 @@ def pca_part(points: Points, n_clusters: int, rng: np.random.Generator, threads:
         report(Progress("Choosing starts", len(waiting), n_clusters))
         _, _, rows, mean = heapq.heappop(waiting)
         part = points if len(rows) == len(points) else points[rows]
-        sides = _upper_side(part, mean).astype(np.int32)
+        sides = _sides(part, mean)
         halves = Tally(part, 2, threads).update(sides)
         if not halves.weights.all():
             indivisible.append(mean)

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shoal.cluster.kmeans.bounds import DOWN, UP, Bounds
-from shoal.compute.arrays import CACHE_LINE, Array, aligned, round_up
+from shoal.compute.arrays import Array, aligned, round_up
 from shoal.compute.bits import signed, unsigned
 from shoal.compute.compress import STEP, append_lanes
 from shoal.compute.kernel import inline, kernel, subroutine
 from shoal.compute.vector_math import convert, least, mask_bits, maximum, minimum
-from shoal.compute.vector_moves import load, load_columns, prefetch, splat, store
+from shoal.compute.vector_moves import load, load_columns, prefetch_row, splat, store
 from shoal.distance.blur import Blur, at_least, at_most
 from shoal.distance.metrics import Euclidean
 from shoal.distance.nearest import Ranking
@@ -144,18 +144,12 @@ def _lowest_bound(rivals: Rivals, row: int) -> Any:
 
 
 @inline
-def _fetch_row(matrix: Array, row: int) -> None:
-    for column in range(0, matrix.shape[1], CACHE_LINE // matrix.itemsize):
-        prefetch(matrix, (row, column))
-
-
-@inline
 def _raise_lower_bounds(rivals: Rivals, bounds: Bounds, queue: Array, count: int) -> int:
     """Drop from `queue` the rows that have no rival, and count the rest."""
     n_left = 0
     for place in range(count):
         row, next_row = queue[unsigned(place)], queue[unsigned(min(place + _AHEAD, count - 1))]
-        _fetch_row(rivals.each, next_row)
+        prefetch_row(rivals.each, next_row)
         bounds.lower[row] = lower = _lowest_bound(rivals, row)
         queue[unsigned(n_left)] = row
         n_left += bounds.upper[row] >= lower
@@ -176,7 +170,7 @@ def _lower_upper_bounds(
     n_left = 0
     for place in range(count):
         row, next_row = queue[unsigned(place)], queue[unsigned(min(place + _AHEAD, count - 1))]
-        _fetch_row(sieve.packed_rows.words, next_row)
+        prefetch_row(sieve.packed_rows.words, next_row)
         cost = packed_cost(sieve.packed_rows, row, sieve.packed_points, bounds.labels[row])
         bounds.upper[row] = upper = at_least(Euclidean(), cost, _blur_of(sieve, row))
         queue[unsigned(n_left)], room.own_costs[unsigned(n_left)] = row, cost

@@ -25,7 +25,7 @@ _PILOT_ROWS_PER_CLUSTER = 50
 
 
 def _chances_by_cost(masses: Array, count: float) -> Array:
-    """Return chances in proportion to `masses`, where those that are certain do not crowd out the rest."""
+    """Return chances in proportion to `masses`. A huge one does not crowd out the rest."""
     scale, rest = 0.0, masses.sum()
     while rest > 0 and count / rest > 2 * scale:
         scale = count / rest

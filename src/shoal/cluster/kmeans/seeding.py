@@ -21,15 +21,20 @@ from shoal.compute.kernel import inline, kernel
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, maximum, total
-from shoal.compute.vector_moves import load, splat
+from shoal.compute.vector_moves import lanes_in, load, splat
 from shoal.distance.metrics import Metric, to_cost, to_distance
 from shoal.distance.pairs import exact_cost
-from shoal.distance.pairwise import CostTables
 from shoal.distance.points import Points
+from shoal.distance.rough import rough_table
+from shoal.distance.sieves import packing_pays
+from shoal.distance.tiles import TILE_REGISTERS
 
 _LANES = 8
 _CHUNK = 256
 _POOL = 48
+_MOST_CELLS = 1 << 24
+# Seeding and the fit that follows it amount to about this many searches of every row.
+_PASSES = 20
 _MOST_COLUMNS_TO_PRUNE = 24
 _LEAST_ROWS_TO_PRUNE = 4000
 
@@ -101,11 +106,12 @@ def _list_within_reach(
 
 @inline
 def _gain(costs: Array, weights: Array, new_costs: Array) -> float:
-    gains = splat(0.0, _LANES)
-    for place in range(0, len(new_costs), _LANES):
-        saved = load(costs, place, _LANES) - convert(load(new_costs, place, _LANES), np.float64)
-        gains = fma(maximum(saved, 0), load(weights, place, _LANES), gains)
-    return total(gains)  # type: ignore[no-any-return]
+    lanes = lanes_in(TILE_REGISTERS, costs)
+    gains = convert(splat(0.0, lanes), costs.dtype)
+    for place in range(0, len(costs), lanes):
+        saved = load(costs, place, lanes) - load(new_costs, place, lanes)
+        gains = fma(maximum(saved, 0), load(weights, place, lanes), gains)
+    return total(convert(gains, np.float64))  # type: ignore[no-any-return]
 
 
 @kernel
@@ -119,7 +125,7 @@ def _choose(
             cover.costs[batch.rows[place]],
             cover.weights[batch.rows[place]],
         )
-    for place in range(len(batch.rows), batch.table.shape[1]):
+    for place in range(len(batch.rows), len(costs)):
         costs[place] = weights[place] = 0.0
     tried, best, best_gain = 0, 0, -1.0
     for number in range(len(batch.candidates)):
@@ -150,15 +156,17 @@ class _Seeds:
         self._points, self._rng, self._threads = points, rng, threads
         padded = round_up(len(points), _CHUNK)
         self.cover = _Cover(np.zeros(padded), np.zeros(padded, np.uint32), np.zeros(padded))
-        self.cover.weights[: len(points)] = points.weights if len(points.weights) else 1
+        self.cover.weights[: len(points)] = (
+            points.weights / points.weights.max() if len(points.weights) else 1
+        )
+        self._packed = packing_pays(points, n_clusters, _PASSES)
         self.prunes = (
-            not points.is_sparse
+            not (points.is_sparse or self._packed)
             and points.n_columns <= _MOST_COLUMNS_TO_PRUNE
             and len(points) >= _LEAST_ROWS_TO_PRUNE
         )
         self._chosen = np.zeros(n_clusters, np.int64)
         self._queue = np.arange(len(points), dtype=np.uint32)
-        self._room = np.empty((2, padded))
         self.count = 0
         self.cover.costs[: len(points)] = 1
         first = self.draw(1)
@@ -180,14 +188,17 @@ class _Seeds:
                     points.metric, points.rows, centres, candidates, self.cover, safe, rows
                 )
             ]
-        table = CostTables(points, points.centres_at(candidates))(rows, self._threads)
+        table = rough_table(
+            points, points.centres_at(candidates), rows, self._threads, packed=self._packed
+        )
         cutoffs = np.zeros(len(candidates))
         cutoffs[trials:] = self.cover.costs[candidates[trials:]] * self._rng.random(
             len(candidates) - trials
         )
+        room = np.empty((2, table.shape[1]), table.dtype)
         batch = _Batch(candidates, cutoffs, rows, table)
         self.count = _choose(
-            self.cover, batch, trials, points.resolution, self._room, self._chosen, self.count
+            self.cover, batch, trials, points.resolution, room, self._chosen, self.count
         )
         report(Progress("Choosing starts", self.count, len(self._chosen)))
 
@@ -203,9 +214,9 @@ def greedy_plus_plus(
     """Return centres by greedy k-means++, with 2 + ln k candidates for each."""
     trials = 2 + int(np.log(n_clusters))
     seeds = _Seeds(points, n_clusters, rng, threads)
+    pool = trials if seeds.prunes else max(min(_POOL, _MOST_CELLS // len(points)), trials)
     while seeds.count < n_clusters:
-        wanted = trials if seeds.prunes else min(_POOL, (n_clusters - seeds.count) * (trials + 1))
-        candidates = seeds.draw(wanted)
+        candidates = seeds.draw(min(pool, (n_clusters - seeds.count) * (trials + 1)))
         if len(candidates) == 0:
             break
         seeds.add_best(candidates, trials)

@@ -45,7 +45,7 @@ class _Room(NamedTuple):
 def separation(
     metric: Metric, left: Array, left_weight: float, right: Array, right_weight: float
 ) -> Any:
-    """Return what it would cost to merge two clusters: exact if Euclidean, and otherwise a guide."""
+    """Return what it would cost to merge two clusters: exact if Euclidean, or else a guide."""
     return exact_cost(metric, left, right) * (
         left_weight / (left_weight + right_weight) * right_weight
     )

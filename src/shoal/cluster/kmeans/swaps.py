@@ -18,7 +18,7 @@ from shoal.distance.metrics import Metric
 _CHANGED = 0.05
 _PENALTY = 1.4
 _NOISE = 0.3
-_STEPS = 2
+_STEPS = 3
 
 
 @kernel
@@ -114,7 +114,7 @@ class Swaps:
         return swaps
 
     def propose(self, count: int, *, shaken: bool) -> Array:
-        """Return the centres after `count` swaps, or more. If `shaken`, chance has a say in which."""
+        """Return the centres after `count` swaps, or more. If `shaken`, chance has a say."""
         self._tried = self._choose(count, _NOISE if shaken else 0.0)
         centres, weights = self._centres.copy(), self._weights
         for split, freed, partner in self._tried:
@@ -124,9 +124,13 @@ class Swaps:
         return self._points.centres_near(centres)
 
     def note_failure(self) -> None:
-        """Make the swaps of the last proposal less likely, and cut their clusters another way."""
+        """Make the swaps of the last proposal less likely. If it was one, cut another way."""
         splits, freed, partners = np.array(self._tried, np.int64).reshape(-1, 3).T.copy()
-        self._split_penalties[splits] *= _PENALTY
-        self._merge_penalties[freed] *= _PENALTY
-        self._merge_penalties[partners] *= _PENALTY
-        self._split_afresh(splits, int(self._rng.integers(_STEPS + 1)))
+        penalty = _PENALTY ** (1 / max(len(splits), 1))
+        self._split_penalties[splits] *= penalty
+        self._merge_penalties[freed] *= penalty
+        self._merge_penalties[partners] *= penalty
+        if len(splits) == 1:
+            gain = self._splits.gains[splits]
+            self._split_afresh(splits, int(self._rng.integers(_STEPS)))
+            self._splits.gains[splits] = np.maximum(self._splits.gains[splits], gain)

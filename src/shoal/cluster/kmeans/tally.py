@@ -22,7 +22,7 @@ from shoal.compute.compress import STEP, append_lanes
 from shoal.compute.kernel import by_type, inline, kernel, subroutine
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, mask_bits, total
-from shoal.compute.vector_moves import load, prefetch, splat, store
+from shoal.compute.vector_moves import load, prefetch_row, splat, store
 from shoal.distance.metrics import Euclidean
 from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points, weight_of
@@ -30,7 +30,7 @@ from shoal.distance.sparse import SparseRows
 
 _UNCOUNTED = -1
 _SCAN = 32
-_AHEAD = 8
+_AHEAD = 4
 _MOVES_AT_ONCE = 1 << 16
 _MANY_COLUMNS = 32
 _SHARD_ROWS = 1 << 17
@@ -93,7 +93,7 @@ class _Moves(NamedTuple):
 def _fetch_row(rows: Any, row: Any) -> Any:
     """Start to bring a dense row into the cache."""
     return (
-        (lambda rows, row: prefetch(rows, (row, 0)))
+        (lambda rows, row: prefetch_row(rows, row))
         if hasattr(rows, "ndim")
         else lambda rows, row: None
     )

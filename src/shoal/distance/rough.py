@@ -1,0 +1,73 @@
+"""Tables of costs that are right to about one part in a hundred, for searches that need no more.
+
+Where rows are worth packing, these take a third of the time of `CostTables`. A cost too small for
+the packed rows to resolve is worked out exactly, so a row that lies on a centre costs exactly zero.
+"""
+
+import numpy as np
+
+from shoal.compute.arrays import Array, frozen
+from shoal.compute.bits import lowest_bit, without_lowest_bit
+from shoal.compute.kernel import kernel
+from shoal.compute.threads import Threads
+from shoal.compute.vector_math import mask_bits
+from shoal.compute.vector_moves import split, store
+from shoal.distance.metrics import Euclidean
+from shoal.distance.nearest import Ranking, new_ranking
+from shoal.distance.pairs import exact_cost
+from shoal.distance.pairwise import CostTables, fits_float32, padded_queue
+from shoal.distance.points import Points
+from shoal.distance.sieves import WIDTH, PackedSieve, group_costs, load_tile, new_sieve, place_moved
+from shoal.distance.tiles import GROUP
+
+# A distance is trusted when it is this many times the most that it can be off by.
+_MARGIN = np.float32(100)
+
+
+@kernel
+def _packed_table(
+    sieve: PackedSieve,
+    centres: Array,
+    queue: Array,
+    room: Ranking,
+    table: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Write `table[centre, place]`, the cost of row `queue[place]`, from `start` to `stop`."""
+    metric = Euclidean()
+    for place in range(start, stop, WIDTH):
+        blur = load_tile(sieve, metric, queue, place, room.tile, room.facts)
+        too_small = (blur.offset * blur.offset * _MARGIN + blur.floor) * _MARGIN
+        centre = 0
+        for group in range(len(sieve.panel.groups)):
+            for costs in split(group_costs(sieve, metric, room.tile, room.facts, group), GROUP):
+                if centre < len(table):
+                    store(table, (centre, place), costs)
+                    unsure = mask_bits(costs <= too_small)
+                    while unsure:
+                        cell = place + lowest_bit(unsure)
+                        table[centre, cell] = exact_cost(
+                            metric, sieve.rows[queue[cell]], centres[centre]
+                        )
+                        unsure = without_lowest_bit(unsure)
+                centre += 1
+
+
+def rough_table(
+    points: Points, centres: Array, rows: Array, threads: Threads, *, packed: bool
+) -> Array:
+    """Return what `CostTables` does, roughly, for centres that lie among the rows."""
+    if not (packed and fits_float32(points)):
+        return CostTables(points, centres)(rows, threads)
+    centres, queue = frozen(centres), padded_queue(rows)
+    sieve = new_sieve(points, len(centres), threads, packed=True)
+    place_moved(sieve, centres, np.ones(len(centres), np.float32))
+    table = np.empty((len(centres), len(queue)), np.float32)
+
+    def fill(tiles: slice) -> None:
+        span = tiles.start * WIDTH, tiles.stop * WIDTH
+        _packed_table(sieve, centres, queue, new_ranking(sieve, 0), table, *span)  # type: ignore[arg-type]
+
+    threads.map(fill, threads.spans(len(queue) // WIDTH, WIDTH * points.work(len(centres))))
+    return table
