@@ -46,7 +46,7 @@ def checked_effort(init: Any, n_init: Any, refine: Any) -> tuple[int, bool]:
         isinstance(refine, str) and refine == "auto"
     ):
         raise InputError(f'`refine` must be True, False or "auto", not {refine!r}.')
-    n_init = checks.whole_number("n_init", 1 if n_init == "auto" else n_init)
+    n_init = checks.whole_number("n_init", n_init)
     return n_init, isinstance(init, str) if refine == "auto" else bool(refine)
 
 
@@ -139,7 +139,7 @@ def fit_kmeans(
         points,
         n_clusters,
         init=checked_start(init, points, n_clusters, threads),
-        n_init=checks.whole_number("n_init", n_init),
+        n_init=n_init,
         refine=refine,
         max_iter=checks.whole_number("max_iter", max_iter),
         tol=checks.real_number("tol", tol),
