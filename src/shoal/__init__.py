@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from shoal.association.results import Itemsets as Itemsets
     from shoal.association.results import Rules as Rules
     from shoal.association.rules.positive import association_rules as association_rules
+    from shoal.cluster.choosing.choose import choose_k as choose_k
+    from shoal.cluster.choosing.curves import elbow as elbow
+    from shoal.cluster.choosing.result import KChoice as KChoice
     from shoal.cluster.scores.compactness import calinski_harabasz_score as calinski_harabasz_score
     from shoal.cluster.scores.compactness import davies_bouldin_score as davies_bouldin_score
     from shoal.cluster.scores.silhouette import silhouette_samples as silhouette_samples
@@ -33,6 +36,7 @@ _HOMES = {
     "FuzzyCMeans": "shoal.estimators.fuzzy",
     "InputError": "shoal.errors",
     "Itemsets": "shoal.association.results",
+    "KChoice": "shoal.cluster.choosing.result",
     "KMeans": "shoal.estimators.kmeans",
     "Rules": "shoal.association.results",
     "SearchFailedError": "shoal.errors",
@@ -41,7 +45,9 @@ _HOMES = {
     "TooLargeError": "shoal.errors",
     "association_rules": "shoal.association.rules.positive",
     "calinski_harabasz_score": "shoal.cluster.scores.compactness",
+    "choose_k": "shoal.cluster.choosing.choose",
     "davies_bouldin_score": "shoal.cluster.scores.compactness",
+    "elbow": "shoal.cluster.choosing.curves",
     "frequent_itemsets": "shoal.association.itemsets.frequent",
     "silhouette_samples": "shoal.cluster.scores.silhouette",
     "silhouette_score": "shoal.cluster.scores.silhouette",

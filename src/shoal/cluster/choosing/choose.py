@@ -1,0 +1,166 @@
+"""`choose_k` from end to end: check the request, survey the range, and give a verdict."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from shoal.cluster import checks
+from shoal.cluster.choosing.gap import first_within_error, gap_statistic
+from shoal.cluster.choosing.result import KChoice
+from shoal.cluster.choosing.rule import best, may_lie_beyond, verdict
+from shoal.cluster.choosing.survey import FEW, Survey
+from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.result import numbered
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.distance.points import Points
+from shoal.errors import InputError, ShoalWarning
+from shoal.tables.wording import counted
+
+# The default range ends at the first of these that the best k does not lie near.
+_RANGE_ENDS = (40, 60, 90, 135, 200)
+_LEAST_ROWS_PER_CLUSTER = 5
+# Unless told otherwise, silhouettes take about this many distances, but at least this many rows.
+_DISTANCES = 10**8
+_LEAST_SAMPLE = 2000
+
+
+def _checked_ks(ks: Any, n_rows: int) -> list[int]:
+    listed = list(ks) if isinstance(ks, Iterable) and not isinstance(ks, str) else []
+    if not listed:
+        raise InputError(f"`ks` must list the k to try, such as range(2, 11), not {ks!r}.")
+    wanted = sorted({checks.whole_number("ks", k) for k in listed})
+    if wanted[-1] >= n_rows:
+        raise InputError(
+            f"`ks` goes up to {wanted[-1]:,}, but a score needs fewer clusters than the "
+            f"{n_rows:,} rows. Try smaller k."
+        )
+    return wanted
+
+
+def _sample(sample_size: Any, n_rows: int, rng: np.random.Generator) -> Array | None:
+    if isinstance(sample_size, str):
+        checks.one_of("sample_size", sample_size, ["auto"])
+        sample_size = max(_DISTANCES // n_rows, _LEAST_SAMPLE)
+        # All rows share each distance between two of them, so half as many would save nothing.
+        sample_size = sample_size if 2 * sample_size < n_rows else None
+    if sample_size is None or checks.whole_number("sample_size", sample_size) >= n_rows:
+        return None
+    return np.sort(rng.choice(n_rows, sample_size, replace=False))
+
+
+def _cover_default_range(survey: Survey, n_rows: int) -> list[int]:
+    most = max(n_rows // _LEAST_ROWS_PER_CLUSTER, min(FEW, (n_rows + 1) // 2))
+    for end in _RANGE_ENDS:
+        survey.cover(range(1, min(end, most) + 1))
+        if end >= min(most, survey.limit) or not may_lie_beyond(survey, end):
+            break
+    return list(range(1, min(end, most, survey.limit) + 1))
+
+
+def _cover_given(survey: Survey, ks: list[int]) -> list[int]:
+    survey.cover(ks)
+    possible = [k for k in ks if k <= survey.limit]
+    cause = f"The data has only {counted(survey.limit, 'distinct row')}"
+    if not possible:
+        raise InputError(f"{cause}, fewer than any k in `ks`. Try smaller k.")
+    if possible != ks:
+        warnings.warn(f"{cause}, so no greater k was tried.", ShoalWarning, stacklevel=3)
+    return possible
+
+
+def _check_points(points: Points, gap: bool) -> None:
+    checks.check_enough_rows(points, 1)
+    if len(points) < 3:
+        raise InputError(f"Choosing k needs at least 3 rows, but X has {len(points)}.")
+    if gap and points.is_sparse:
+        raise InputError(
+            "The gap statistic compares X with dense random rows, so it cannot take a sparse "
+            "matrix. Leave `gap` off, or reduce X to a few dense columns first."
+        )
+
+
+def choose_k(
+    X: Any,
+    ks: Iterable[int] | None = None,
+    *,
+    metric: str = "euclidean",
+    gap: bool = False,
+    sample_size: int | str | None = "auto",
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> KChoice:
+    """Run k-means for a range of k, score each result, and choose one.
+
+    The choice is the last k at which the SSE bends sharply, as it does when the last distinct
+    cluster has been found. With no such bend, it is the larger of the elbow and the k with the
+    best silhouette, and the result says that it is not clear.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_samples, n_features)
+        The rows. Columns are used as they are, so scale them first if their units differ.
+    ks : iterable of int, optional
+        The numbers of clusters to choose among. By default 1 to 40, widened as far as 200 while the
+        best silhouette lies near the end, and shortened for a small table.
+    metric : {"euclidean", "manhattan", "cosine", "correlation"}, default="euclidean"
+        The metric of k-means and the silhouette. The SSE is `KMeans.inertia_` under it.
+    gap : bool, default=False
+        Whether to add the gap statistic, which clusters ten random tables of the shape of `X`.
+        It is reported, and does not sway the choice.
+    sample_size : int, "auto" or None, default="auto"
+        How many rows the silhouette is the mean of. Each is measured against all rows, so the mean
+        is unbiased. None is every row, as is "auto" up to about 14,000.
+    random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=0
+        The seed. None gives another result each time.
+    n_jobs : int or None, default=None
+        How many threads to use. None is every usable core. It never changes the result.
+
+    Returns
+    -------
+    KChoice
+        With `.k`, the table `.scores`, and the clustering itself in `.labels` and `.centers`.
+
+    Examples
+    --------
+    >>> from shoal import choose_k
+    >>> choose_k([[0], [1], [2], [50], [51], [52], [90], [91], [92]]).k
+    3
+    """
+    rng, threads = checks.random_generator(random_state), Threads(n_jobs)
+    points = checks.checked_points(X, metric, None, threads)
+    _check_points(points, gap)
+    given = None if ks is None else _checked_ks(ks, len(points))
+    sample = _sample(sample_size, len(points), rng.spawn(1)[0])
+    survey = Survey(points, sample, rng, threads)
+    tried = _cover_given(survey, given) if given else _cover_default_range(survey, len(points))
+
+    columns = {
+        "sse": survey.sse,
+        "bend": survey.bend,
+        "silhouette": survey.silhouette,
+        "calinski_harabasz": survey.calinski_harabasz,
+        "davies_bouldin": survey.davies_bouldin,
+    }
+    scores = pl.DataFrame({"k": tried}).with_columns(
+        pl.Series(name, [column.get(k) for k in tried], pl.Float64)
+        for name, column in columns.items()
+    )
+    picks = {
+        "elbow": survey.elbow,
+        "silhouette": best(survey.silhouette),
+        "calinski_harabasz": best(survey.calinski_harabasz),
+        "davies_bouldin": best(survey.davies_bouldin, lowest=True),
+    }
+    if gap:
+        gaps, errors = gap_statistic(points, tried, scores["sse"].to_numpy(), rng, threads)
+        scores = scores.with_columns(gap=gaps, gap_error=errors).fill_nan(None)
+        picks["gap"] = first_within_error(tried, gaps, errors)
+
+    k, clear, reason = verdict(survey, tried, len(points))
+    labels, centres = numbered(Partition(points, survey.centres[k], threads), by_size=True)
+    n_sampled = None if sample is None else len(sample)
+    return KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)
