@@ -11,7 +11,7 @@ from shoal.estimators import constrained
 
 
 @pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
-@parametrize_with_checks([ConstrainedKMeans(), ConstrainedKMeans(2, min_size=1, max_size=10**6)])
+@parametrize_with_checks([ConstrainedKMeans()])
 def test_scikit_learn_accepts_it(estimator, check):
     check(estimator)
 

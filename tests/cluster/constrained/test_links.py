@@ -129,7 +129,7 @@ def test_threads_and_the_form_of_the_pairs_change_no_bit():
         (2, {"must_link": ring(range(40)), "max_size": 30}, r"16, 17, \(21 more\), 39\."),
         (2, {"must_link": ring(range(50))}, "at most 1 of the 2 clusters"),
         (2, {"must_link": ring(range(5, 40)), "min_size": 20}, "to row 5 that the other 15"),
-        (2, {"cannot_link": [(0, 1), *ring([1, 2, 3, 4, 5])]}, "rows 2, 1, 5, 4, 3 .*odd"),
+        (2, {"cannot_link": [(0, 1), *ring([1, 2, 3, 4, 5])]}, "rows 4, 5, 1, 2, 3 .*odd"),
         (2, {"must_link": [(1, 9)], "cannot_link": [(1, 2), (2, 3), (3, 9)]}, "joins to it.*odd"),
         (
             4,

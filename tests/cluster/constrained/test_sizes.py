@@ -35,7 +35,9 @@ def test_shortest_paths_find_the_least_cost_from_any_prices(seed, k, n_values, w
     sizes, costs = some_sizes(n_rows, k, rng), rng.integers(n_values, size=(n_rows, k)) / 7
     start = rebalanced(np.zeros(n_rows, np.int32), np.arange(n_rows), sizes)
     prices = rng.normal(size=k) * n_values * warm
-    labels, prices = paths.cheapest_labels(costs.T.copy(), start, np.zeros(k, int), sizes, prices)
+    labels, prices, _ = paths.cheapest_labels(
+        costs.T.copy(), start, np.zeros(k, int), sizes, prices
+    )
     paid = costs[np.arange(n_rows), labels]
     assert oracles.satisfied(labels, *sizes)
     assert paid.sum() == pytest.approx(oracles.least_cost(costs, sizes.least, sizes.most))
@@ -53,7 +55,7 @@ def test_solving_for_few_rows_at_a_time_is_as_cheap_as_for_all(seed, monkeypatch
     found = transport.Transport(points, sizes, Threads(1))(
         CostTables(points, centres), transport.Labelling(*start)
     )
-    best, _ = paths.cheapest_labels(costs.T.copy(), start[0], np.zeros(7, int), sizes, start[1])
+    best, *_ = paths.cheapest_labels(costs.T.copy(), start[0], np.zeros(7, int), sizes, start[1])
     assert oracles.satisfied(found.labels, *sizes)
     assert found.loss == pytest.approx(costs[np.arange(6000), found.labels].sum(), rel=1e-12)
     assert found.loss == pytest.approx(costs[np.arange(6000), best].sum(), rel=1e-12)

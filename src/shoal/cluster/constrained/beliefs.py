@@ -13,6 +13,7 @@ import numpy as np
 
 from shoal.cluster.constrained.links import Graph
 from shoal.compute.arrays import Array
+from shoal.compute.bits import signed
 from shoal.compute.kernel import inline, kernel
 
 # In units of the mean cost. Around cycles, claims would otherwise grow without end.
@@ -41,7 +42,7 @@ def _sweep(
     graph: Graph, costs: Array, messages: _Messages, beliefs: Array, trust: float, labels: Array
 ) -> int:
     """Update each group's `beliefs`, label and messages. Count the changes and the clashes."""
-    n_unsettled, none = 0, np.int64(-1)
+    n_unsettled, none = 0, signed(-1)
     for group in range(len(costs)):
         edges, belief = range(graph.starts[group], graph.starts[group + 1]), beliefs[group]
         for cluster in range(len(belief)):

@@ -12,6 +12,7 @@ import numpy as np
 from shoal.cluster.constrained.links import Graph, edges_of
 from shoal.cluster.constrained.loads import Loads, added_strain, shift
 from shoal.compute.arrays import Array
+from shoal.compute.bits import signed
 from shoal.compute.kernel import inline, kernel
 
 _MOST_SWEEPS = 10
@@ -54,7 +55,7 @@ def _sweep(
     n_edges = 0
     while first < len(labels) and n_edges < _EDGES_PER_CALL:
         for target in range(costs.shape[1]):
-            source = np.int64(labels[first])
+            source = signed(labels[first])
             if costs[first, target] >= costs[first, source] or room.tried[first, target] == sweep:
                 continue
             chain = room.chain[: _follow(graph, labels, room, first, target)]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.compute.arrays import Array
+from shoal.compute.bits import signed
 from shoal.compute.kernel import inline, subroutine
 
 _NONE = -1
@@ -20,7 +21,7 @@ class Heaps(NamedTuple):
     """The moves open to the rows of `table`."""
 
     table: Array
-    """Costs shaped (clusters, rows). An infinite one forbids the move."""
+    """Costs shaped (rows, clusters). An infinite one forbids the move."""
     labels: Array
     tickets: Array
     """Each row's present ticket."""
@@ -29,7 +30,7 @@ class Heaps(NamedTuple):
     paid: Array
     """For each ticket, its holder's cost in the cluster that it was given for."""
     children: Array
-    """Shaped (target cluster, tickets), as is `siblings`."""
+    """Shaped (tickets, target cluster), as is `siblings`."""
     siblings: Array
     tops: Array
     """Shaped (source, target): the ticket of the cheapest move."""
@@ -38,17 +39,17 @@ class Heaps(NamedTuple):
 
 
 def new_heaps(table: Array, labels: Array) -> Heaps:
-    """Return room for `fill`, with spare tickets for at least a few moves through every cluster."""
+    """Return room for `fill`, from a `table` shaped (clusters, rows). It has tickets to spare."""
     n_clusters = len(table)
     n_tickets = len(labels) + len(labels) // 2 + 4 * n_clusters
     return Heaps(
-        table,
+        np.ascontiguousarray(table[:, : len(labels)].T, np.float64),
         labels,
         np.empty(len(labels), np.int32),
         np.empty(n_tickets, np.int32),
         np.empty(n_tickets),
-        np.empty((n_clusters, n_tickets), np.int32),
-        np.empty((n_clusters, n_tickets), np.int32),
+        np.empty((n_tickets, n_clusters), np.int32),
+        np.empty((n_tickets, n_clusters), np.int32),
         np.empty((n_clusters, n_clusters), np.int32),
         np.empty((n_clusters, n_clusters)),
     )
@@ -56,13 +57,13 @@ def new_heaps(table: Array, labels: Array) -> Heaps:
 
 @inline
 def _gap(heaps: Heaps, target: int, ticket: int) -> float:
-    return heaps.table[target, heaps.holders[ticket]] - heaps.paid[ticket]  # type: ignore[no-any-return]
+    return heaps.table[heaps.holders[ticket], target] - heaps.paid[ticket]  # type: ignore[no-any-return]
 
 
 @inline
 def _adopt(heaps: Heaps, target: int, parent: int, child: int) -> int:
-    heaps.siblings[target, child] = heaps.children[target, parent]
-    heaps.children[target, parent] = child
+    heaps.siblings[child, target] = heaps.children[parent, target]
+    heaps.children[parent, target] = child
     return parent
 
 
@@ -76,51 +77,52 @@ def _meld(heaps: Heaps, target: int, one: int, other: int) -> int:
 
 
 @inline
-def _push(heaps: Heaps, source: int, target: int, ticket: int) -> None:
-    gap, top = _gap(heaps, target, ticket), heaps.tops[source, target]
+def _push(heaps: Heaps, source: int, target: int, ticket: int, gap: float) -> None:
+    top = heaps.tops[source, target]
     if gap < heaps.gaps[source, target]:
-        heaps.children[target, ticket], heaps.gaps[source, target] = top, gap
+        heaps.children[ticket, target], heaps.gaps[source, target] = top, gap
         heaps.tops[source, target] = ticket
         if top != _NONE:
-            heaps.siblings[target, top] = _NONE
+            heaps.siblings[top, target] = _NONE
     elif gap < np.inf:
-        heaps.children[target, ticket] = _NONE
+        heaps.children[ticket, target] = _NONE
         _adopt(heaps, target, top, ticket)
 
 
 @subroutine
 def _pop(heaps: Heaps, target: int, top: int) -> int:
     """Meld the children of `top` two by two, then those pairs last to first. Return the new top."""
-    siblings = heaps.siblings[target]
-    pairs, one = np.int64(_NONE), np.int64(heaps.children[target, top])
+    siblings = heaps.siblings[:, target]
+    pairs, one = signed(_NONE), signed(heaps.children[top, target])
     while one != _NONE:
-        other = np.int64(siblings[one])
+        other = signed(siblings[one])
         rest = _NONE if other == _NONE else siblings[other]
         pair = _meld(heaps, target, one, other)
         siblings[pair], pairs, one = pairs, pair, rest
-    top = np.int64(_NONE)
+    top = signed(_NONE)
     while pairs != _NONE:
         rest = siblings[pairs]
         top, pairs = _meld(heaps, target, pairs, top), rest
     return top
 
 
-@inline
-def _issue(heaps: Heaps, row: int, ticket: int) -> None:
+@subroutine
+def _enter(heaps: Heaps, row: int, ticket: int) -> None:
+    source = signed(heaps.labels[row])
     heaps.tickets[row], heaps.holders[ticket] = ticket, row
-    heaps.paid[ticket] = heaps.table[heaps.labels[row], row]
+    heaps.paid[ticket] = heaps.table[row, source]
+    for target in range(len(heaps.tops)):
+        _push(heaps, source, target, ticket, heaps.table[row, target] - heaps.table[row, source])
 
 
 @subroutine
 def fill(heaps: Heaps) -> int:
     """Make the heaps afresh from `heaps.labels`, and return the first ticket not given out."""
-    for row in range(len(heaps.labels)):
-        _issue(heaps, row, row)
-    for target in range(len(heaps.table)):
-        for source in range(len(heaps.table)):
+    for source in range(len(heaps.tops)):
+        for target in range(len(heaps.tops)):
             heaps.tops[source, target], heaps.gaps[source, target] = _NONE, np.inf
-        for row in range(len(heaps.labels)):
-            _push(heaps, np.int64(heaps.labels[row]), target, row)
+    for row in range(len(heaps.labels)):
+        _enter(heaps, row, row)
     return len(heaps.labels)
 
 
@@ -128,12 +130,11 @@ def fill(heaps: Heaps) -> int:
 def move_cheapest(heaps: Heaps, source: int, target: int, ticket: int) -> None:
     """Move the row that is cheapest to move from `source` to `target`, and give it `ticket`."""
     old = heaps.tops[source, target]
-    row = np.int64(heaps.holders[old])
+    row = signed(heaps.holders[old])
     heaps.labels[row] = target
-    _issue(heaps, row, ticket)
-    for other in range(len(heaps.table)):
-        _push(heaps, target, other, ticket)
-        top = np.int64(heaps.tops[source, other])
+    _enter(heaps, row, ticket)
+    for other in range(len(heaps.tops)):
+        top = signed(heaps.tops[source, other])
         if top == old and other != source:
             while top != _NONE and heaps.tickets[heaps.holders[top]] != top:
                 top = _pop(heaps, other, top)

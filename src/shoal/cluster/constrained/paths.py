@@ -17,10 +17,21 @@ import numpy as np
 from shoal.cluster.constrained.heaps import Heaps, fill, move_cheapest, new_heaps
 from shoal.cluster.constrained.sizes import Sizes
 from shoal.compute.arrays import Array
+from shoal.compute.bits import signed
 from shoal.compute.kernel import inline, kernel, subroutine
 
 # Few enough edges to look at that Ctrl-C is felt at once.
 _EDGES_PER_CALL = 50_000_000
+# Looking at one takes as long as this many vectorised multiply-adds.
+_WORK_PER_EDGE = 32
+
+
+class Solution(NamedTuple):
+    """The cheapest labels, prices that prove it, and the work it took in multiply-adds."""
+
+    labels: Array
+    prices: Array
+    work: int
 
 
 class _Market(NamedTuple):
@@ -97,21 +108,21 @@ def _nearest_shortage(heaps: Heaps, market: _Market, sizes: Sizes, node: int) ->
             if distances[waiting[place]] < least:
                 nearest, least = place, distances[waiting[place]]
         n_waiting -= 1
-        node, waiting[nearest] = np.int64(waiting[nearest]), waiting[n_waiting]
+        node, waiting[nearest] = signed(waiting[nearest]), waiting[n_waiting]
     for other in range(len(distances)):
         market.prices[other] += max(distances[node] - distances[other], 0.0)
     return node, (len(distances) - n_waiting) * len(distances)
 
 
 @kernel
-def _pass_on_surplus(heaps: Heaps, market: _Market, sizes: Sizes, ticket: int) -> int:
-    """Work for a while. Return the next free `ticket`, which is 0 at the first call."""
+def _pass_on_surplus(heaps: Heaps, market: _Market, sizes: Sizes, ticket: int) -> tuple[int, int]:
+    """Work for a while. Return the next free `ticket`, 0 at first, and the edges looked at."""
     bank, n_edges = sizes.n_clusters, 0
     for source in range(bank + 1):
         while market.surplus[source] > 0 and n_edges < _EDGES_PER_CALL:
             if ticket == 0 or ticket + bank > len(heaps.holders):
                 ticket = fill(heaps)
-                n_edges += heaps.table.size
+                n_edges += 2 * heaps.table.size
             node, looked_at = _nearest_shortage(heaps, market, sizes, source)
             n_edges += looked_at + 100
             market.surplus[source] -= 1
@@ -124,15 +135,15 @@ def _pass_on_surplus(heaps: Heaps, market: _Market, sizes: Sizes, ticket: int) -
                     market.quotas[node] -= 1
                 else:
                     move_cheapest(heaps, before, node, ticket)
-                    ticket += 1
+                    ticket, n_edges = ticket + 1, n_edges + 4 * bank
                 node = before
-    return ticket
+    return ticket, n_edges
 
 
 def cheapest_labels(
     table: Array, labels: Array, others: Array, sizes: Sizes, prices: Array
-) -> tuple[Array, Array]:
-    """Return the cheapest labels for the rows of a `table` of costs, and prices that prove it.
+) -> Solution:
+    """Find the cheapest labels for the rows of a `table` of costs, shaped (clusters, rows).
 
     `others` counts each cluster's rows that are not in the table. With them, the present `labels`
     must be within `sizes`. Ties go to the present labels.
@@ -144,16 +155,17 @@ def cheapest_labels(
     quotas[prices > 0], quotas[prices < 0] = sizes.most, sizes.least
     surplus = np.append(counts - quotas, quotas.sum() - counts.sum())
     if not surplus.any():
-        return labels, prices
+        return Solution(labels, prices, 0)
     heaps, n_nodes = new_heaps(table, labels), n_clusters + 1
     room = np.empty(n_nodes), np.empty(n_nodes, np.int64), np.empty(n_nodes, np.uint32)
     market = _Market(np.append(prices, 0.0), quotas, surplus, *room)
-    ticket = 0
+    ticket = work = 0
     while surplus.any():
-        ticket = _pass_on_surplus(heaps, market, sizes, ticket)
+        ticket, n_edges = _pass_on_surplus(heaps, market, sizes, ticket)
+        work += _WORK_PER_EDGE * n_edges
     prices = market.prices[:-1] - market.prices[-1]
     if sizes.least == sizes.most:
-        return labels, prices - prices.min()
+        return Solution(labels, prices - prices.min(), work)
     # Rounding must not leave a price on a cluster that is not at its limit.
     prices[np.where(prices > 0, quotas < sizes.most, quotas > sizes.least)] = 0
-    return labels, prices
+    return Solution(labels, prices, work)

@@ -13,6 +13,7 @@ import numpy as np
 from shoal.cluster.constrained.links import Graph, edge_sources, edges_of
 from shoal.cluster.constrained.loads import Loads, added_strain, is_crowded, shift
 from shoal.compute.arrays import Array
+from shoal.compute.bits import signed
 from shoal.compute.hashing import scrambled
 from shoal.compute.kernel import inline, kernel, subroutine
 
@@ -54,7 +55,7 @@ def _best_move(
     mover, target, best = -1, -1, (np.inf, np.inf)
     n_at_fault = n_seen = 0
     while n_seen < len(costs) and n_at_fault < _WINDOW:
-        own = np.int64(search.labels[group])
+        own = signed(search.labels[group])
         if search.clashes[group, own] or is_crowded(loads, own):
             n_at_fault += 1
             for cluster in range(costs.shape[1]):
@@ -88,7 +89,7 @@ def _take_steps(
         first, step = (first + n_seen) % len(costs), step + 1
         if group < 0:
             continue
-        source, search.labels[group] = np.int64(search.labels[group]), target
+        source, search.labels[group] = signed(search.labels[group]), target
         # The tenure of Galinier and Hao (1999).
         search.barred[group, source] = step + 1 + n_at_fault * 3 // 5 + _draw(search, step, 0) % 10
         shift(loads, source, target, graph.weights[group])

@@ -16,7 +16,7 @@ _NONE = -1
 
 
 class _Stacks(NamedTuple):
-    """A stack of groups for each number of clusters lost. A group is left in those it has passed."""
+    """A stack of groups for each number of clusters lost. A group stays in those it passed."""
 
     tops: Array
     below: Array

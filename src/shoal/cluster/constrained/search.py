@@ -24,8 +24,10 @@ _SWAPS = 30
 _PATIENCE = 12
 _COST_OF_RETURN = 3
 _SAME_LOSS = 1e-4
-# Swaps stop after about this many vectorised multiply-adds: a second or two.
-_WORK_FOR_SWAPS = 2e10
+# With so few rows, each one holds its centre in place. Optima abound, and swaps are cheap.
+_FEW_ROWS = 200
+# Swaps stop after about this many vectorised multiply-adds: a second or so.
+_WORK_FOR_SWAPS = 1.5e10
 # A run is given up once this many more rounds, each as good as its last, would not be enough.
 _ROUNDS_OF_HOPE = 10
 
@@ -51,7 +53,6 @@ class Search:
         points, threads = step.points, step.threads
         self._tally = Tally(points, step.sizes.n_clusters, threads)
         self._medians = Medians(points, threads) if isinstance(points.metric, Manhattan) else None
-        self._n_rounds = 0
 
     def _best_centres(self, labels: Array, centres: Array) -> Array:
         moments = self._tally.update(labels)
@@ -71,7 +72,6 @@ class Search:
         for number in range(1, self._max_iter + 1):
             centres, before = self._best_centres(labelling.labels, centres), labelling
             labelling = self._step.improve(centres, before)
-            self._n_rounds += 1
             if rival == np.inf:
                 report(Progress("Keeping to the constraints", number))
             if self._has_stalled(before, labelling):
@@ -104,10 +104,10 @@ class Search:
 
     def refined(self, best: Outcome, rng: np.random.Generator) -> Outcome:
         """Return the best outcome that swaps lead to from `best`, within a bounded effort."""
-        last_round = self._n_rounds + _WORK_FOR_SWAPS / self._step.work
+        limit, is_tiny = self._step.work + _WORK_FOR_SWAPS, len(self._step.points) <= _FEW_ROWS
         patience = _PATIENCE
         for swap in range(_SWAPS if len(best.centres) > 1 else 0):
-            if self._n_rounds >= last_round or patience <= 0:
+            if self._step.work >= limit or (patience <= 0 and not is_tiny):
                 break
             outcome = self._swapped(best, rng)
             if abs(outcome.loss - best.loss) <= _SAME_LOSS * best.loss:

@@ -52,7 +52,7 @@ def checked_sizes(min_size: Any, max_size: Any, n_rows: int, n_clusters: int) ->
 def _shares(amount: int, room: Array) -> Array:
     """Share out `amount` in whole numbers, in proportion to `room` and never above it."""
     passed = np.cumsum(room).astype(object) * amount // max(int(room.sum()), 1)
-    return np.diff(passed.astype(np.int64), prepend=0)
+    return np.diff(np.array(passed, np.int64), prepend=0)
 
 
 def rebalanced(labels: Array, movable: Array, sizes: Sizes) -> Array:

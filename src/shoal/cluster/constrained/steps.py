@@ -34,6 +34,8 @@ _SWEEPS = 40
 _ATTEMPTS = 16
 # The first attempt at a repair may weigh every move this many times.
 _REPAIR_PASSES = 30
+# A step takes about this many vectorised multiply-adds for each edge and each group's cluster.
+_WORK_PER_MOVE = 400
 
 
 class SizeStep:
@@ -41,9 +43,13 @@ class SizeStep:
 
     def __init__(self, points: Points, sizes: Sizes, threads: Threads) -> None:
         self.points, self.sizes, self.threads = points, sizes, threads
-        self.work = len(points) * (points.work(sizes.n_clusters) + 8 * sizes.n_clusters)
-        """About the time of a step, in vectorised multiply-adds."""
         self._transport = Transport(points, sizes, threads)
+        self._other_work = 0
+
+    @property
+    def work(self) -> float:
+        """About the time spent so far, in vectorised multiply-adds."""
+        return self._transport.work + self._other_work
 
     def _rough(self, centres: Array) -> Labelling:
         nearest = nearest_centres(self.points, centres, self.threads)
@@ -75,7 +81,6 @@ class LinkStep(SizeStep):
         self._free, self._linked = np.split(by_group, [np.count_nonzero(links.groups == FREE)])
         self._leaders = self._linked[np.cumsum(self._graph.weights) - 1]
         self._n_moves = len(self._leaders) * sizes.n_clusters + len(self._graph.neighbours)
-        self.work += 300 * self._n_moves
 
     def _group_costs(self, tables: Tables) -> Array:
         """Return the cost of all the rows of each group, shaped (groups, clusters)."""
@@ -122,6 +127,7 @@ class LinkStep(SizeStep):
         self, tables: Tables, costs: Array, colours: Array, start: Labelling
     ) -> Labelling:
         """Return `start` with its groups in the clusters `colours`, and the rest fitted around."""
+        self._other_work += _WORK_PER_MOVE * self._n_moves
         labels = start.labels.copy()
         labels[self._linked] = np.repeat(colours, self._graph.weights)
         start = Labelling(rebalanced(labels, self._free, self.sizes), start.prices)
@@ -137,11 +143,13 @@ class LinkStep(SizeStep):
             colours = saturation_labels(graph, blurred)
         else:
             colours = believed_labels(graph, blurred, _SWEEPS * (1 + attempt))
+        self._other_work += 4 * _WORK_PER_MOVE * self._n_moves
         work = (_REPAIR_PASSES * self._n_moves + 10_000) * (1 + attempt**2)
         # Clashes are easier to mend while no size limit stands in the way.
         for sizes in Sizes(self.sizes.n_clusters, 0, n_rows), self.sizes:
             loads = loads_of(colours, graph.weights, n_rows, sizes)
             if not repair(graph, blurred, loads, colours, work, self._rng):
+                self._other_work += _WORK_PER_MOVE * work // 4
                 return None
         swap_chains(graph, costs, loads, colours)
         return colours

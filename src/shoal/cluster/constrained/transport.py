@@ -6,7 +6,8 @@ than its own cluster, prices included. Only the rows of small margin go to the s
 then change by less than the least margin left out, no other row wants to move, and the labels are
 the cheapest of all. If not, another pass finds the rows that do.
 
-No table of all rows by all clusters is kept, and the labels are within the limits at every step.
+Where too many rows may move, the solver first takes them in batches, each a fair sample of them.
+So no table of all rows by all clusters is kept. The labels are within the limits at every step.
 """
 
 from collections.abc import Callable
@@ -25,11 +26,11 @@ Tables: TypeAlias = Callable[[Array, Threads], Array]
 """Gives the costs of some rows, as `CostTables` does."""
 
 _CELLS_IN_CACHE = 1 << 17
-_CELLS_TO_SOLVE = 1 << 21
+_CELLS_TO_SOLVE = 3 << 20
 ROWS_PER_CLUSTER = 16
 """The solver is given at least this many rows for each cluster, where there are as many."""
 # After this many passes, rows are only ever added to the solver's, so that the passes must end.
-_FREE_PASSES = 4
+_FREE_PASSES = 12
 
 
 class Labelling(NamedTuple):
@@ -61,9 +62,11 @@ class Transport:
     def __init__(self, points: Points, sizes: Sizes, threads: Threads) -> None:
         self._sizes, self._threads = sizes, threads
         n_clusters = sizes.n_clusters
-        self._spans = threads.spans(
-            len(points), points.work(n_clusters), max(_CELLS_IN_CACHE // n_clusters, 256)
-        )
+        self._row_work = points.work(n_clusters) + 4 * n_clusters
+        most = max(_CELLS_IN_CACHE // n_clusters, 256)
+        self._spans = threads.spans(len(points), self._row_work, most)
+        self.work = 0.0
+        """About the time spent so far, in vectorised multiply-adds."""
         self._least_rows = max(ROWS_PER_CLUSTER * n_clusters, 256)
         self._batch = max(_CELLS_TO_SOLVE // n_clusters, self._least_rows)
 
@@ -76,12 +79,12 @@ class Transport:
             _margins(table, prices, labels[span], costs[span], margins[span])
 
         self._threads.map(measure, self._spans)
+        self.work += len(labels) * self._row_work
         return costs, margins
 
     def _least_safe_margin(self, margins: Array, n_restless: int) -> float:
         """Choose the margin from which rows are left out. Those that move push others along."""
-        count = self._least_rows + min(4 * n_restless, n_restless + self._batch // 2)
-        count += min(len(margins) // 32, self._batch // 4)
+        count = self._least_rows + 5 * n_restless + min(len(margins) // 32, self._batch // 4)
         return float(np.partition(margins, count)[count]) if count < len(margins) else np.inf
 
     def _solve(
@@ -93,7 +96,8 @@ class Transport:
         for rows in batches:
             table = tables(rows, self._threads)
             counts -= np.bincount(labels[rows], minlength=n_clusters)
-            found, prices = cheapest_labels(table, labels[rows], counts, self._sizes, prices)
+            found, prices, work = cheapest_labels(table, labels[rows], counts, self._sizes, prices)
+            self.work += work + len(rows) * self._row_work
             counts += np.bincount(found, minlength=n_clusters)
             labels[rows], costs[rows] = found, table[found, np.arange(len(rows))]
         return prices
