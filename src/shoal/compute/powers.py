@@ -8,8 +8,10 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.core import cgutils
 
-from shoal.compute.kernel import by_type, inline
+from shoal.compute.kernel import by_type, inline, primitive
+from shoal.compute.lanes import as_vector
 from shoal.compute.vector_math import convert, fma, maximum, reinterpret, select
 
 
@@ -19,13 +21,25 @@ def _format(vector: Any) -> tuple[Any, Any, int, int]:
     return real, whole, np.finfo(real).nmant, np.finfo(real).maxexp - 1
 
 
-@inline
-def _polynomial(variable: Any, coefficients: tuple[float, ...]) -> Any:
-    """Evaluate by Horner's rule. The highest power comes first."""
-    value = fma(variable, coefficients[0], coefficients[1])
-    for coefficient in coefficients[2:]:
-        value = fma(value, variable, coefficient)
-    return value
+@primitive
+def _polynomial(_: Any, variable: Any, coefficients: Any) -> Any:
+    """Evaluate a tuple of `coefficients`, the constant first, by Estrin's scheme.
+
+    It joins terms in pairs, so its steps wait for each other far less than in Horner's rule.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = cgutils.unpack_tuple(builder, values[1])
+        terms = [as_vector(context, builder, n, coefficients.dtype, variable) for n in numbers]
+        step, fused = values[0], ["contract"]
+        while len(terms) > 1:
+            for low in range(0, len(terms) - 1, 2):
+                high = builder.fmul(terms[low + 1], step, flags=fused)
+                terms[low] = builder.fadd(terms[low], high, flags=fused)
+            terms, step = terms[::2], builder.fmul(step, step)
+        return terms[0]
+
+    return variable(variable, coefficients), emit
 
 
 @by_type
@@ -35,7 +49,7 @@ def log2(vector: Any) -> Any:
     one_exponent = 1 << fraction_bits
     root_half = int(real(math.sqrt(0.5)).view(whole))
     n_terms = 5 if real is np.float32 else 10
-    series = tuple(2 / math.log(2) / (2 * term + 1) for term in reversed(range(n_terms)))
+    series = tuple(2 / math.log(2) / (2 * term + 1) for term in range(n_terms))
 
     def evaluate(vector: Any) -> Any:
         bits = reinterpret(vector, whole)
@@ -59,7 +73,7 @@ def exp2(vector: Any) -> Any:
     # Adding this rounds a float to a whole number, and leaves it, biased, in the lowest bits.
     rounder = 1.5 * 2.0**fraction_bits + bias
     n_terms = 8 if real is np.float32 else 14
-    series = tuple(math.log(2) ** term / math.factorial(term) for term in reversed(range(n_terms)))
+    series = tuple(math.log(2) ** term / math.factorial(term) for term in range(n_terms))
 
     def evaluate(vector: Any) -> Any:
         exponent = maximum(vector, -bias)

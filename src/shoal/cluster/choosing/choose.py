@@ -97,7 +97,7 @@ def choose_k(
 
     The choice is the last k at which the SSE bends sharply, as it does when the last distinct
     cluster has been found. With no such bend, it is the larger of the elbow and the k with the
-    best silhouette, and the result says that it is not clear.
+    best silhouette. The result says whether the evidence is clear.
 
     Parameters
     ----------

@@ -21,7 +21,7 @@ _REFERENCES = 10
 def _references(points: Points, rng: np.random.Generator, threads: Threads) -> Iterator[Points]:
     middle = points.matrix.mean(axis=0, dtype=np.float64)
     rows = points.matrix - middle
-    axes = np.linalg.svd(np.linalg.qr(rows, mode="r"), full_matrices=False).Vh
+    axes = np.linalg.svd(rows.T @ rows if len(rows) > len(middle) else rows, full_matrices=False).Vh
     rows = rows @ axes.T
     low, high = rows.min(axis=0), rows.max(axis=0)
     del rows

@@ -31,7 +31,13 @@ class Growth:
     """
 
     def __init__(
-        self, points: Points, most: int, rng: np.random.Generator, threads: Threads, *, thorough: bool = True
+        self,
+        points: Points,
+        most: int,
+        rng: np.random.Generator,
+        threads: Threads,
+        *,
+        thorough: bool = True,
     ) -> None:
         self._thorough = thorough
         self._points, self._rng, self._threads = points, rng, threads

@@ -18,8 +18,8 @@ class KChoice:
     k : int
         The number chosen.
     clear : bool
-        Whether the SSE bends sharply there. If not, `k` is a reasonable way to divide the rows,
-        not a count of distinct groups.
+        Whether the rows fall into that many distinct groups. If not, `k` is only a reasonable way
+        to divide them.
     reason : str
         What decided it, in words.
     scores : polars.DataFrame

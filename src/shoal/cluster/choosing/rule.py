@@ -13,9 +13,10 @@ _SHARP = 2.0
 _SLIGHT = 1.5
 # Chance alone bends the curve where clusters hold few rows: by about this over their mean size.
 _CHANCE = 8.0
-# Below this, there is no structure to speak of. (Kaufman and Rousseeuw 1990)
+# The usual marks of next to no structure, and of a strong one. (Kaufman and Rousseeuw 1990)
 _WEAK_SILHOUETTE = 0.25
-_NEAR_THE_END = 0.8
+_STRONG_SILHOUETTE = 0.7
+_NEAR_THE_END = 0.85
 
 
 class Verdict(NamedTuple):
@@ -33,7 +34,9 @@ def best(scores: dict[int, float], *, lowest: bool = False) -> int | None:
 
 def verdict(survey: Survey, ks: list[int], n_rows: int) -> Verdict:
     """Choose among `ks`, all of which the `survey` covers."""
-    bends = {k: bend - _CHANCE * k / n_rows for k, bend in survey.bend.items() if k in ks}
+    # Giving each of many distinct values its own cluster, such as each age, finds nothing.
+    found = {k: bend for k, bend in survey.bend.items() if k in ks and (k <= FEW or survey.sse[k])}
+    bends = {k: bend - _CHANCE * k / n_rows for k, bend in found.items()}
     sharp = [k for k, bend in bends.items() if bend >= _SHARP]
     if sharp:
         return Verdict(max(sharp), True, "the last sharp bend in the SSE")
@@ -49,7 +52,8 @@ def verdict(survey: Survey, ks: list[int], n_rows: int) -> Verdict:
     if elbow in ks and elbow > k:
         return Verdict(elbow, False, "the elbow of the SSE")
     among = "" if k == best(survey.silhouette) else f" up to k = {max(k, FEW)}"
-    return Verdict(k, False, f"the best silhouette{among}")
+    clear = survey.silhouette[k] >= _STRONG_SILHOUETTE and found.get(k, 0) >= _SLIGHT
+    return Verdict(k, clear, f"the best silhouette{among}")
 
 
 def may_lie_beyond(survey: Survey, last: int) -> bool:

@@ -47,8 +47,8 @@ from shoal.distance.tiles import (
 _SHARD_ROWS = 1024
 _SHARDS_IN_A_BLOCK = (8, 1024)
 _BYTES_OF_SUMS = 32 << 20
-_TILES_IN_A_STACK = (4, 16)
-_BYTES_OF_STACK = 256 << 10
+# Enough to repay a sum across the lanes, and few enough to share one set of the cache.
+_TILES_IN_A_STACK = 8
 # A pull that is this much weaker than the strongest, times a small gap, may underflow in float32.
 _FAINTEST_IN_FLOAT32 = 1e-15
 
@@ -165,9 +165,7 @@ def _pull_shards(
 
 def _new_stack(panel: Panel) -> _Stack:
     dtype, n_columns, n_places = panel.groups.dtype, panel.groups.shape[1], len(panel.starts)
-    width = tile_rows(dtype)
-    fitting = _BYTES_OF_STACK // ((n_columns + n_places) * width * dtype.itemsize)
-    height = min(max(fitting, _TILES_IN_A_STACK[0]), _TILES_IN_A_STACK[1])
+    height, width = _TILES_IN_A_STACK, tile_rows(dtype)
     pulls = aligned((height, n_places, width), dtype)
     return _Stack(
         aligned((height, n_columns, width), dtype),

@@ -69,7 +69,8 @@ def gaps_between(centres: Array, threads: Threads) -> Array:
         lambda span: _least_costs(centres, costs, span.start, span.stop),
         threads.spans(len(centres), 4 * centres.size),
     )
-    return np.sqrt(costs)
+    gaps: Array = np.sqrt(costs)
+    return gaps
 
 
 def _moved(points: Points, centres: Array, masses: Array, moments: Array) -> Array:

@@ -128,6 +128,14 @@ def _add_distances(
                 _add_for_run(room.grouped[: len(strip) // GROUP], cells, tile, first, sums)
 
 
+def _by_cell(labellings: Array) -> Array:
+    """Sort the rows as `np.lexsort` would, but in steps short enough for Ctrl-C."""
+    order = np.arange(labellings.shape[1])
+    for labels in labellings[::-1]:
+        order = order[np.argsort(labels[order], kind="stable")]
+    return order
+
+
 def _cells_of(labellings: Array, firsts: Array, order: Array, n_places: int) -> _Cells:
     opens = np.zeros(n_places + 1, bool)
     opens[[0, len(order), n_places]] = True
@@ -153,11 +161,12 @@ class DistanceSums:
     ) -> None:
         self._points = points
         self._n_clusters = int(firsts[-1])
-        order = np.lexsort(labellings[::-1])
+        order = _by_cell(labellings)
         self._n_theirs = round_up(len(order), WIDTH)
         self._cells = _cells_of(labellings, firsts, order, self._n_theirs)
         # A sample takes places of its own, after those of all the rows.
-        self._rows, self._first = (order, 0) if sample is None else (sample, self._n_theirs)
+        self._rows = order if sample is None else sample
+        self._first = 0 if sample is None else self._n_theirs
         places = np.concatenate([np.resize(order, self._first), self._rows])
         self._strips = Strips(points, places)
 
