@@ -21,7 +21,7 @@ from shoal.distance.metrics import Manhattan
 _SWAPS = 30
 # Swaps stop after this many fail in a row. One that ends at the very loss it started from counts
 # for more, as a sign that there are few optima to find.
-_PATIENCE = 12
+_PATIENCE = 18
 _COST_OF_RETURN = 3
 _SAME_LOSS = 1e-4
 # With so few rows, each one holds its centre in place. Optima abound, and swaps are cheap.
