@@ -1,10 +1,13 @@
 """The tables of numbers that the clustering suites run on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import shoal
+from benchmarks.harness import Case, WrongAnswerError
 from shoal.compute.arrays import Array
 
 SHAPES = [(1_000_000, 3, 16), (500_000, 16, 64), (100_000, 128, 256), (30_000, 768, 100)]
@@ -49,3 +52,28 @@ def sse(rows: Array, centres: Array) -> float:
         nearest = ((centres**2).sum(axis=1) - 2 * some @ centres.T).argmin(axis=1)
         total += ((some - centres[nearest]) ** 2).sum()
     return total
+
+
+def default_fit_case(
+    name: str,
+    rows: Array,
+    k: int,
+    peer: str,
+    make_peer: Callable[[int, int], Any],
+    most_excess: float | None = 0.001,
+) -> Case:
+    """Race the default fit against `make_peer(k, seed)`, and compare their median SSE."""
+
+    def check(losses: dict[str, list[float]]) -> str:
+        excess = np.median(losses["shoal"]) / np.median(losses[peer]) - 1
+        if most_excess is not None and excess > most_excess:
+            raise WrongAnswerError(f"SSE is {excess:+.2%}")
+        return f"SSE {excess:+.2%}"
+
+    return Case(
+        name,
+        lambda seed: shoal.KMeans(k, random_state=seed).fit(rows),
+        {peer: lambda seed: make_peer(k, seed).fit(rows)},
+        check,
+        summarise=lambda model: sse(rows, model.cluster_centers_),
+    )

@@ -1,6 +1,5 @@
 """The public door of the clustering layer: data and parameters are checked here, once."""
 
-import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.threads import Threads
+from shoal.distance.compressed import compressed_rows, is_sparse
 from shoal.distance.magnitude import magnitude
 from shoal.distance.points import UNWEIGHTED, Points
 from shoal.errors import InputError, TooLargeError
@@ -49,36 +49,27 @@ def random_generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def _is_sparse(data: Any) -> bool:
-    # SciPy is slow to import, and whoever holds a sparse matrix has imported it already.
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
-
-
 def _floats(name: str, data: Any) -> Any:
-    """Return `data` as a frozen array or a canonical CSR array, of float32 or else float64."""
+    """Return `data` as a frozen array or a CSR array, of float32 or else float64."""
     try:
         if isinstance(data, np.ma.MaskedArray):
             data = np.ma.filled(data.astype(float), np.nan)
-        if not _is_sparse(data):
+        if not is_sparse(data):
             data = np.asarray(data)
         if data.dtype.kind in "cmM":
             raise TypeError(f"its type is {data.dtype}")
         dtype = np.float32 if data.dtype.kind == "f" and data.dtype.itemsize <= 4 else np.float64
-        if not _is_sparse(data):
+        if not is_sparse(data):
             return frozen(data, dtype)
+        return compressed_rows(data, dtype) if data.ndim == 2 else data
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
-    matrix = sys.modules["scipy.sparse"].csr_array(data, dtype=dtype)
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return matrix
 
 
 def _refuse_first_bad_value(name: str, matrix: Any) -> None:
-    values = matrix.data if _is_sparse(matrix) else matrix.reshape(-1)
+    values = matrix.data if is_sparse(matrix) else matrix.reshape(-1)
     place = int(np.argmin(np.abs(values) <= np.float64(GREATEST_VALUE)))
-    if _is_sparse(matrix):
+    if is_sparse(matrix):
         row, column = np.searchsorted(matrix.indptr, place, "right") - 1, matrix.indices[place]
     else:
         row, column = divmod(place, matrix.shape[1])
@@ -102,7 +93,7 @@ def checked_matrix(name: str, data: Any, threads: Threads) -> tuple[Any, float]:
         raise TooLargeError(
             f"{name} has shape {matrix.shape}. The limit is {MOST_ROWS:,} each way."
         )
-    greatest = magnitude(matrix.data if _is_sparse(matrix) else matrix, threads)
+    greatest = magnitude(matrix.data if is_sparse(matrix) else matrix, threads)
     if greatest > GREATEST_VALUE:
         _refuse_first_bad_value(name, matrix)
     return matrix, greatest

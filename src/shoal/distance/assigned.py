@@ -1,4 +1,4 @@
-"""The cost of each row to the one centre that it is assigned to, in float64."""
+"""The cost of each row to the one point that it is paired with, in float64."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from shoal.compute.threads import Threads
 from shoal.distance.metrics import Metric, add_term
 from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points
-from shoal.distance.sparse import SparseRows
+from shoal.distance.sparse import SparseRows, remainder
 
 
 @kernel
@@ -20,12 +20,9 @@ def _dense_costs(
 
 
 @kernel
-def _costs_from_empty(metric: Metric, centres: Array, costs: Array) -> None:
+def _costs_from_empty(metric: Metric, centres: Array, empty: Array, costs: Array) -> None:
     for centre in range(len(centres)):
-        cost = 0.0
-        for value in centres[centre]:
-            cost = add_term(metric, cost, 0.0, np.float64(value))
-        costs[centre] = cost
+        costs[centre] = exact_cost(metric, empty, centres[centre])
 
 
 @kernel
@@ -46,7 +43,9 @@ def _sparse_costs(
             value = np.float64(centres[labels[row], rows.columns[entry]])
             stored = add_term(metric, stored, rows.values[entry], value)
             replaced = add_term(metric, replaced, 0.0, value)
-        costs[row] = max(stored + (from_empty[labels[row]] - replaced) + rows.extras[row], 0.0)
+        costs[row] = max(
+            stored + remainder(from_empty[labels[row]], replaced) + rows.extras[row], 0.0
+        )
 
 
 def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threads) -> Array:
@@ -55,7 +54,7 @@ def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threa
     costs = np.empty(len(points))
     if points.is_sparse:
         from_empty = np.empty(len(centres))
-        _costs_from_empty(points.metric, centres, from_empty)
+        _costs_from_empty(points.metric, centres, np.zeros(points.n_columns), from_empty)
 
     def fill(span: slice) -> None:
         rest = labels, costs, span.start, span.stop
@@ -65,4 +64,22 @@ def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threa
             _dense_costs(points.metric, points.rows, centres, *rest)
 
     threads.map(fill, threads.spans(len(points), points.work(4)))
+    return costs
+
+
+@kernel
+def _paired_costs(
+    metric: Metric, left: Array, right: Array, costs: Array, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
+        costs[row] = exact_cost(metric, left[row], right[row])
+
+
+def paired_costs(metric: Metric, left: Array, right: Array, threads: Threads) -> Array:
+    """Return the cost between each row of `left` and the same row of `right`."""
+    costs = np.empty(len(left))
+    spans = threads.spans(len(left), 24 * left.shape[1])
+    threads.map(
+        lambda span: _paired_costs(metric, left, right, costs, span.start, span.stop), spans
+    )
     return costs

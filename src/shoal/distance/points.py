@@ -13,6 +13,7 @@ import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import inline
+from shoal.distance.compressed import unsigned_columns, with_values
 from shoal.distance.metrics import Euclidean, Manhattan, Metric
 from shoal.distance.sparse import SparseRows
 from shoal.distance.sphere import sparse_unit_rows, unit_rows
@@ -61,7 +62,7 @@ class Points:
             raise InputError(f"`metric` must be one of {', '.join(METRICS)}, not {metric!r}.")
         points = cls(matrix, matrix.dtype, metric, magnitude, weights)
         if points.is_sparse:
-            matrix = matrix.astype(np.float64, copy=False)
+            matrix = with_values(matrix, matrix.data.astype(np.float64, copy=False))
         if not points.on_sphere:
             return replace(points, matrix=matrix)
         centred = metric == "correlation"
@@ -118,7 +119,7 @@ class Points:
             return frozen(self.matrix)
         return SparseRows(
             frozen(self.matrix.indptr, np.uint64),
-            frozen(self.matrix.indices, np.uint32),
+            unsigned_columns(self.matrix),
             frozen(self.matrix.data),
             frozen(np.zeros(len(self)) if self.extras is None else self.extras),
         )

@@ -4,6 +4,9 @@ Where rows are worth packing, these take a third of the time of `CostTables`. A 
 the packed rows to resolve is worked out exactly, so a row that lies on a centre costs exactly zero.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from shoal.compute.arrays import Array, frozen
@@ -54,20 +57,25 @@ def _packed_table(
                 centre += 1
 
 
-def rough_table(
-    points: Points, centres: Array, rows: Array, threads: Threads, *, packed: bool
-) -> Array:
-    """Return what `CostTables` does, roughly, for centres that lie among the rows."""
+def rough_tables(
+    points: Points, centres: Array, threads: Threads, *, packed: bool
+) -> Callable[[Array, Threads], Array]:
+    """Return a rough stand-in for `CostTables(points, centres)`, for centres among the rows."""
     if not (packed and fits_float32(points)):
-        return CostTables(points, centres)(rows, threads)
-    centres, queue = frozen(centres), padded_queue(rows)
-    sieve = new_sieve(points, len(centres), threads, packed=True)
+        return CostTables(points, centres)
+    centres = frozen(centres)
+    sieve: Any = new_sieve(points, len(centres), threads, packed=True)
     place_moved(sieve, centres, np.ones(len(centres), np.float32))
-    table = np.empty((len(centres), len(queue)), np.float32)
 
-    def fill(tiles: slice) -> None:
-        span = tiles.start * WIDTH, tiles.stop * WIDTH
-        _packed_table(sieve, centres, queue, new_ranking(sieve, 0), table, *span)  # type: ignore[arg-type]
+    def table_of(rows: Array, threads: Threads) -> Array:
+        queue = padded_queue(rows)
+        table = np.empty((len(centres), len(queue)), np.float32)
 
-    threads.map(fill, threads.spans(len(queue) // WIDTH, WIDTH * points.work(len(centres))))
-    return table
+        def fill(tiles: slice) -> None:
+            span = tiles.start * WIDTH, tiles.stop * WIDTH
+            _packed_table(sieve, centres, queue, new_ranking(sieve, 0), table, *span)
+
+        threads.map(fill, threads.spans(len(queue) // WIDTH, WIDTH * points.work(len(centres))))
+        return table
+
+    return table_of

@@ -1,22 +1,24 @@
 """Costs between sparse rows and dense points, in float64 and in time linear in the entries.
 
 A row's cost to a point is that of an empty row, corrected at each entry that the row stores. The
-points go across the lanes, as tiles.
+points go across the lanes, a cache line of them at a time.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.compute.arrays import Array, aligned, frozen
+from shoal.compute.arrays import CACHE_LINE, Array, aligned, frozen
 from shoal.compute.kernel import inline, kernel
-from shoal.compute.lanes import REGISTER_BYTES
-from shoal.compute.vector_math import maximum
-from shoal.compute.vector_moves import load, splat, store
+from shoal.compute.threads import Threads
+from shoal.compute.vector_math import convert, maximum, select
+from shoal.compute.vector_moves import load, load_columns, splat, store
 from shoal.distance.metrics import Metric, add_term
-from shoal.distance.tiles import TILE_REGISTERS, fill_tile
 
-WIDTH = TILE_REGISTERS * REGISTER_BYTES // 8
+WIDTH = CACHE_LINE // 8
+
+# Two sums of the same terms in another order agree to within this share.
+_ROUNDING = 2.0**-47
 
 
 class SparseRows(NamedTuple):
@@ -38,26 +40,53 @@ class SparsePanel(NamedTuple):
     """Each point's cost to an empty row."""
     numbers: Array
     """The point at each place. The last point is repeated to fill up its tile."""
-    origin: Array
 
 
-def new_sparse_panel(n_points: int, n_columns: int, dtype: Any) -> SparsePanel:
-    """Return room for `n_points` of `dtype`."""
+def new_sparse_panel(n_points: int, n_columns: int) -> SparsePanel:
+    """Return room for `n_points`."""
     n_tiles = -(-n_points // WIDTH)
     numbers = np.minimum(np.arange(n_tiles * WIDTH), n_points - 1).astype(np.uint32)
     tiles = aligned((n_tiles, n_columns, WIDTH), np.float64)
-    return SparsePanel(tiles, np.zeros(len(numbers)), numbers, np.zeros(n_columns, dtype))
+    return SparsePanel(tiles, np.zeros(len(numbers)), numbers)
 
 
 @kernel
-def fill_sparse_panel(metric: Metric, panel: SparsePanel, points: Array, number: int) -> None:
-    """Lay out the tile of that `number` from `points`."""
-    tile = panel.tiles[number]
-    fill_tile(tile, points, panel.numbers, number * WIDTH, panel.origin)
-    costs = zero = splat(0.0, WIDTH)
-    for column in range(len(tile)):
-        costs = add_term(metric, costs, zero, load(tile, (column, 0), WIDTH))
-    store(panel.from_empty, number * WIDTH, costs)
+def _fill_tiles(metric: Metric, panel: SparsePanel, points: Array, tiles: Array) -> None:
+    whole = points.shape[1] // WIDTH * WIDTH
+    for number in tiles:
+        tile, first = panel.tiles[number], number * WIDTH
+        for start in range(0, whole, WIDTH):
+            for step, values in enumerate(load_columns(points, panel.numbers, first, start, WIDTH)):
+                store(tile, (start + step, 0), convert(values, np.float64))
+        for column in range(whole, len(tile)):
+            for lane in range(WIDTH):
+                tile[column, lane] = points[panel.numbers[first + lane], column]
+        costs = zero = splat(0.0, WIDTH)
+        for column in range(len(tile)):
+            costs = add_term(metric, costs, zero, load(tile, (column, 0), WIDTH))
+        store(panel.from_empty, first, costs)
+
+
+def fill_sparse_panel(
+    metric: Metric, panel: SparsePanel, points: Array, tiles: Array, threads: Threads
+) -> None:
+    """Lay out some `tiles` of the panel from frozen `points`."""
+    spans = threads.spans(len(tiles), 32 * WIDTH * points.shape[1])
+    threads.map(lambda span: _fill_tiles(metric, panel, points, tiles[span]), spans)
+
+
+def sparse_panel_of(metric: Metric, points: Array) -> SparsePanel:
+    """Lay `points` out as a panel."""
+    panel = new_sparse_panel(*points.shape)
+    _fill_tiles(metric, panel, frozen(points), np.arange(len(panel.tiles)))
+    return panel
+
+
+@inline
+def remainder(from_empty: Any, replaced: Any) -> Any:
+    """Return a cost to an empty row less some of its terms: exactly zero if those were all."""
+    rest = from_empty - replaced
+    return select(rest > from_empty * _ROUNDING, rest, 0)
 
 
 @inline
@@ -68,14 +97,5 @@ def sparse_costs(metric: Metric, rows: SparseRows, row: int, panel: SparsePanel,
         points = load(panel.tiles, (tile, rows.columns[entry], 0), WIDTH)
         stored = add_term(metric, stored, splat(rows.values[entry], WIDTH), points)
         replaced = add_term(metric, replaced, zero, points)
-    # Summed apart and in one order, these two cancel exactly where a point has no other entries.
-    rest = load(panel.from_empty, tile * WIDTH, WIDTH) - replaced
+    rest = remainder(load(panel.from_empty, tile * WIDTH, WIDTH), replaced)
     return maximum(stored + rest + rows.extras[row], 0)
-
-
-def sparse_panel_of(metric: Metric, points: Array) -> SparsePanel:
-    """Lay `points` out as a panel."""
-    panel = new_sparse_panel(len(points), points.shape[1], points.dtype)
-    for number in range(len(panel.tiles)):
-        fill_sparse_panel(metric, panel, frozen(points), number)
-    return panel

@@ -8,6 +8,7 @@ from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.vector_math import convert, fma, total
 from shoal.compute.vector_moves import load, splat
+from shoal.distance.compressed import with_values
 
 _LANES = 16
 
@@ -80,7 +81,7 @@ def sparse_unit_rows(matrix: Any, centred: bool) -> tuple[Any, Array, Array]:
     columns * m^2. Returns the matrix, those corrections, and which rows have no direction.
     """
     n_rows, n_columns = matrix.shape
-    units = type(matrix)((matrix.data.copy(), matrix.indices, matrix.indptr), shape=matrix.shape)
+    values = matrix.data.copy()
     extras, blank = np.empty(n_rows), np.empty(n_rows, bool)
-    _scale_sparse(frozen(matrix.indptr, np.int64), units.data, n_columns, centred, extras, blank)
-    return units, extras, blank
+    _scale_sparse(frozen(matrix.indptr, np.int64), values, n_columns, centred, extras, blank)
+    return with_values(matrix, values), extras, blank

@@ -1,8 +1,8 @@
 """Costs among the rows of `Points` themselves, a strip at a time.
 
 The rows are put in some order, and known by their *places* in it. A *strip* holds the costs from
-one tile of places, across the lanes, to a run of places: `strip[place - first, lane]`. Runs and tiles
-begin and end at multiples of `WIDTH`. Places past the last row hold finite costs of no meaning.
+one tile of places, across the lanes, to a run of places: `strip[place - first, lane]`. Runs and
+tiles begin and end at multiples of `WIDTH`. Costs of places past the last row mean nothing.
 
 A source of strips is a named tuple with a static method `fill_strip`.
 """
@@ -20,7 +20,7 @@ from shoal.compute.vector_moves import lanes_in, load, splat, split, store
 from shoal.distance.metrics import Metric, add_term
 from shoal.distance.pairwise import table_dtype
 from shoal.distance.points import Points
-from shoal.distance.sparse import SparseRows
+from shoal.distance.sparse import SparseRows, remainder
 from shoal.distance.tiles import (
     GROUP,
     TILE_REGISTERS,
@@ -66,12 +66,12 @@ class DenseStrips(NamedTuple):
 @inline
 def _first_from(places: Array, low: int, high: int, wanted: int) -> int:
     """Bisect the rising `places[low:high]` for the first that is at least `wanted`."""
-    while low < high:
-        middle = (low + high) // 2
-        if places[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
+    count = high - low
+    while count > 0:
+        half = count >> 1
+        # A product, because no branch here could be predicted.
+        low += (places[unsigned(low + half)] < wanted) * (count - half)
+        count = half
     return low
 
 
@@ -88,11 +88,12 @@ def _add_shared_columns(source: Any, metric: Metric, place: int, first: int, sum
         column = rows.columns[entry]
         low, high = signed(columns.starts[column]), signed(columns.starts[column + 1])
         low = _first_from(columns.columns, low, high, first)
-        high = _first_from(columns.columns, low, high, first + len(sums))
         for match in range(unsigned(low), unsigned(high)):
-            cell = unsigned(columns.columns[match] - first), 0
-            before = load(sums, cell, _SUMS)
-            store(sums, cell, add_term(metric, before, ours, theirs * columns.values[match]))
+            other = columns.columns[match] - first
+            if other >= len(sums):
+                break
+            before = load(sums, (other, 0), _SUMS)
+            store(sums, (other, 0), add_term(metric, before, ours, theirs * columns.values[match]))
 
 
 class SparseStrips(NamedTuple):
@@ -117,10 +118,8 @@ class SparseStrips(NamedTuple):
             _add_shared_columns(source, metric, place, first, sums)
             from_empty, levels = source.from_empty[first:], source.levels[first:]
             for other in range(unsigned(len(strip))):
-                # Made in the same order, these cancel exactly where a row has no other entries.
-                rest = (source.from_empty[place] - sums[other, _OURS]) + (
-                    from_empty[other] - sums[other, _THEIRS]
-                )
+                rest = remainder(source.from_empty[place], sums[other, _OURS])
+                rest += remainder(from_empty[other], sums[other, _THEIRS])
                 shift = source.levels[place] - levels[other]
                 strip[other, lane] = max(sums[other, _BOTH] + rest - shift * shift, 0.0)
 

@@ -103,9 +103,10 @@ def test_memory_order_and_type_change_nothing():
 def test_restarts_keep_the_best():
     rows = oracles.blobs(500, 2, 20)
     rng = np.random.default_rng(5)
-    singles = [fit_kmeans(rows, 20, init="random", random_state=rng).inertia for _ in range(6)]
+    plain = {"init": "random", "refine": False}
+    singles = [fit_kmeans(rows, 20, random_state=rng, **plain).inertia for _ in range(6)]
     assert len(set(singles)) > 1
-    assert fit_kmeans(rows, 20, init="random", n_init=6, random_state=5).inertia == min(singles)
+    assert fit_kmeans(rows, 20, n_init=6, random_state=5, **plain).inertia == min(singles)
 
 
 def test_rows_without_weight_get_a_label_but_no_centre():
@@ -162,6 +163,7 @@ def test_numbers_too_large_or_small_to_square_are_refused():
         ({"init": [[0], [np.nan]]}, "`init` holds NaN"),
         ({"metric": "taxi"}, "`metric` must be one of"),
         ({"metric": "correlation"}, "No row has a direction"),
+        ({"refine": "yes"}, "`refine`"),
         ({"tol": -1}, "`tol`"),
         ({"max_iter": 0}, "`max_iter`"),
         ({"n_jobs": 0}, "`n_jobs`"),
@@ -177,3 +179,20 @@ def test_numbers_too_large_or_small_to_square_are_refused():
 def test_a_bad_request_names_its_cause(options, message):
     with pytest.raises(InputError, match=message):
         fit_kmeans(**{"data": column(0, 1, 5, 6), "n_clusters": 2, **options})
+
+
+@pytest.mark.parametrize("metric", oracles.METRICS)
+@pytest.mark.parametrize("dtype", [np.int64, np.float32, np.float64])
+@pytest.mark.parametrize("last_column", [0, 1])
+def test_sparse_entries_may_be_unsorted_or_repeated_and_are_left_so(metric, dtype, last_column):
+    parts = (
+        np.array([9, 1, 8, 2, 7, 1, 6, 3], dtype),
+        [2, 0, 2, 1, 3, 0, 1, last_column],
+        [0, 2, 4, 6, 8],
+    )
+    matrix = scipy.sparse.csr_matrix(parts, shape=(4, 4), copy=True)
+    fit = fit_kmeans(matrix, 2, metric=metric)
+    np.testing.assert_equal((matrix.data, matrix.indices, matrix.indptr), parts)
+    assert fit.inertia == pytest.approx(
+        fit_kmeans(matrix.toarray(), 2, metric=metric).inertia, rel=1e-5
+    )

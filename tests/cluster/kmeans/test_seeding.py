@@ -7,7 +7,9 @@ import pytest
 
 from shoal.cluster.checks import checked_points
 from shoal.cluster.kmeans import seeding
+from shoal.cluster.kmeans.pca_part import pca_part
 from shoal.compute.threads import Threads
+from shoal.distance.rough import rough_tables
 from tests.cluster import oracles
 
 
@@ -68,3 +70,23 @@ def test_only_rows_with_weight_are_chosen(method):
     rows = np.arange(50.0)[:, None]
     centres = seed_with(method, rows, 5, weights=np.arange(50) % 10 == 3)
     assert sorted(centres[:, 0]) == [3, 13, 23, 33, 43]
+
+
+def test_pca_part_cuts_the_worst_cluster_across_its_longest_axis():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(400, 4)) * [9, 3, 1, 1] @ np.linalg.qr(rng.normal(size=(4, 4)))[0]
+    parts = [rows]
+    for _ in range(2):
+        worst = parts.pop(np.argmax([len(part) * part.var(axis=0).sum() for part in parts]))
+        gaps = worst - worst.mean(axis=0)
+        upper = gaps @ np.linalg.svd(gaps)[2][0] > 0
+        parts += [worst[upper], worst[~upper]]
+    expected = [part.mean(axis=0) for part in parts]
+    assert oracles.costs(expected, seed_with(pca_part, rows, 3)).min(axis=1).max() < 1e-20
+
+
+def test_rough_costs_are_close_and_zero_for_equal_rows():
+    rows = oracles.blobs(500, 40, 3, apart=300)
+    points = checked_points(rows, "euclidean", None, Threads())
+    table = rough_tables(points, rows[:9], Threads(), packed=True)(np.arange(500), Threads())
+    np.testing.assert_allclose(table[:, :500], oracles.costs(rows[:9], rows), rtol=0.03)

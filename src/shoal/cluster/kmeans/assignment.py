@@ -13,6 +13,7 @@ from shoal.cluster.kmeans.sparse_search import SparseSearch
 from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.blocks import row_blocks
 from shoal.compute.threads import WORK_PER_TASK, Threads
+from shoal.distance.assigned import paired_costs
 from shoal.distance.points import Points
 from shoal.distance.sieves import WIDTH
 
@@ -35,7 +36,7 @@ class Assignment:
         self._threads = threads
         self._metric = points.metric
         self._search = (
-            SparseSearch(points, n_centres)
+            SparseSearch(points, n_centres, threads)
             if points.is_sparse
             else DenseSearch(points, n_centres, threads, memory)
         )
@@ -57,7 +58,8 @@ class Assignment:
         if self._centres is None:
             self._drift.own[:] = np.inf
         else:
-            measure_drift(self._metric, self._centres, centres, self._bounds, self._drift)
+            costs = paired_costs(self._metric, self._centres, centres, self._threads)
+            measure_drift(self._metric, centres, costs, self._bounds, self._drift)
         self._search.place(centres, self._drift.own, self._bounds.labels)
         self._centres = centres
         n_rows = len(self.labels)

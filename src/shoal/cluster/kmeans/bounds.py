@@ -89,13 +89,11 @@ def _list_fastest(own: Array, fastest: Array) -> None:
 
 
 @kernel
-def measure_drift(
-    metric: Metric, before: Array, after: Array, bounds: Bounds, drift: Drift
-) -> None:
-    """Write the `drift` of centres that moved from `before` to `after`."""
+def measure_drift(metric: Metric, after: Array, costs: Array, bounds: Bounds, drift: Drift) -> None:
+    """Write the `drift` of centres that are now at `after`, at `costs` from where they were."""
     own, fastest = drift.own, drift.fastest
     for centre in range(len(after)):
-        cost = exact_cost(metric, before[centre], after[centre])
+        cost = costs[centre]
         own[centre] = min(max(to_distance(metric, cost), 1 / FAR), FAR) * UP if cost > 0 else 0.0
     _list_fastest(own, fastest)
     _estimate_reach(bounds, drift.reach)

@@ -13,11 +13,9 @@ from shoal.cluster.kmeans.medians import Medians
 from shoal.cluster.kmeans.tally import Moments, Tally
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.blocks import Walk, row_blocks
-from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
-from shoal.distance.assigned import assigned_costs
+from shoal.distance.assigned import assigned_costs, paired_costs
 from shoal.distance.metrics import Euclidean, Manhattan
-from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points
 
 # Bounds may take as many bytes as the rows themselves, and this many more.
@@ -27,19 +25,6 @@ _SPARE_MEMORY = 96 << 20
 class _State(NamedTuple):
     assignment: Assignment
     tally: Tally
-
-
-@kernel
-def _squared_errors(
-    weights: Array, means: Array, scatters: Array, centres: Array, errors: Array
-) -> float:
-    """Write each cluster's sum of squared distances to its centre, and return their sum."""
-    loss = 0.0
-    for cluster in range(len(errors)):
-        offset = exact_cost(Euclidean(), means[cluster], centres[cluster])
-        errors[cluster] = max(scatters[cluster] + weights[cluster] * offset, 0.0)
-        loss += errors[cluster]
-    return loss
 
 
 def centres_for(points: Points, places: Array, weights: Array, present: Array) -> Array:
@@ -94,12 +79,10 @@ class Partition:
         self.weights = moments.weights
         if self._medians:
             self.errors = np.bincount(self.labels, self.points.weighted(self.costs()), len(centres))
-            self.loss = float(self.errors.sum())
         else:
-            self.errors = np.empty(len(centres))
-            self.loss = _squared_errors(
-                moments.weights, moments.means, moments.scatters, self.centres, self.errors
-            )
+            offsets = paired_costs(Euclidean(), moments.means, self.centres, self.threads)
+            self.errors = np.maximum(moments.scatters + moments.weights * offsets, 0)
+        self.loss = float(self.errors.sum())
         return moments.n_moved
 
     def best_centres(self) -> Array:

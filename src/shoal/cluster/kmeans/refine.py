@@ -15,13 +15,14 @@ from shoal.cluster.kmeans.lloyd import fill_empty_clusters
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.seeding import greedy_plus_plus
 from shoal.cluster.kmeans.swaps import Swaps
+from shoal.cluster.kmeans.transfers import transfer_rows, transfers_matter
 from shoal.compute.observer import Progress, report
 
 # A smaller share of the loss counts as no gain.
 _NEGLIGIBLE = 1e-4
 # A trial goes on while this many more rounds like its last would catch up.
 _HORIZON = 8
-_MOMENTUM = 0.5
+_MOMENTUM = 0.7
 _FIRST_SWAPS_PER_CLUSTER = 0.1
 # Single swaps that may fail in a row.
 _PATIENCE = 14
@@ -62,6 +63,7 @@ def refine(
     settle(partition, max_iter)
     if n_clusters == 1 or partition.loss == 0 or not partition.weights.all():
         return
+    transfers = transfers_matter(partition)
     work = len(points) * points.work(n_clusters)
     first_pass, n_passes = partition.n_passes, int(np.clip(_WORK / work, *_PASSES))
     best_loss, best_centres = partition.loss, partition.centres
@@ -75,6 +77,8 @@ def refine(
         else:
             partition.move_to(swaps.propose(count, shaken=failures > 0))
         settle(partition, max_iter, best_loss)
+        if transfers and work < _LITTLE_WORK and partition.weights.all():
+            transfer_rows(partition, _NEGLIGIBLE)
         if best_loss - partition.loss > 2 * _NEGLIGIBLE * best_loss:
             failures = 0
         else:
@@ -86,3 +90,5 @@ def refine(
             best_loss, best_centres = partition.loss, partition.centres
             swaps.take_as_base(partition)
     partition.move_to(best_centres)
+    if transfers:
+        transfer_rows(partition, _NEGLIGIBLE)

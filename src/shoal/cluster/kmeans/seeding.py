@@ -25,7 +25,7 @@ from shoal.compute.vector_moves import lanes_in, load, splat
 from shoal.distance.metrics import Metric, to_cost, to_distance
 from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points
-from shoal.distance.rough import rough_table
+from shoal.distance.rough import rough_tables
 from shoal.distance.sieves import packing_pays
 from shoal.distance.tiles import TILE_REGISTERS
 
@@ -188,9 +188,10 @@ class _Seeds:
                     points.metric, points.rows, centres, candidates, self.cover, safe, rows
                 )
             ]
-        table = rough_table(
-            points, points.centres_at(candidates), rows, self._threads, packed=self._packed
+        tables = rough_tables(
+            points, points.centres_at(candidates), self._threads, packed=self._packed
         )
+        table = tables(rows, self._threads)
         cutoffs = np.zeros(len(candidates))
         cutoffs[trials:] = self.cover.costs[candidates[trials:]] * self._rng.random(
             len(candidates) - trials

@@ -9,6 +9,7 @@ from shoal.compute.arrays import Array
 from shoal.compute.atomic import atomic_add
 from shoal.compute.compress import STEP
 from shoal.compute.kernel import kernel
+from shoal.compute.threads import Threads
 from shoal.compute.vector_moves import store
 from shoal.distance.blur import LEAST_COST, Blur, at_least, at_most
 from shoal.distance.metrics import Metric
@@ -55,12 +56,14 @@ def _search(
             return measured
         count = list_suspects(bounds, drift, start, min(start + batch, stop), room.queue)
         measured += count * n_centres
-        for row in room.queue[:count]:
-            for tile in range(len(panel.tiles)):
-                store(room.costs, tile * WIDTH, sparse_costs(metric, rows, row, panel, tile))
+        for tile in range(len(panel.tiles)):
+            for place in range(count):
+                costs = sparse_costs(metric, rows, room.queue[place], panel, tile)
+                store(room.costs, (place, tile * WIDTH), costs)
+        for place, row in enumerate(room.queue[:count]):
             label, best, second = 0, np.inf, np.inf
             for centre in range(n_centres):
-                cost = room.costs[centre]
+                cost = room.costs[place, centre]
                 label = centre if cost < best else label
                 second = min(second, max(best, cost))
                 best = min(best, cost)
@@ -76,19 +79,20 @@ class SparseSearch:
 
     batch_rows = 512
 
-    def __init__(self, points: Points, n_centres: int) -> None:
+    def __init__(self, points: Points, n_centres: int, threads: Threads) -> None:
+        self._threads = threads
         self._points = points
         self._n_centres = n_centres
-        self._panel = new_sparse_panel(n_centres, points.n_columns, points.dtype)
+        self._panel = new_sparse_panel(n_centres, points.n_columns)
 
     def new_room(self, batch: int) -> _Room:
         """Return scratch space for a thread that takes `batch` rows at a time."""
-        return _Room(np.empty(batch + STEP, np.uint32), np.empty(len(self._panel.numbers)))
+        return _Room(np.empty(batch + STEP, np.uint32), np.empty((batch, len(self._panel.numbers))))
 
     def place(self, centres: Array, moved: Array, labels: Array) -> None:
         """Take note of the `centres` for which `moved` is above zero."""
-        for tile in np.unique(np.flatnonzero(moved) // WIDTH):
-            fill_sparse_panel(self._points.metric, self._panel, centres, tile)
+        tiles = np.unique(np.flatnonzero(moved) // WIDTH)
+        fill_sparse_panel(self._points.metric, self._panel, centres, tiles, self._threads)
 
     def run(self, *task: Any) -> int:
         """Do one thread's share, and return how many distances it took."""

@@ -16,7 +16,7 @@ from shoal.distance.metrics import Metric
 
 # A cluster whose error has changed by this share is looked at afresh.
 _CHANGED = 0.05
-_PENALTY = 1.4
+_PENALTY = 1.3
 _NOISE = 0.3
 _STEPS = 3
 

@@ -1,0 +1,35 @@
+"""Peak memory of a default k-means fit beyond its input, on Linux: python -m benchmarks.memory."""
+
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import shoal
+from benchmarks.points import blobs
+
+SHAPES = [(10_000_000, 16, 64), (10_000_000, 16, 1000), (200_000, 768, 1000)]
+
+
+def _megabytes(field: str) -> float:
+    status = Path("/proc/self/status").read_text()
+    return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) * 1024 / 1e6
+
+
+def _measure(shape: tuple[int, int, int]) -> str:
+    n_rows, n_columns, k = shape
+    rows = blobs(*shape)
+    shoal.KMeans(40).fit(rows[:2000])
+    # Forget the peak that making the data and loading the kernels set.
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = _megabytes("VmRSS"), time.perf_counter()
+    shoal.KMeans(k).fit(rows)
+    extra, seconds = _megabytes("VmHWM") - before, time.perf_counter() - start
+    return f"| {n_rows:,} x {n_columns}, k={k} | {rows.nbytes / 1e6:.0f} | {extra:.0f} | {seconds:.1f} |"
+
+
+if __name__ == "__main__":
+    print("| Case | Input, MB | Extra, MB | Seconds |\n|---|---|---|---|")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for line in pool.map(_measure, SHAPES):
+            print(line)

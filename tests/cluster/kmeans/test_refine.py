@@ -1,0 +1,146 @@
+"""The default fit finds the best clustering, with no restarts asked for."""
+
+import itertools
+
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shoal.cluster.checks import checked_points
+from shoal.cluster.kmeans.fit import fit_kmeans
+from shoal.cluster.kmeans.sample import stand_in
+from shoal.compute.threads import Threads
+from tests.cluster import oracles
+
+BEST_KNOWN = [
+    ("iris", 2, 152.347952),
+    ("iris", 3, 78.851441),
+    ("iris", 4, 57.228473),
+    ("iris", 5, 46.446182),
+    ("ruspini", 2, 89337.8321),
+    ("ruspini", 3, 51063.4750),
+    ("ruspini", 4, 12881.0512),
+    ("ruspini", 5, 10126.7198),
+    ("s1", 15, 8.91765e12),
+    ("s3", 15, 1.688960e13),
+    ("a1", 20, 1.214626e10),
+    ("a3", 50, 2.893742e10),
+    ("unbalance", 8, 2.144921e11),
+    ("r15", 15, 108.619),
+    ("birch1", 100, 9.277286e13),
+]
+
+
+@pytest.mark.parametrize(("name", "k", "best"), BEST_KNOWN)
+def test_twenty_seeds_of_twenty_reach_the_best_known_sse(data, name, k, best):
+    if name == "ruspini":
+        rows = np.loadtxt(data / "tables/ruspini.csv", delimiter=",", skiprows=1, usecols=(-2, -1))
+    else:
+        rows = np.load(data / f"points/{name}.npz")["X"]
+    found = [fit_kmeans(rows, k, random_state=seed).inertia for seed in range(20)]
+    assert found == pytest.approx([best] * 20, rel=1e-3)
+
+
+def test_twenty_seeds_of_twenty_solve_the_five_points():
+    rows = [[1, 1], [1, 4], [4, 1], [4, 4], [8, 1]]
+    assert {fit_kmeans(rows, 2, random_state=seed).inertia for seed in range(20)} == {18}
+
+
+def grid_of_groups(side, n_each, width=2):
+    places = np.zeros((side**2, width))
+    places[:, :2] = 12 * np.indices((side, side)).reshape(2, -1).T + 5
+    truth = np.arange(side**2).repeat(n_each)
+    noise = np.random.default_rng(0).normal(size=(len(truth), width)) / np.sqrt(width / 2)
+    return places[truth] + noise, truth
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("width", [2, 40])
+def test_every_group_is_found_from_a_hopeless_start(metric, form, width):
+    rows, truth = grid_of_groups(6, 30, width)
+    start = rows[:36]
+    plain = fit_kmeans(form(rows), 36, init=start, metric=metric)
+    refined = fit_kmeans(form(rows), 36, init=start, metric=metric, refine=True)
+    assert len(set(zip(truth, refined.labels, strict=True))) == 36
+    assert refined.inertia < plain.inertia
+
+
+def test_directions_are_found_from_a_hopeless_start():
+    rng = np.random.default_rng(0)
+    truth = np.arange(12).repeat(40)
+    rows = (np.eye(12)[truth] + rng.normal(size=(480, 12)) / 30) * rng.uniform(1, 99, (480, 1))
+    fit = fit_kmeans(rows, 12, init=rows[:12], metric="cosine", refine=True)
+    assert len(set(zip(truth, fit.labels, strict=True))) == 12
+
+
+@given(oracles.WIDTHS, st.integers(2, 15), oracles.SEEDS)
+def test_refining_never_does_worse_than_its_start(width, k, seed):
+    rows = oracles.blobs(200, width, 8, seed, apart=1)
+    settled = fit_kmeans(rows, k, init=rows[:k], tol=0)
+    refined = fit_kmeans(rows, k, init=settled.centres, refine=True)
+    assert refined.inertia <= settled.inertia * (1 + 1e-12)
+
+
+def test_few_tiny_problems_are_left_unsolved():
+    labellings = np.array(list(itertools.product(range(3), repeat=8)))
+    members = (labellings[:, :, None] == np.arange(3)).astype(float)
+    misses = 0
+    for seed in range(100):
+        rows = oracles.blobs(8, 2, 1, seed)
+        sums = np.einsum("lrc,rd->lcd", members, rows)
+        explained = ((sums**2).sum(axis=2) / np.maximum(members.sum(axis=1), 1)).sum(axis=1)
+        misses += fit_kmeans(rows, 3).inertia > ((rows**2).sum() - explained.max()) * 1.001
+    assert misses <= 1
+
+
+def crowd_with_small_far_groups():
+    rows = np.random.default_rng(0).normal(size=(200_000, 2))
+    rows[5] += 1e12
+    rows[100:103, 0] += 3000
+    rows[200:204, 1] -= 2000
+    return rows
+
+
+def test_a_large_table_keeps_its_small_far_groups():
+    rows = crowd_with_small_far_groups()
+    for seed in range(5):
+        fit = fit_kmeans(rows, 4, random_state=seed)
+        assert np.bincount(fit.labels).tolist() == [len(rows) - 8, 4, 3, 1]
+
+
+def test_the_sample_is_small_and_stands_for_the_whole():
+    rows = crowd_with_small_far_groups()
+    weights = np.where(rows[:, 0] > 0, 3.0, 0.0)
+    sample = stand_in(
+        checked_points(rows, "euclidean", weights, Threads()),
+        4,
+        np.random.default_rng(0),
+        Threads(),
+    )
+    assert len(sample) < len(rows) / 5
+    assert sample.weights.sum() == pytest.approx(weights.sum(), rel=0.03)
+    assert (sample.matrix[:, 0] > 0).all()
+    assert np.count_nonzero(sample.matrix[:, 0] > 1000) == 4
+
+
+def test_pca_part_ignores_the_seed():
+    rows = oracles.blobs(500, 5, 30, apart=1)
+    first, second = (fit_kmeans(rows, 9, init="pca-part", random_state=seed) for seed in (1, None))
+    np.testing.assert_equal(tuple(first), tuple(second))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_no_single_row_is_much_better_off_elsewhere(metric, form):
+    rows = oracles.blobs(60, 200, 1, apart=0)
+    fit = fit_kmeans(form(rows), 4, metric=metric)
+
+    def loss(labels):
+        groups = [rows[labels == label] for label in set(labels)]
+        return sum(oracles.costs(g, [oracles.centre_of(g, metric)], metric).sum() for g in groups)
+
+    for row, label in itertools.product(range(60), range(4)):
+        assert loss(np.where(np.arange(60) == row, label, fit.labels)) > fit.inertia * (1 - 2e-4)
