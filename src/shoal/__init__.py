@@ -8,8 +8,11 @@ __version__ = "0.1.0.dev0"
 if TYPE_CHECKING:
     from shoal.association.baskets import Baskets as Baskets
     from shoal.association.itemsets.frequent import frequent_itemsets as frequent_itemsets
+    from shoal.association.recommending.recommender import Recommender as Recommender
     from shoal.association.results import Itemsets as Itemsets
+    from shoal.association.results import Recommendations as Recommendations
     from shoal.association.results import Rules as Rules
+    from shoal.association.rules.negative import negative_rules as negative_rules
     from shoal.association.rules.positive import association_rules as association_rules
     from shoal.cluster.choosing.choose import choose_k as choose_k
     from shoal.cluster.choosing.curves import elbow as elbow
@@ -38,6 +41,8 @@ _HOMES = {
     "Itemsets": "shoal.association.results",
     "KChoice": "shoal.cluster.choosing.result",
     "KMeans": "shoal.estimators.kmeans",
+    "Recommendations": "shoal.association.results",
+    "Recommender": "shoal.association.recommending.recommender",
     "Rules": "shoal.association.results",
     "SearchFailedError": "shoal.errors",
     "ShoalError": "shoal.errors",
@@ -49,6 +54,7 @@ _HOMES = {
     "davies_bouldin_score": "shoal.cluster.scores.compactness",
     "elbow": "shoal.cluster.choosing.curves",
     "frequent_itemsets": "shoal.association.itemsets.frequent",
+    "negative_rules": "shoal.association.rules.negative",
     "silhouette_samples": "shoal.cluster.scores.silhouette",
     "silhouette_score": "shoal.cluster.scores.silhouette",
 }

@@ -66,12 +66,12 @@ class DenseStrips(NamedTuple):
 @inline
 def _first_from(places: Array, low: int, high: int, wanted: int) -> int:
     """Bisect the rising `places[low:high]` for the first that is at least `wanted`."""
-    count = high - low
-    while count > 0:
-        half = count >> 1
-        # A product, because no branch here could be predicted.
-        low += (places[unsigned(low + half)] < wanted) * (count - half)
-        count = half
+    while low < high:
+        middle = (low + high) >> 1
+        if places[unsigned(middle)] < wanted:
+            low = middle + 1
+        else:
+            high = middle
     return low
 
 

@@ -124,9 +124,10 @@ def test_repeated_rows_end_the_range():
     assert choose_k(np.ones((9, 2))).k == 1
 
 
-def test_a_column_of_many_whole_numbers_does_not_get_a_cluster_for_each():
-    choice = choose_k(np.random.default_rng(0).integers(18, 50, size=(2000, 1)))
-    assert choice.scores["sse"][-1] == 0
+@pytest.mark.parametrize("n_values", [12, 32, 64])
+def test_evenly_spaced_values_are_not_taken_for_clusters(n_values):
+    choice = choose_k(np.random.default_rng(0).integers(n_values, size=(2000, 1)))
+    assert not choice.clear
     assert choice.k <= 10
 
 

@@ -160,7 +160,7 @@ def choose_k(
         scores = scores.with_columns(gap=gaps, gap_error=errors).fill_nan(None)
         picks["gap"] = first_within_error(tried, gaps, errors)
 
-    k, clear, reason = verdict(survey, tried, len(points))
+    k, clear, reason = verdict(survey, tried)
     labels, centres = numbered(Partition(points, survey.centres[k], threads), by_size=True)
     n_sampled = None if sample is None else len(sample)
     return KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)

@@ -56,9 +56,9 @@ def bends(ks: Array, sse: Array) -> Array:
 
     Rates are slopes of log SSE against log k. On rows spread smoothly through d dimensions that
     slope stays near -2 / d, so a bend is about 1 at every k, whatever the range or the scale. It is
-    far above 1 where the last real cluster has been found. The rate after is the fastest of the next
-    `LOOK_AHEAD`, so that one poor step makes no bend. The first and last k have NaN, except that an
-    SSE of zero is an infinite bend.
+    far above 1 where the last real cluster has been found. The rate after is the fastest of the
+    next `LOOK_AHEAD`, so that one poor step makes no bend. The first and last k have NaN, except
+    that an SSE of zero is an infinite bend.
     """
     result = np.full(len(ks), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,7 +11,7 @@ from shoal.cluster.choosing.survey import FEW, Survey
 
 _SHARP = 2.0
 _SLIGHT = 1.5
-# Chance alone bends the curve where clusters hold few rows: by about this over their mean size.
+# Where clusters hold few distinct rows, chance bends the curve by about this over their number.
 _CHANCE = 8.0
 # The usual marks of next to no structure, and of a strong one. (Kaufman and Rousseeuw 1990)
 _WEAK_SILHOUETTE = 0.25
@@ -32,11 +32,11 @@ def best(scores: dict[int, float], *, lowest: bool = False) -> int | None:
     return min(scores, key=lambda k: scores[k] if lowest else -scores[k], default=None)
 
 
-def verdict(survey: Survey, ks: list[int], n_rows: int) -> Verdict:
+def verdict(survey: Survey, ks: list[int]) -> Verdict:
     """Choose among `ks`, all of which the `survey` covers."""
     # Giving each of many distinct values its own cluster, such as each age, finds nothing.
     found = {k: bend for k, bend in survey.bend.items() if k in ks and (k <= FEW or survey.sse[k])}
-    bends = {k: bend - _CHANCE * k / n_rows for k, bend in found.items()}
+    bends = {k: bend - _CHANCE * k / survey.n_distinct for k, bend in found.items()}
     sharp = [k for k, bend in bends.items() if bend >= _SHARP]
     if sharp:
         return Verdict(max(sharp), True, "the last sharp bend in the SSE")

@@ -16,6 +16,18 @@ from shoal.distance.points import Points
 FEW = 10
 """The elbow drifts with the range searched, so it is always taken over k from 1 to this."""
 
+_ROWS_TO_COUNT = 1 << 16
+
+
+def _count_distinct(points: Points) -> int:
+    """Count the distinct rows, up to a great many, by their places along an arbitrary direction."""
+    rows = points.matrix[:: len(points) // _ROWS_TO_COUNT + 1]
+    direction = np.random.default_rng(0).normal(size=points.n_columns)
+    # BLAS may round equal rows differently.
+    return len(
+        np.unique(rows @ direction if points.is_sparse else np.einsum("ij,j", rows, direction))
+    )
+
 
 class Survey:
     """Fits and scores `points`. Silhouettes are those of the rows in `sample`, if there is one.
@@ -29,6 +41,7 @@ class Survey:
         self._points, self._sample, self._rng, self._threads = points, sample, rng, threads
         self._growth: Growth | None = None
         self._unscored: dict[int, Array] = {}
+        self.n_distinct = _count_distinct(points)
         self.limit = len(points) - 1
         """The greatest k that may still be possible. Repeated rows lower it."""
         self.centres: dict[int, Array] = {}

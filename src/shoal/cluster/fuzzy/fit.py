@@ -1,10 +1,10 @@
 """Fuzzy c-means from end to end: check the request, start from k-means, choose m, and run.
 
-Too great an m draws centres together. With C the mean of e e', over the rows' unit directions e from
-their mean, that mean attracts every centre once m > 1 / (1 - 2 * C's greatest eigenvalue), which in
-many dimensions is barely above 1 (Yu, Cheng and Huang 2004). That bound cannot choose m, though.
-Well parted clusters keep their centres far above it, and below it any group of centres can still
-meet for the same reason, in its own part of the data. So "auto" watches the run itself, and begins
+Too great an m draws centres together. Let L be the greatest share of the rows' unit directions from
+their mean that lies along one axis. Centres that all lie near the mean then stay there once
+m > 1 / (1 - 2 L), which in many dimensions is barely above 1 (Yu, Cheng and Huang 2004). That bound
+cannot choose m, though. Well parted clusters keep their centres far above it, and below it a few
+centres can still meet, in their own part of the data. So "auto" watches the run itself, and begins
 again with a lower m as soon as two centres meet.
 """
 
@@ -86,8 +86,8 @@ def _partition_coefficient(points: Points, membership: Array) -> float:
 def _warn_of_coincidence(state: State, m: float, automatic: bool) -> None:
     cure = "Ask for fewer clusters." if automatic else 'Lower `m`, or leave it at "auto".'
     warnings.warn(
-        f"{state.n_coincident} of the {len(state.centres)} centres all but coincide with another at "
-        f"m={m:g}, so their clusters cannot be told apart. {cure}",
+        f"{state.n_coincident} of the {len(state.centres)} centres all but coincide with "
+        f"another at m={m:g}, so their clusters can hardly be told apart. {cure}",
         ShoalWarning,
         stacklevel=4,
     )

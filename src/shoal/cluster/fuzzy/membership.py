@@ -3,7 +3,7 @@
 The textbook's u[c] = 1 / sum over j of (cost[c] / cost[j]) ** (1 / (m - 1)) takes time quadratic in
 the clusters, and overflows for m near 1. Here each cost is compared only with the row's least:
 
-    ratio[c] = least / cost[c]      share[c] = ratio[c] ** (1 / (m - 1))      u[c] = share[c] / total
+    ratio[c] = least / cost[c]    share[c] = ratio[c] ** (1 / (m - 1))    u[c] = share[c] / total
 
 Every share lies from 0 to 1, and the nearest centre's is 1, even for a row that lies on it. Since
 share ** m = share * ratio, the weights u ** m of the next centres need no second power.
