@@ -25,7 +25,8 @@ def _measure(shape: tuple[int, int, int]) -> str:
     before, start = _megabytes("VmRSS"), time.perf_counter()
     shoal.KMeans(k).fit(rows)
     extra, seconds = _megabytes("VmHWM") - before, time.perf_counter() - start
-    return f"| {n_rows:,} x {n_columns}, k={k} | {rows.nbytes / 1e6:.0f} | {extra:.0f} | {seconds:.1f} |"
+    name = f"{n_rows:,} x {n_columns}, k={k}"
+    return f"| {name} | {rows.nbytes / 1e6:.0f} | {extra:.0f} | {seconds:.1f} |"
 
 
 if __name__ == "__main__":

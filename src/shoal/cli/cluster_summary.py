@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from shoal.cli.cluster_methods import Outcome
 from shoal.cli.screen import Screen, percent
 from shoal.compute.arrays import Array
 from shoal.tables.features import Features
@@ -19,15 +20,10 @@ _LONGEST_NAME = 36
 
 
 def show_clusters(
-    screen: Screen,
-    table: Table,
-    features: Features,
-    scale: str,
-    labels: Array,
-    centres: Array,
-    sse: float,
+    screen: Screen, table: Table, features: Features, scale: str, outcome: Outcome
 ) -> None:
-    """Print what was clustered, a table of the clusters, and the SSE."""
+    """Print what was clustered, a table of the clusters, and the loss."""
+    labels, centres = outcome.labels, outcome.centres
     rows = counted(table.cells.height, "row")
     if len(labels) < table.cells.height:
         rows = f"{len(labels):,} of {rows}"
@@ -53,7 +49,12 @@ def show_clusters(
         if hidden > 0:
             screen.say(f"Not shown: {counted(hidden, f'more {noun}')}.")
     units = " in z-scores" if scale == "standard" else ""
-    screen.say(f"Centres are means in the original units. SSE{units}: {sse:,.7g}")
+    screen.say(
+        f"Centres are {outcome.centres_are} in the original units. "
+        f"{outcome.loss_is}{units}: {outcome.loss:,.7g}"
+    )
+    if outcome.remark:
+        screen.say(outcome.remark)
 
 
 def _show_lines(screen: Screen, lines: list[list[str]]) -> int:

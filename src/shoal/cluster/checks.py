@@ -123,17 +123,15 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
 
 def checked_points(data: Any, metric: str, sample_weight: Any, threads: Threads) -> Points:
     """Return `data`, a matrix of any kind, checked and prepared for `metric`."""
-    matrix, greatest = checked_matrix("X", data, threads)
+    matrix, greatest = checked_matrix("The data", data, threads)
     return Points.under(metric, matrix, greatest, _checked_weights(sample_weight, matrix.shape[0]))
 
 
 def check_enough_rows(points: Points, n_clusters: int) -> None:
     """Refuse data that cannot be cut into `n_clusters`."""
     if len(points) < n_clusters:
-        raise InputError(
-            f"`n_clusters` is {n_clusters:,}, but there are only {len(points):,} rows "
-            f"(n_samples={len(points)}). Ask for fewer clusters."
-        )
+        there = "is only one sample" if len(points) == 1 else f"are only {len(points):,} rows"
+        raise InputError(f"`n_clusters` is {n_clusters:,}, but there {there}. Ask for fewer.")
     if len(points.weights) and not points.weights.any():
         raise InputError(
             f"No row has a direction under the {points.metric_name} metric: each is "
@@ -141,5 +139,5 @@ def check_enough_rows(points: Points, n_clusters: int) -> None:
         )
     if 0 < points.magnitude < LEAST_VALUE:
         raise InputError(
-            f"Every number in X is below {LEAST_VALUE:g}, too small to square. Scale X up."
+            f"Every number is below {LEAST_VALUE:g}, which is too small to square. Scale them up."
         )

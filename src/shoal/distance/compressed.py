@@ -36,7 +36,7 @@ def with_values(matrix: Any, values: Array) -> Any:
 def compressed_rows(matrix: Any, dtype: DTypeLike) -> Any:
     """Return a 2-D sparse `matrix` as CSR with one entry a cell, sharing its memory if possible.
 
-    A row's entries may be in any order: sorting those of a text matrix takes as long as a small fit.
+    A row's entries may be in any order: sorting those of a text matrix takes as long as a fit.
     """
     matrix = matrix.tocsr()
     matrix = with_values(matrix, matrix.data.astype(dtype, copy=False))

@@ -12,8 +12,9 @@ from shoal.tables.table import Table
 from shoal.tables.wording import listed
 
 LABEL_COLUMN = "cluster"
+MEMBERSHIP_PREFIX = "membership_in_"
 
-_EARLIER_LABELS = re.compile(rf"{LABEL_COLUMN}(?:_previous(?:_\d+)?)?")
+_EARLIER_LABELS = re.compile(rf"(?:{LABEL_COLUMN}|{MEMBERSHIP_PREFIX}\d+)(?:_previous(?:_\d+)?)?")
 _IDENTIFIER_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|[a-z](?:ID|Id)$|^Unnamed: 0$")
 
 # A short column that counts 1, 2, 3 may well be a measurement, as in an exercise.
@@ -27,15 +28,23 @@ class Choice(NamedTuple):
     left_out: dict[str, list[str]]
 
 
-def choose_columns(
-    table: Table, columns: Sequence[str] | None = None, exclude: Sequence[str] | None = None
-) -> Choice:
-    """Take the named `columns`, or else every numeric one that measures something."""
+def named_columns(
+    table: Table, columns: Sequence[str] | None, exclude: Sequence[str] | None
+) -> list[str]:
+    """Return the table's names for `columns`, or all its columns, less those in `exclude`."""
     excluded = {table.find(name) for name in exclude or ()}
     named = dict.fromkeys(map(table.find, columns)) if columns else table.cells.columns
     candidates = [name for name in named if name not in excluded]
     if not candidates:
         raise InputError("`exclude` leaves no column to use.")
+    return candidates
+
+
+def choose_columns(
+    table: Table, columns: Sequence[str] | None = None, exclude: Sequence[str] | None = None
+) -> Choice:
+    """Take the named `columns`, or else every numeric one that measures something."""
+    candidates = named_columns(table, columns, exclude)
     if columns:
         return Choice(candidates, {})
 
@@ -64,13 +73,17 @@ def _reason_to_leave_out(table: Table, name: str) -> str | None:
         return "not numeric"
     if _EARLIER_LABELS.fullmatch(name):
         return "earlier result"
-    is_first = name == table.cells.columns[0]
-    if _IDENTIFIER_NAME.search(name) or _is_code(column) or (is_first and _counts_rows(column)):
-        return "identifier"
-    return None
+    return "identifier" if is_identifier(table, name) or is_code(column) else None
 
 
-def _is_code(column: pl.Series) -> bool:
+def is_identifier(table: Table, name: str) -> bool:
+    """Recognise a column by a name such as customer_id, or a first one that counts the rows."""
+    column, is_first = table.column(name), name == table.cells.columns[0]
+    counts_rows = is_first and is_numeric(column) and _counts_rows(column)
+    return counts_rows or _IDENTIFIER_NAME.search(name) is not None
+
+
+def is_code(column: pl.Series) -> bool:
     """Recognise digits padded with zeros, such as postcodes and 007."""
     if column.dtype != pl.String:
         return False

@@ -7,7 +7,7 @@ import polars as pl
 
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
-from shoal.tables.columns import LABEL_COLUMN, choose_columns, describe_left_out
+from shoal.tables.columns import LABEL_COLUMN, MEMBERSHIP_PREFIX, choose_columns, describe_left_out
 from shoal.tables.numbers import read_numbers, to_matrix, typed
 from shoal.tables.scaling import Scaling, scale_in_place
 from shoal.tables.table import Table, unused_name
@@ -57,20 +57,27 @@ def prepare_features(
     return Features(choice.used, complete.arg_true(), matrix, scaling)
 
 
-def with_labels(table: Table, rows: pl.Series, labels: Array, *, types: bool) -> pl.DataFrame:
-    """Return every row of `table` with its label, which is null outside `rows`.
+def with_labels(
+    table: Table, rows: pl.Series, labels: Array, membership: Array | None = None, *, types: bool
+) -> pl.DataFrame:
+    """Return every row of `table` with its label and any memberships, null outside `rows`.
 
     With `types`, a text file's columns of plain numbers become numeric, for formats that keep that.
     """
     cells = table.cells
     if types and table.is_text:
         cells = pl.DataFrame({name: typed(table.column(name)) for name in cells.columns})
-    if LABEL_COLUMN in cells.columns:
-        kept_as = unused_name(f"{LABEL_COLUMN}_previous", cells.columns)
-        warn(f"The input's own {LABEL_COLUMN!r} column is kept as {kept_as!r}.")
-        cells = cells.rename({LABEL_COLUMN: kept_as})
-    column = pl.Series(LABEL_COLUMN, dtype=pl.Int64).clear(cells.height)
-    return cells.hstack([column.scatter(rows, pl.Series(labels, dtype=pl.Int64))])
+    added = [pl.Series(LABEL_COLUMN, labels, pl.Int64)]
+    if membership is not None:
+        added += [
+            pl.Series(f"{MEMBERSHIP_PREFIX}{c}", shares) for c, shares in enumerate(membership.T)
+        ]
+    for column in added:
+        if column.name in cells.columns:
+            kept_as = unused_name(f"{column.name}_previous", cells.columns)
+            warn(f"The input's own {column.name!r} column is kept as {kept_as!r}.")
+            cells = cells.rename({column.name: kept_as})
+    return cells.hstack([column.clear(cells.height).scatter(rows, column) for column in added])
 
 
 def _ends_in_sums(numbers: pl.DataFrame) -> bool:

@@ -35,7 +35,7 @@ def checked_start(init: Any, points: Points, n_clusters: int, threads: Threads) 
     if centres.shape != (n_clusters, points.n_columns):
         raise InputError(
             f"`init` has shape {centres.shape}, but needs a row for each of the {n_clusters} "
-            f"clusters and {points.n_columns} columns, as X has."
+            f"clusters and {points.n_columns} columns, as the data has."
         )
     return points.centres_near(centres.toarray() if hasattr(centres, "toarray") else centres)
 

@@ -35,7 +35,7 @@ def _sides(points: Points, mean: Array) -> Array:
     # Any fixed, irregular mix of the rows will do to start from.
     along = np.cos(np.arange(len(points)) ** 2.0)
     _places(points.rows, points.weights, members, mean, np.empty_like(mean), along)
-    return (along > 0).astype(np.int32)
+    return np.array(along > 0, np.int32)
 
 
 def pca_part(points: Points, n_clusters: int, rng: np.random.Generator, threads: Threads) -> Array:

@@ -15,7 +15,7 @@ _COLUMNS_TO_BREAK_TIES = 8
 
 
 class KMeansFit(NamedTuple):
-    """The outcome of k-means. Each row's label is the nearest of `centres`."""
+    """The outcome of k-means. Unless constrained, each row's label is the nearest of `centres`."""
 
     labels: Array
     centres: Array
