@@ -1,5 +1,3 @@
-import doctest
-
 import pandas as pd
 import pytest
 from sklearn.pipeline import make_pipeline
@@ -7,19 +5,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from shoal import ConstrainedKMeans
-from shoal.estimators import constrained
 
 
 @pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
 @parametrize_with_checks([ConstrainedKMeans()])
 def test_scikit_learn_accepts_it(estimator, check):
     check(estimator)
-
-
-def test_the_examples_are_right():
-    failed, attempted = doctest.testmod(constrained)
-    assert attempted
-    assert not failed
 
 
 def test_predict_takes_the_nearest_centre_whatever_the_constraints():

@@ -17,6 +17,8 @@ from shoal.errors import InputError, TooLargeError
 GREATEST_VALUE = 1e100
 LEAST_VALUE = 1e-100
 MOST_ROWS = 2**31 - 1
+# The search for the nearest centre keeps its number in the last bits of a float32.
+MOST_CLUSTERS = 1_000_000
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
@@ -129,6 +131,8 @@ def checked_points(data: Any, metric: str, sample_weight: Any, threads: Threads)
 
 def check_enough_rows(points: Points, n_clusters: int) -> None:
     """Refuse data that cannot be cut into `n_clusters`."""
+    if n_clusters > MOST_CLUSTERS:
+        raise TooLargeError(f"`n_clusters` is {n_clusters:,}. The limit is {MOST_CLUSTERS:,}.")
     if len(points) < n_clusters:
         there = "is only one sample" if len(points) == 1 else f"are only {len(points):,} rows"
         raise InputError(f"`n_clusters` is {n_clusters:,}, but there {there}. Ask for fewer.")

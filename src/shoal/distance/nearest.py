@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.compute.arrays import Array, aligned, round_up
-from shoal.compute.bits import lowest_bit, without_lowest_bit
+from shoal.compute.bits import lowest_bit, unsigned, without_lowest_bit
 from shoal.compute.kernel import inline, subroutine
 from shoal.compute.vector_math import mask_bits, maximum, minimum, reinterpret, select
 from shoal.compute.vector_moves import splat, split, store
@@ -38,6 +38,10 @@ class Ranking(NamedTuple):
     """At most the distance to any other point."""
     limits: Array
     candidates: Array
+    numbers: Array
+    """0, 1, 2 and so on, for each point."""
+    number_bits: np.int32
+    """A mask of the lowest bits, enough for the number of any point."""
 
 
 def new_ranking(sieve: Sieve, n_places: int) -> Ranking:
@@ -48,9 +52,10 @@ def new_ranking(sieve: Sieve, n_places: int) -> Ranking:
     room[7 + GROUP * len(groups) :] = np.inf
     tile = new_tile(len(sieve.tile_origin), groups.dtype)
     candidates = np.empty(n_places + 1, np.uint32)
-    return Ranking(
-        tile, room[:3], room[7:], room[3].view(np.uint32), room[4], room[5], room[6], candidates
-    )
+    numbers = np.arange(n_places, dtype=np.int32)
+    number_bits = np.int32((1 << (GROUP * len(groups) - 1).bit_length()) - 1)
+    found = room[3].view(np.uint32), room[4], room[5]
+    return Ranking(tile, room[:3], room[7:], *found, room[6], candidates, numbers, number_bits)
 
 
 @subroutine
@@ -70,22 +75,22 @@ def rank_tile(
 ) -> Blur:
     """Write the `ranking` of the sieve's `points` for the rows listed from `queue[start]` on."""
     blur = load_tile(sieve, metric, queue, start, ranking.tile, ranking.facts)
-    # Floats rank as their bits do, and integer comparisons leave the multipliers free. That fails
-    # only among costs below zero, and any two of those are a near tie.
+    # Floats rank as their bits do, so a cost can carry its point's number in its lowest bits. That
+    # fails only among costs that are below zero or all but equal, which are near ties in any case.
     best = second = reinterpret(splat(_INFINITY, WIDTH), np.int32)
-    nearest = splat(np.uint32(0), WIDTH)
-    point = 0
+    cost_bits = ~ranking.number_bits
+    point = unsigned(0)
     for group in range(len(sieve.panel.groups)):
         for cost in split(group_costs(sieve, metric, ranking.tile, ranking.facts, group), GROUP):
             store(ranking.costs, (point, 0), cost)
-            rank = reinterpret(cost, np.int32)
-            nearest = select(rank < best, point, nearest)
+            rank = reinterpret(cost, np.int32) & cost_bits | ranking.numbers[point]
             second = minimum(maximum(best, rank), second)
             best = minimum(rank, best)
-            point += 1
-    upper = at_least(metric, reinterpret(best, np.float32), blur)
-    lower = at_most(metric, reinterpret(second, np.float32), blur)
-    store(ranking.nearest, 0, nearest)
+            point += unsigned(1)
+    rounded_up = minimum(best | ranking.number_bits, reinterpret(splat(_INFINITY, WIDTH), np.int32))
+    upper = at_least(metric, reinterpret(rounded_up, np.float32), blur)
+    lower = at_most(metric, reinterpret(second & cost_bits, np.float32), blur)
+    store(ranking.nearest, 0, reinterpret(best & ranking.number_bits, np.uint32))
     store(ranking.upper, 0, upper)
     store(ranking.lower, 0, lower)
     unsure = mask_bits(upper >= lower)

@@ -100,11 +100,11 @@ class DenseSearch:
         if memory and isinstance(sieve, PackedSieve) and points.n_columns >= MANY_COLUMNS:
             self._rivals = new_rivals(sieve, n_centres, memory - sieve.packed_rows.words.nbytes)
         self._n_placings = 0
-        self.batch_rows = 512 if self._rivals else 4096
+        self.batch_rows = 1024 if self._rivals else 16_384
 
     def new_room(self, batch: int) -> _Room:
         """Return scratch space for a thread that takes `batch` rows at a time."""
-        n_places = len(self._rivals.numbers) if self._rivals else self._n_centres
+        n_places = len(self._rivals.travelled) if self._rivals else self._n_centres
         queue = np.empty(batch + WIDTH, np.uint32)
         return _Room(
             new_ranking(self._sieve, n_places), queue, new_rival_room(self._n_centres, batch)

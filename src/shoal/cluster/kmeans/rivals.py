@@ -44,8 +44,6 @@ class Rivals(NamedTuple):
     """For each centre, at least the sum of its moves, in units."""
     travelled_up: Array
     """The next whole number above that."""
-    numbers: Array
-    """0, 1, 2 and so on, for each centre."""
     unit: np.float32
     per_unit: np.float32
 
@@ -70,10 +68,7 @@ def new_rivals(sieve: PackedSieve, n_centres: int, memory: int) -> Rivals | None
     # A power of two, so that changing units rounds nothing.
     unit = np.float32(2.0 ** np.round(np.log2(np.sqrt(norms[len(norms) // 2]) / _UNITS_IN_A_ROW)))
     each = aligned((n_rows, padded), np.uint16)
-    numbers = np.arange(padded, dtype=np.uint32)
-    return Rivals(
-        each, np.zeros(padded, np.float32), np.ones(padded, np.uint16), numbers, unit, 1 / unit
-    )
+    return Rivals(each, np.zeros(padded, np.float32), np.ones(padded, np.uint16), unit, 1 / unit)
 
 
 def new_rival_room(n_centres: int, batch: int) -> RivalRoom:
@@ -127,7 +122,7 @@ def keep_bounds(rivals: Rivals, ranking: Ranking, blur: Blur, rows: Array, n_cen
     for first_lane in range(0, WIDTH, _SQUARE):
         for first in range(0, each.shape[1], _SQUARE):
             lane = unsigned(first_lane)
-            for units in load_columns(costs, rivals.numbers, first, first_lane, _SQUARE):
+            for units in load_columns(costs, ranking.numbers, first, first_lane, _SQUARE):
                 store(each, (rows[lane], first), convert(minimum(units, _OWN), np.uint16))
                 lane += unsigned(1)
     for lane in range(WIDTH):

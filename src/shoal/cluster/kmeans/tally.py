@@ -60,15 +60,37 @@ class Moments:
     """How many rows changed cluster since the last moments."""
 
     def __add__(self, other: Self) -> Self:
-        weights = self.weights + other.weights
-        share = np.divide(other.weights, weights, np.zeros_like(weights), where=weights > 0)
-        ours = np.where(self.weights[:, None] > 0, self.means, other.means)
-        gaps = other.means - ours
-        between = self.weights * share * np.einsum("ij,ij->i", gaps, gaps)
-        scatters = self.scatters + other.scatters + between
-        return type(self)(
-            weights, ours + share[:, None] * gaps, scatters, self.n_moved + other.n_moved
+        both = type(self)(
+            self.weights.copy(),
+            self.means.copy(),
+            self.scatters.copy(),
+            self.n_moved + other.n_moved,
         )
+        _pool(both.weights, both.means, both.scatters, other.weights, other.means, other.scatters)
+        return both
+
+
+@kernel
+def _pool(
+    weights: Array,
+    means: Array,
+    scatters: Array,
+    more_weights: Array,
+    more_means: Array,
+    more_scatters: Array,
+) -> None:
+    """Add the moments of more rows to the first three arrays."""
+    for cluster in range(len(weights)):
+        if more_weights[cluster] == 0:
+            continue
+        ours, theirs = means[cluster], more_means[cluster]
+        share = more_weights[cluster] / (weights[cluster] + more_weights[cluster])
+        between = weights[cluster] * share * exact_cost(Euclidean(), ours, theirs)
+        for column in range(len(ours)):
+            gap = theirs[column] - ours[column]
+            ours[column] = ours[column] + share * gap if weights[cluster] else theirs[column]
+        scatters[cluster] += more_scatters[cluster] + between
+        weights[cluster] += more_weights[cluster]
 
 
 class _Sums(NamedTuple):
