@@ -8,6 +8,7 @@ __version__ = "0.1.0.dev0"
 if TYPE_CHECKING:
     from shoal.association.baskets import Baskets as Baskets
     from shoal.association.itemsets.frequent import frequent_itemsets as frequent_itemsets
+    from shoal.association.itemsets.trie import SupportTrie as SupportTrie
     from shoal.association.recommending.recommender import Recommender as Recommender
     from shoal.association.results import Itemsets as Itemsets
     from shoal.association.results import Recommendations as Recommendations
@@ -47,6 +48,7 @@ _HOMES = {
     "SearchFailedError": "shoal.errors",
     "ShoalError": "shoal.errors",
     "ShoalWarning": "shoal.errors",
+    "SupportTrie": "shoal.association.itemsets.trie",
     "TooLargeError": "shoal.errors",
     "association_rules": "shoal.association.rules.positive",
     "calinski_harabasz_score": "shoal.cluster.scores.compactness",

@@ -24,8 +24,8 @@ ROW_LANES = 16
 class Database(NamedTuple):
     """Row r has ascending `ranks` from `starts[r]` on, and stands for `1 << shifts[r]` baskets.
 
-    No row has more than `longest` ranks. `holders` has each rank's rows, in order, and `counts` its
-    number of baskets, including those that were dropped for having no second item.
+    A row ends at a `MISSING`, after at most `longest` ranks. `holders` has each rank's rows, in
+    order, and `counts` its number of baskets, including those dropped for having no second item.
     """
 
     ranks: Array
@@ -45,18 +45,9 @@ class _Distinct(NamedTuple):
     slots: Array
 
 
-def ranked_items(counts: Array, min_count: int) -> Array:
-    """Return the codes of the frequent items, from the commonest down."""
-    frequent = np.flatnonzero(counts >= min_count)
-    return frequent[np.argsort(-counts[frequent], kind="stable")]
-
-
 def build_database(baskets: Rows, counts: Array, items: Array) -> Database:
     """Keep the `items` of `baskets`, numbered in that order."""
-    ranks = np.full(len(counts), MISSING, np.uint32)
-    ranks[items] = np.arange(len(items))
-    rows, weights = _distinct_baskets(baskets, ranks, counts[items])
-
+    rows, weights = distinct_baskets(baskets, counts, items)
     digits = range(int(weights.max(initial=1)).bit_length())
     classes = [np.flatnonzero(weights & (1 << digit) != 0) for digit in digits]
     sources = np.concatenate(classes)
@@ -66,21 +57,31 @@ def build_database(baskets: Rows, counts: Array, items: Array) -> Database:
     _count_codes(rows, sources, heights)
     holders = Rows(starts_of(heights), np.empty(heights.sum(), np.uint32))
     _transpose(rows, sources, holders.starts.copy(), holders.codes)
-    longest = int(np.diff(rows.starts).max(initial=0))
+    longest = int(np.diff(rows.starts).max(initial=1)) - 1
     return Database(rows.codes, rows.starts[sources], shifts, longest, holders, counts[items])
 
 
-def _distinct_baskets(baskets: Rows, ranks: Array, counts: Array) -> tuple[Rows, Array]:
+def distinct_baskets(baskets: Rows, counts: Array, items: Array) -> tuple[Rows, Array]:
+    """Return the baskets with two or more of `items`, to be read by `span_of`, and their weights."""
+    ranks = np.full(len(counts), MISSING, np.uint32)
+    ranks[items] = np.arange(len(items))
     n_baskets = len(baskets.starts) - 1
+    n_cells = counts[items].sum() + n_baskets + ROW_LANES
     room = _Distinct(
-        Rows(np.zeros(n_baskets + 1, np.int64), np.empty(counts.sum() + ROW_LANES, np.uint32)),
+        Rows(np.zeros(n_baskets + 1, np.int64), np.empty(n_cells, np.uint32)),
         keys=np.empty(n_baskets, np.int64),
         weights=np.zeros(n_baskets, np.int32),
         slots=np.full(2 * n_baskets + 1, -1, np.int32),
     )
-    kept = np.empty(len(counts) + ROW_LANES, np.uint32)
-    found = _merge(baskets, ranks, kept, np.full(len(counts), -1, np.int32), room)
+    kept = np.empty(len(items) + ROW_LANES, np.uint32)
+    found = _merge(baskets, ranks, kept, np.full(len(items), -1, np.int32), room)
     return Rows(room.rows.starts[: found + 1], room.rows.codes), room.weights[:found]
+
+
+@inline
+def span_of(rows: Rows, row: int) -> slice:
+    """Say where a distinct basket is among the codes, without the `MISSING` that ends it."""
+    return slice(rows.starts[row], rows.starts[row + 1] - 1)
 
 
 @kernel
@@ -110,7 +111,8 @@ def _merge(baskets: Rows, ranks: Array, kept: Array, marks: Array, distinct: _Di
             slot = next_slot(slot, len(slots))
         if slots[slot] < 0:
             _write_sorted(kept, length, distinct.rows.codes, starts[found])
-            starts[found + 1] = starts[found] + length
+            distinct.rows.codes[starts[found] + length] = MISSING
+            starts[found + 1] = starts[found] + length + 1
             slots[slot] = found
             distinct.keys[found] = key
             found += 1
@@ -122,9 +124,9 @@ def _merge(baskets: Rows, ranks: Array, kept: Array, marks: Array, distinct: _Di
 def _is_marked(rows: Rows, row: int, length: int, marks: Array, mark: int) -> bool:
     """Say whether a row is just the `length` ranks that bear `mark`."""
     shared = 0
-    for rank in rows.codes[rows.starts[row] : rows.starts[row + 1]]:
+    for rank in rows.codes[span_of(rows, row)]:
         shared += marks[rank] == mark
-    return bool(shared == length == rows.starts[row + 1] - rows.starts[row])
+    return bool(shared == length == len(rows.codes[span_of(rows, row)]))
 
 
 @inline
@@ -145,7 +147,7 @@ def _write_sorted(kept: Array, length: int, codes: Array, start: int) -> None:
 @kernel
 def _count_codes(rows: Rows, chosen: Array, counts: Array) -> None:
     for row in chosen:
-        for code in rows.codes[rows.starts[row] : rows.starts[row + 1]]:
+        for code in rows.codes[span_of(rows, row)]:
             counts[code] += 1
 
 
@@ -153,6 +155,6 @@ def _count_codes(rows: Rows, chosen: Array, counts: Array) -> None:
 def _transpose(rows: Rows, chosen: Array, ends: Array, transposed: Array) -> None:
     """Append each index of `chosen` to the lists of that row's codes, which end at `ends`."""
     for index, row in enumerate(chosen):
-        for code in rows.codes[rows.starts[row] : rows.starts[row + 1]]:
+        for code in rows.codes[span_of(rows, row)]:
             transposed[np.uint64(ends[code])] = index
             ends[code] += 1

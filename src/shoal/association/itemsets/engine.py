@@ -3,14 +3,29 @@
 from collections.abc import Callable
 from importlib import import_module
 
+from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
 from shoal.association.rows import Rows
-from shoal.association.thresholds import Limits
+from shoal.association.thresholds import Limits, optional_limit
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
-from shoal.errors import InputError
+from shoal.errors import InputError, TooLargeError
 
-ALGORITHMS = ("auto", "eclat")
+ALGORITHMS = ("auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais", "setm")
+KINDS = ("all", "closed", "maximal")
+
+_NO_LIMIT = optional_limit("max_results", None)
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    """Refuse a value of the parameter `name` that is none of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def check_algorithm(algorithm: str) -> None:
+    """Refuse a name that no miner has."""
+    check_choice("algorithm", algorithm, ALGORITHMS)
 
 
 def mine(
@@ -29,8 +44,57 @@ def mine(
     `check_certain_rules` may get a lower bound on the number of rules with one consequent and a
     confidence of 1. It may raise an error, and so refuse them before any itemset is stored.
     """
-    if algorithm not in ALGORITHMS:
-        raise InputError(f"`algorithm` must be one of {', '.join(ALGORITHMS)}, not {algorithm!r}.")
-    miner = import_module("shoal.association.itemsets.eclat")
-    levels: list[Level] = miner.mine(baskets, counts, cells, limits, threads, check_certain_rules)
-    return levels
+    check_algorithm(algorithm)
+    return run(Job(baskets, counts, cells, limits, threads, "all", check_certain_rules), algorithm)
+
+
+def run(job: Job, algorithm: str, top: int | None = None) -> list[Level]:
+    """Return the itemsets of `job`, or its `top` most frequent."""
+    is_default = algorithm in ("auto", "eclat")
+    if top is not None:
+        from shoal.association.itemsets.top import most_frequent
+
+        return most_frequent(job, top, None if is_default else lambda job: run(job, algorithm))
+    if job.counts.max(initial=0) < job.limits.min_count:
+        return []
+    if is_default:
+        return _miner("eclat")(job)
+    # CHARM lists the closed sets, and the others list all. Another kind is derived from that list.
+    if algorithm == "charm":
+        listing = job._replace(kind="closed").with_limits(max_len=_NO_LIMIT)
+    else:
+        longer = job.kind != "all"
+        listing = job._replace(kind="all").with_limits(max_len=job.limits.max_len + longer)
+    if (listing.kind, listing.limits) == (job.kind, job.limits):
+        return _list(job, algorithm)
+
+    from shoal.association.itemsets.kinds import derive
+
+    if job.kind == "all":
+        _refuse_early(job)
+    try:
+        listed = _list(listing.in_codes(), algorithm)
+    except TooLargeError as error:
+        raise TooLargeError(
+            f"`algorithm={algorithm!r}` lists {listing.kind} itemsets on its way to those that you "
+            f"asked for, as `algorithm='auto'` does not. {error}"
+        ) from None
+    return derive(job, listed, listing.kind)
+
+
+def _miner(algorithm: str) -> Callable[[Job], list[Level]]:
+    miner: Callable[[Job], list[Level]] = import_module(f"{__package__}.{algorithm}").mine
+    return miner
+
+
+def _list(job: Job, algorithm: str) -> list[Level]:
+    _refuse_early(job)
+    return _miner(algorithm)(job)
+
+
+def _refuse_early(job: Job) -> None:
+    """Spare a slow algorithm the minutes that it could take to find out that it has too much."""
+    if job.limits.max_len > 2 and job.most_itemsets() > job.limits.max_results < _NO_LIMIT:
+        from shoal.association.itemsets.eclat import refuse_if_too_large
+
+        refuse_if_too_large(job)

@@ -1,25 +1,39 @@
 """The public door to the itemset miners."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets
-from shoal.association.itemsets.engine import mine
-from shoal.association.itemsets.levels import Level
+from shoal.association.itemsets.engine import KINDS, check_algorithm, check_choice, run
+from shoal.association.itemsets.job import Job
+from shoal.association.itemsets.levels import Level, size_of
 from shoal.association.results import Itemsets
-from shoal.association.thresholds import DEFAULT_MAX_RESULTS, Limits, least_count, optional_limit
+from shoal.association.thresholds import (
+    DEFAULT_MAX_RESULTS,
+    Limits,
+    least_count,
+    optional_limit,
+    whole_number,
+)
 from shoal.compute.threads import Threads
+from shoal.errors import InputError
+
+if TYPE_CHECKING:
+    from shoal.association.itemsets.trie import SupportTrie
 
 
 def frequent_itemsets(
-    baskets: Baskets | Iterable[Iterable[Any]],
+    baskets: "Baskets | SupportTrie | Iterable[Iterable[Any]]",
     *,
     min_support: float | None = None,
     min_count: int | None = None,
+    kind: str = "all",
+    algorithm: str = "auto",
     max_len: int | None = None,
+    top: int | None = None,
     max_results: int | None = DEFAULT_MAX_RESULTS,
     n_jobs: int | None = None,
 ) -> Itemsets:
@@ -28,13 +42,24 @@ def frequent_itemsets(
     Parameters
     ----------
     baskets
-        `Baskets`, or anything that `Baskets.from_lists` takes.
+        `Baskets`, anything that `Baskets.from_lists` takes, or a `SupportTrie`, for which "auto"
+        means "rarm".
     min_support
         The least share of the baskets that must hold a set, above 0 and at most 1.
     min_count
-        The same as a number of baskets. Give exactly one of the two. Both are inclusive.
+        The same as a number of baskets. Give one of the two, or `top`. Both are inclusive.
+    kind : {"all", "closed", "maximal"}
+        A set is closed if every item that is added to it lowers its count, and maximal if every
+        item that is added takes it below the threshold.
+    algorithm : {"auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais", "setm"}
+        All give the same sets, and "auto" is the fastest. "ais" and "setm" are slow by nature.
     max_len
-        The most items in a set. By default there is no limit.
+        The most items in a set. It only leaves sets out: one that is not closed or maximal does
+        not become so by having `max_len` items.
+    top
+        Return only this many sets, the most frequent first. Among equal counts shorter sets come
+        first, and then those with lesser items. Without a threshold, any set that occurs may be
+        chosen, and so the maximal ones are the baskets that no other contains.
     max_results
         The most sets to return. A result is never cut short: a larger one is an error.
     n_jobs
@@ -43,7 +68,7 @@ def frequent_itemsets(
     Returns
     -------
     Itemsets
-        The sets, shorter ones first, each with its items in ascending order.
+        The sets, each with its items in ascending order. Without `top`, shorter ones come first.
 
     Raises
     ------
@@ -58,23 +83,49 @@ def frequent_itemsets(
     {bread}            3        1
     {milk}             2   0.6667
     {bread, milk}      2   0.6667
+    >>> frequent_itemsets([["bread", "milk"], ["bread", "milk", "tea"]], kind="closed", top=1)
+    1 itemset in 2 baskets
+    itemset        count  support
+    {bread, milk}      2        1
     """
     threads = Threads(n_jobs)
-    baskets = as_baskets(baskets)
+    check_choice("kind", kind, KINDS)
+    check_algorithm(algorithm)
+    top = None if top is None else whole_number("top", top)
+    # A trie is known by its pairs, so that RARM is not imported for the sake of this test.
+    pairs = getattr(baskets, "pairs", None) if hasattr(baskets, "baskets") else None
+    if pairs is not None:
+        baskets = cast("SupportTrie", baskets).baskets
+        algorithm = "rarm" if algorithm == "auto" else algorithm
+    baskets = as_baskets(cast(Any, baskets))
+    if min_support is None and min_count is None:
+        if top is None:
+            raise InputError(
+                "Say how common a set of items must be: give `min_support`, a share of the baskets "
+                "such as 0.01, or `min_count`, a number of baskets. Or ask for the `top` few."
+            )
+        min_count = 1
     limits = Limits(
         least_count(len(baskets), min_support, min_count),
         optional_limit("max_len", max_len),
         optional_limit("max_results", max_results),
     )
+    job = Job(baskets.rows, baskets.counts, baskets.vocabulary.cells, limits, threads, kind)
+    table = _table(run(job._replace(pairs=pairs), algorithm, top), baskets, threads)
+    if top is None:
+        return Itemsets(table, len(baskets), limits.min_count)
+    order = "count", pl.col("itemset").list.len(), "itemset"
+    table = table.sort(order, descending=[True, False, False])
+    return Itemsets(table, len(baskets), table["count"][-1] if table.height else limits.min_count)
+
+
+def _table(levels: list[Level], baskets: Baskets, threads: Threads) -> pl.DataFrame:
     vocabulary = baskets.vocabulary
-    levels = mine(baskets.rows, baskets.counts, vocabulary.cells, limits, threads)
 
     def table(level: Level) -> pl.DataFrame:
         sets, support = vocabulary.lists(level.sets), level.counts / len(baskets)
         return pl.DataFrame({"itemset": sets, "count": level.counts, "support": support})
 
+    levels = [level for level in levels if len(level.counts)]
     levels = levels or [Level(vocabulary.cells[:0, None], np.zeros(0, np.int64))]
-    tables = Threads(threads.worth(100 * sum(len(level.counts) for level in levels))).map(
-        table, levels
-    )
-    return Itemsets(pl.concat(tables), len(baskets), limits.min_count)
+    return pl.concat(Threads(threads.worth(100 * size_of(levels))).map(table, levels))

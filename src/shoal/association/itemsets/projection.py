@@ -1,7 +1,7 @@
 """Projecting the database onto the rows that hold one item, as short and dense bit sets.
 
-Only the items that are commoner than this first item are looked at, so each itemset is found in
-exactly one projection: that of its rarest item.
+Only the items that are commoner than this first item are added to it, so each itemset is found in
+exactly one projection: that of its rarest item. Rows are read up to the cursor's `stop`.
 
 Rows are short, and a loop over each would end in a mispredicted branch. So the rows of a word are
 first copied end to end, a vector at a time, and then read in one loop.
@@ -17,7 +17,7 @@ from shoal.association.itemsets.workspace import (
     slot_of,
     sort_entries,
 )
-from shoal.compute.bits import lowest_bit, without_lowest_bit
+from shoal.compute.bits import lowest_bit, popcount, without_lowest_bit
 from shoal.compute.kernel import inline, subroutine
 from shoal.compute.vector_math import mask_bits
 from shoal.compute.vector_moves import load, prefetch, splat, store
@@ -46,8 +46,8 @@ def lay_out_rows(database: Database, space: Workspace) -> None:
 
 @inline
 def _copy_rows(database: Database, space: Workspace, word: int, bits: int) -> int:
-    """Copy the items before the first item in the rows `bits` of a word, and count them."""
-    first, copied = space.cursor[0].first, space.copied
+    """Copy the items before the cursor's `stop` in the rows `bits` of a word, and count them."""
+    stop, copied = np.uint32(space.cursor[0].stop), space.copied
     end = 0
     while bits != 0:
         bit = lowest_bit(bits)
@@ -57,7 +57,7 @@ def _copy_rows(database: Database, space: Workspace, word: int, bits: int) -> in
             ranks = load(database.ranks, position, ROW_LANES)
             store(copied.ranks, end, ranks)
             store(copied.bits, end, splat(np.uint8(bit), ROW_LANES))
-            length = min(lowest_bit(mask_bits(ranks == first)), ROW_LANES)
+            length = min(lowest_bit(mask_bits(ranks >= stop)), ROW_LANES)
             position += ROW_LANES
             end += length
     return end
@@ -96,8 +96,8 @@ def count_companions(database: Database, space: Workspace, min_count: int) -> in
 @inline
 def _clear_tally(database: Database, space: Workspace, visits: int) -> None:
     cursor = space.cursor[0]
-    if cursor.first < _CLEARED_PER_VISIT * visits:
-        for cleared in range(cursor.first):
+    if cursor.stop < _CLEARED_PER_VISIT * visits:
+        for cleared in range(cursor.stop):
             space.tally[cleared] = 0
         return
     for word in range(cursor.words):
@@ -121,14 +121,41 @@ def fill_bits(database: Database, space: Workspace, n_candidates: int) -> None:
 
 
 @subroutine
-def count_by_rows(database: Database, space: Workspace, chosen: int, end: int) -> None:
-    """Count the candidates after `chosen` in its rows. `scratch` gets each one's count, by rank."""
+def count_by_rows(database: Database, space: Workspace, slot: int, begin: int, end: int) -> None:
+    """Count a part of the stack in the rows of `slot`. `scratch` gets the counts, by rank."""
     stack, counts, words = space.stack, space.scratch, space.cursor[0].words
-    for entry in stack.order[chosen + 1 : end]:
+    for entry in stack.order[begin:end]:
         counts[stack.ranks[np.uint64(slot_of(entry))]] = 0
-    start = slot_of(stack.order[chosen]) * words
+    start = slot * words
     for word in range(words):
         weight = 1 << space.projection.shifts[word]
         n_copied = _copy_rows(database, space, word, stack.bits[start + word])
         for rank in space.copied.ranks[:n_copied]:
             counts[rank] += weight
+
+
+@subroutine
+def has_rarer_companion(
+    database: Database, space: Workspace, slot: int, count: int, needed: int
+) -> bool:
+    """Say whether an item rarer than the first is in `needed` of the `count` baskets at `slot`."""
+    cursor, tally = space.cursor[0], space.tally
+    rows = space.stack.bits[slot * cursor.words :]
+    cursor.stop = len(database.counts)
+    best = words = n_touched = 0
+    while best < needed <= best + count:
+        weight = 1 << space.projection.shifts[words]
+        n_copied = _copy_rows(database, space, words, rows[words])
+        for rank in space.copied.ranks[:n_copied]:
+            before = tally[rank]
+            space.scratch[np.uint64(n_touched)] = rank
+            n_touched += (before == 0) & (rank > cursor.first)
+            tally[rank] = before + weight * (rank > cursor.first)
+            best = max(best, tally[rank])
+        count -= weight * popcount(rows[words])
+        cursor.work += 4 * n_copied + 8
+        words += 1
+    for rank in space.scratch[:n_touched]:
+        tally[rank] = 0
+    cursor.stop = cursor.first
+    return best >= needed

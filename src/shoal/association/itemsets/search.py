@@ -16,8 +16,14 @@ from shoal.association.itemsets.projection import (
 )
 from shoal.association.itemsets.tape import HEADER, count_sets, write_header
 from shoal.association.itemsets.workspace import (
+    FINISHED,
+    NEEDS_ROOM,
+    PAUSED,
+    TOO_MANY,
     VECTOR_WORDS,
+    WORK_BETWEEN_PAUSES,
     Workspace,
+    back_up,
     count_of,
     has_room,
     packed,
@@ -30,17 +36,12 @@ from shoal.compute.kernel import inline, kernel
 from shoal.compute.vector_math import popcounts, total
 from shoal.compute.vector_moves import load, splat, store
 
-FINISHED, PAUSED, NEEDS_ROOM, TOO_MANY = range(4)
-
-# In the units of `cursor.work`: a few hundredths of a second.
-_WORK_BETWEEN_PAUSES = 50_000_000
-
 # To start and end a loop over items, or over vectors, costs about as much as this many of them.
 _LOOP_COST = 4
 
 
 @kernel
-def search(database: Database, limits: Limits, space: Workspace, sizes: Array) -> int:
+def search_all(database: Database, limits: Limits, space: Workspace, sizes: Array) -> int:
     """Search on from the workspace's cursor, writing to its tape, and say why that ended.
 
     `sizes[k]` grows by the number of itemsets of length k that the new records stand for.
@@ -49,7 +50,7 @@ def search(database: Database, limits: Limits, space: Workspace, sizes: Array) -
     cursor.written = cursor.work = cursor.certain = 0
     while cursor.first < cursor.last:
         full = cursor.written + HEADER + cursor.first > len(space.tape)
-        if full or cursor.work > _WORK_BETWEEN_PAUSES:
+        if full or cursor.work > WORK_BETWEEN_PAUSES:
             return PAUSED
         frame = space.frames[cursor.depth]
         if cursor.depth == 0:
@@ -76,10 +77,7 @@ def search(database: Database, limits: Limits, space: Workspace, sizes: Array) -
 
         below = space.frames[length]
         below.next, below.end, below.perfect = frame.end, end, frame.perfect + n_perfect
-        while length > 0 and space.frames[length].next == space.frames[length].end:
-            length -= 1
-        cursor.depth = length
-        cursor.first += length == 0
+        back_up(space.frames, cursor, length)
     return FINISHED
 
 
@@ -93,6 +91,7 @@ def _project(database: Database, limits: Limits, space: Workspace) -> tuple[int,
     if limits.max_len == 1:
         return 0, 0
     lay_out_rows(database, space)
+    cursor.stop = cursor.first
     found = count_companions(database, space, limits.min_count)
     end = 0
     for index in range(found):
@@ -122,35 +121,64 @@ def _extend(
     cursor, stack = space.cursor[0], space.stack
     if cursor.depth + 1 == limits.max_len:
         return end, 0
-    words, entry = cursor.words, stack.order[chosen]
-    # Where the rows are few and short, reading them shows sooner which intersections are futile.
-    work = (end - chosen) * (words // VECTOR_WORDS + _LOOP_COST)
-    by_rows = count_of(entry) * cursor.row_length + (count_of(entry) + words) * _LOOP_COST < work
-    if by_rows:
-        count_by_rows(database, space, chosen, end)
-    cursor.work += 2 * work
-
-    top, n_perfect = end, 0
-    for sibling in range(chosen + 1, end):
-        slot = slot_of(stack.order[np.uint64(sibling)])
-        rank = stack.ranks[np.uint64(slot)]
-        if by_rows and space.scratch[rank] < limits.min_count:
-            continue
-        count = _intersect(stack.bits, space.projection.shifts, words, slot_of(entry), slot, top)
-        if count == count_of(entry):
-            space.tape[cursor.written + HEADER + n_perfect] = rank
-            n_perfect += 1
-        else:
-            # An infrequent candidate is written too, and then overwritten: that spares a branch.
-            stack.order[np.uint64(top)], stack.ranks[np.uint64(top)] = packed(count, top), rank
-            top += count >= limits.min_count
+    entry, perfect = stack.order[chosen], space.tape[cursor.written + HEADER :]
+    counted = count_if_sparse(database, space, entry, chosen + 1, end)
+    top, n_perfect = narrow(limits, space, entry, (chosen + 1, end), end, counted, perfect)
     sort_entries(stack.order, end, top)
     return top, n_perfect
 
 
 @inline
-def _intersect(bits: Array, shifts: Array, words: int, left: int, right: int, result: int) -> int:
+def count_if_sparse(database: Database, space: Workspace, entry: int, begin: int, end: int) -> bool:
+    """Count a part of the stack in the rows of `entry`, and say so, if they are few and short.
+
+    Reading such rows shows sooner which intersections are futile.
+    """
+    cursor, count = space.cursor[0], count_of(entry)
+    work = (end - begin + 1) * (cursor.words // VECTOR_WORDS + _LOOP_COST)
+    cursor.work += 2 * work
+    if count * cursor.row_length + (count + cursor.words) * _LOOP_COST >= work:
+        return False
+    count_by_rows(database, space, slot_of(entry), begin, end)
+    return True
+
+
+@inline
+def narrow(
+    limits: Limits,
+    space: Workspace,
+    entry: int,
+    siblings: tuple[int, int],
+    top: int,
+    counted: bool,
+    perfect: Array,
+) -> tuple[int, int]:
+    """Intersect a range of `siblings` with `entry`, and push the frequent ones from `top` on.
+
+    Those in all of its rows go to `perfect` instead. Returns the new top, and how many those are.
+    """
+    stack = space.stack
+    n_perfect = 0
+    for sibling in range(siblings[0], siblings[1]):
+        slot = slot_of(stack.order[np.uint64(sibling)])
+        rank = stack.ranks[np.uint64(slot)]
+        if counted and space.scratch[rank] < limits.min_count:
+            continue
+        count = intersect(space, slot_of(entry), slot, top)
+        if count == count_of(entry):
+            perfect[n_perfect] = rank
+            n_perfect += 1
+        else:
+            # An infrequent candidate is written too, and then overwritten: that spares a branch.
+            stack.order[np.uint64(top)], stack.ranks[np.uint64(top)] = packed(count, top), rank
+            top += count >= limits.min_count
+    return top, n_perfect
+
+
+@inline
+def intersect(space: Workspace, left: int, right: int, result: int) -> int:
     """Write the AND of two slots to a third, and return the number of baskets in it."""
+    bits, shifts, words = space.stack.bits, space.projection.shifts, space.cursor[0].words
     counts = splat(np.int64(0), VECTOR_WORDS)
     word = 0
     while word < words:

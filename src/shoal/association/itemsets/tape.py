@@ -6,6 +6,7 @@ extensions it inherits. With p of them in all, a record stands for 2**p itemsets
 So the size of a result is known, and can be refused, before any of it is written.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -29,7 +30,7 @@ class Tape(NamedTuple):
     sizes: Array
 
 
-class _Output(NamedTuple):
+class Output(NamedTuple):
     """All levels end to end, and where the next itemset of each length goes in either array."""
 
     cells: Array
@@ -79,35 +80,46 @@ def count_sets(sizes: Array, length: int, n_perfect: int, limits: Limits) -> flo
 
 def expand(tapes: list[Tape], cells: Array, threads: Threads) -> list[Level]:
     """Write out the itemsets of `tapes`, in which the item of rank r is to appear as `cells[r]`."""
+
+    def write(records: Array, output: Output) -> None:
+        prefixes, n_perfect, sets, untried = np.zeros((4, len(output.next_cell)), np.int64)
+        path = _Path(prefixes, n_perfect, sets, untried, np.empty_like(cells))
+        _expand(records, frozen(cells), path, output)
+
+    return write_levels(tapes, cells.dtype, threads, write)
+
+
+def write_levels(
+    tapes: list[Tape], dtype: Any, threads: Threads, write: Callable[[Array, Output], None]
+) -> list[Level]:
+    """Make room for the itemsets of `tapes`, and have `write` fill in each tape's share."""
     sizes = np.array([tape.sizes for tape in tapes], np.int64)
     totals = np.trim_zeros(sizes.sum(axis=0), "b")
     lengths = np.arange(len(totals))
     count_starts, cell_starts = starts_of(totals), starts_of(totals * lengths)
     earlier = (np.cumsum(sizes, axis=0) - sizes)[:, : len(totals)]
-    all_cells = np.empty(cell_starts[-1], cells.dtype)
+    all_cells = np.empty(cell_starts[-1], dtype)
     all_counts = np.empty(count_starts[-1], np.int64)
 
-    def write(number: int) -> None:
+    def write_share(number: int) -> None:
         before = earlier[number]
-        output = _Output(
+        output = Output(
             all_cells, all_counts, cell_starts[:-1] + before * lengths, count_starts[:-1] + before
         )
-        prefixes, n_perfect, sets, untried = np.zeros((4, len(totals)), np.int64)
-        path = _Path(prefixes, n_perfect, sets, untried, np.empty_like(cells))
-        _expand(tapes[number].records, frozen(cells), path, output)
+        write(tapes[number].records, output)
 
     largest_first = np.argsort(-sizes.sum(axis=1)).tolist()
-    Threads(threads.worth(30 * len(all_cells))).map(write, largest_first)
+    Threads(threads.worth(30 * len(all_cells))).map(write_share, largest_first)
     bounds = zip(lengths, pairwise(cell_starts), pairwise(count_starts), strict=True)
     return [
         Level(all_cells[slice(*in_cells)].reshape(-1, length), all_counts[slice(*in_counts)])
         for length, in_cells, in_counts in bounds
-        if length > 0
+        if totals[length] > 0
     ]
 
 
 @kernel
-def _expand(records: Array, cells: Array, path: _Path, output: _Output) -> None:
+def _expand(records: Array, cells: Array, path: _Path, output: Output) -> None:
     longest = len(output.next_cell) - 1
     at = 0
     while at < len(records):
@@ -133,7 +145,7 @@ def _expand(records: Array, cells: Array, path: _Path, output: _Output) -> None:
 
 
 @inline
-def _write_set(output: _Output, parent: int, length: int, item: Any, count: int) -> int:
+def _write_set(output: Output, parent: int, length: int, item: Any, count: int) -> int:
     """Copy the set at `parent` with `item` put in its sorted place, and return where it went."""
     start: int = output.next_cell[length]
     output.next_cell[length] += length

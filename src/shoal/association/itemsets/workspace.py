@@ -15,25 +15,34 @@ VECTOR_WORDS = REGISTER_BYTES // 8
 LONGEST = 32
 """No result has a longer itemset, as it would also have its 2**33 subsets."""
 
-_CURSOR = np.dtype(
+FINISHED, PAUSED, NEEDS_ROOM, TOO_MANY = range(4)
+
+WORK_BETWEEN_PAUSES = 50_000_000
+"""In the units of a cursor's `work`: a few hundredths of a second."""
+
+CURSOR = np.dtype(
     [
         ("first", np.int64),  # The rank whose projection is being searched, or comes next.
         ("last", np.int64),  # The rank before which to stop.
+        ("stop", np.int64),  # The rank before which to stop reading a row.
         ("depth", np.int64),  # The length of the current prefix: 0 between projections.
         ("words", np.int64),  # The length of a bit set in this projection.
         ("row_length", np.int64),  # The mean length of a row in this projection.
         ("written", np.int64),  # How much of the tape is used.
+        ("shared", np.int64),  # How much of the path is the same as in the last record.
         ("work", np.int64),  # Roughly, the processor cycles spent since the last pause.
         ("certain", np.float64),  # How many rules of confidence 1 the tape is known to imply.
         ("wanted", np.int64),  # The number of candidates that there was no room for.
     ]
 )
 
-_FRAME = np.dtype(
+FRAME = np.dtype(
     [
+        ("begin", np.int64),  # The prefix's part of the stack starts here.
         ("next", np.int64),  # The candidates still to try after this prefix are next..end.
         ("end", np.int64),
         ("perfect", np.int64),  # The number of the prefix's perfect extensions.
+        ("length", np.int64),  # How much of the path the prefix and those extensions take.
     ]
 )
 
@@ -69,7 +78,10 @@ class Copied(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """`tally` is all zeros between uses, while `scratch` may hold anything. Both go by rank."""
+    """`tally` is all zeros between uses, while `scratch` may hold anything. Both go by rank.
+
+    A search for closed or maximal sets keeps the items of the current one in `path`.
+    """
 
     cursor: Array
     frames: Array
@@ -78,10 +90,11 @@ class Workspace(NamedTuple):
     copied: Copied
     tally: Array
     scratch: Array
+    path: Array
     tape: Array
 
 
-def new_workspace(database: Database) -> Workspace:
+def new_workspace(database: Database, longest: int) -> Workspace:
     """Allocate all that a search needs, but for its stack, which grows on demand."""
     n_ranks = len(database.counts)
     tallest = int(np.diff(database.holders.starts).max())
@@ -91,28 +104,35 @@ def new_workspace(database: Database) -> Workspace:
     slots = 2 * n_ranks
     stack = Stack(np.empty(slots, np.int64), np.empty(slots, np.uint32), aligned((4096,), np.int64))
     return Workspace(
-        cursor=np.zeros(1, _CURSOR),
-        frames=np.zeros(LONGEST + 2, _FRAME),
+        cursor=np.zeros(1, CURSOR),
+        frames=np.zeros(longest + 2, FRAME),
         stack=stack,
         projection=Projection(np.empty(64 * words, np.int64), *aligned((2, words), np.int64)),
         copied=Copied(np.empty(cells, np.uint32), np.empty(cells, np.uint8)),
         tally=np.zeros(n_ranks, np.int32),
         scratch=np.empty(n_ranks, np.int64),
-        tape=np.empty(2 * n_ranks + (1 << 16), np.int32),
+        path=np.empty(longest, np.int32),
+        tape=new_tape(n_ranks),
     )
+
+
+def new_tape(n_ranks: int) -> Array:
+    """Allocate what a search writes between two pauses."""
+    return np.empty(2 * n_ranks + (1 << 16), np.int32)
+
+
+def grown(array: Array, size: int) -> Array:
+    """Return `array` if it has `size` elements, or else a copy with more than that."""
+    if size <= len(array):
+        return array
+    larger = aligned((size + size // 2,), array.dtype)
+    larger[: len(array)] = array
+    return larger
 
 
 def with_more_room(space: Workspace) -> Workspace:
     """Return the same workspace, with a stack that holds what the search last asked for."""
     slots, words = int(space.cursor["wanted"][0]), int(space.cursor["words"][0])
-
-    def grown(array: Array, size: int) -> Array:
-        if size <= len(array):
-            return array
-        larger = aligned((size + size // 2,), array.dtype)
-        larger[: len(array)] = array
-        return larger
-
     sizes = (slots, slots, slots * words)
     return space._replace(stack=Stack(*map(grown, space.stack, sizes)))
 
@@ -125,18 +145,27 @@ def has_room(stack: Stack, cursor: Any, slots: int) -> bool:
 
 
 @inline
+def back_up(frames: Array, cursor: Any, depth: int) -> None:
+    """Go to the deepest prefix, of up to `depth` items, that has candidates left."""
+    while depth > 0 and frames[depth].next == frames[depth].end:
+        depth -= 1
+    cursor.depth = depth
+    cursor.first += depth == 0
+
+
+@inline
 def packed(count: int, slot: int) -> Any:
     """Make an entry of `Stack.order`."""
     return np.int64(count) << 32 | np.int64(slot)
 
 
 @inline
-def count_of(entry: int) -> int:
+def count_of(entry: Any) -> Any:
     return entry >> 32
 
 
 @inline
-def slot_of(entry: int) -> int:
+def slot_of(entry: Any) -> Any:
     return entry & 0xFFFFFFFF
 
 
