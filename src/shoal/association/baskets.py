@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from shoal.association.cells import encode_cells
 from shoal.association.frames import (
     encode_lines,
     encode_list_column,
@@ -18,10 +19,12 @@ from shoal.association.frames import (
 from shoal.association.onehot import encode_onehot
 from shoal.association.python_lists import encode_lists
 from shoal.association.rows import as_sets
-from shoal.association.vocabulary import Encoded
+from shoal.association.vocabulary import Encoded, as_list
 from shoal.errors import InputError, TooLargeError
+from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
 from shoal.tables.paths import FilePath
-from shoal.tables.read import read_basket_lines, read_table
+from shoal.tables.read import read_basket_lines, read_rows, read_table
+from shoal.tables.table import Table
 from shoal.tables.wording import counted
 
 _MOST_BASKETS = 2**31 - 1
@@ -30,9 +33,14 @@ _MOST_BASKETS = 2**31 - 1
 class Baskets:
     """Sets of items: orders, visits, documents or whatever else holds things together.
 
-    Make them with `from_lists`, `from_long`, `from_onehot` or `read`. An item counts once in a
-    basket, and a missing value is no item. An empty basket counts in `len(baskets)`, and so in
-    every support.
+    Make them with `from_lists`, `from_long`, `from_onehot`, `from_table` or `read`. An item counts
+    once in a basket, and a missing value is no item. An empty basket counts in `len(baskets)`, and
+    so in every support.
+
+    Attributes
+    ----------
+    columns
+        The items that each column gave, if the baskets are the rows of a table.
 
     Examples
     --------
@@ -40,14 +48,15 @@ class Baskets:
     <Baskets: 3 baskets, 2 items>
     """
 
-    def __init__(self, encoded: Encoded) -> None:
+    def __init__(self, encoded: Encoded, columns: dict[str, list[str]] | None = None) -> None:
         if not isinstance(encoded, Encoded):
             raise InputError(
-                "Make baskets with Baskets.from_lists, from_long, from_onehot or read."
+                "Make baskets with Baskets.from_lists, from_long, from_onehot, from_table or read."
             )
         n_baskets = len(encoded.rows.starts) - 1
         if n_baskets > _MOST_BASKETS:
             raise TooLargeError(f"There are {n_baskets:,} baskets. The limit is {_MOST_BASKETS:,}.")
+        self.columns = columns or {}
         self.vocabulary = encoded.vocabulary
         self.rows, self.counts = as_sets(encoded.rows, encoded.items, len(self.vocabulary))
 
@@ -101,18 +110,63 @@ class Baskets:
         return cls(encode_onehot(matrix, items))
 
     @classmethod
+    def from_table(
+        cls,
+        frame: Any,
+        bins: Binning | Mapping[Any, Binning] = DEFAULT_BINS,
+        *,
+        columns: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        keep_gaps: bool = False,
+    ) -> Self:
+        """Take each row of a table as a basket, in which each cell is the item "column=value".
+
+        To make a column the outcome of all rules, give its name as their `consequent`.
+
+        Parameters
+        ----------
+        frame
+            A pandas, Polars or Arrow table.
+        bins
+            How to cut numeric columns: into at most so many ranges of about equal numbers of rows,
+            at a list of edges, each of which starts a range, or not at all if None. A mapping gives
+            this by column, and its key None for the others.
+        columns, exclude
+            The columns to use, and not to use. By default all are used but identifiers.
+        keep_gaps
+            Make a gap the item "column=missing". By default it is no item.
+
+        Examples
+        --------
+        >>> frame = pl.DataFrame({"age": [12, 30, 45, 70], "pet": ["cat", "dog", "cat", None]})
+        >>> Baskets.from_table(frame, bins={"age": [18, 65]}).columns
+        {'age': ['age=18 to 64', 'age=65 or more', 'age=under 18'], 'pet': ['pet=cat', 'pet=dog']}
+        """
+        wanted, unwanted = _names(columns), _names(exclude)
+        given = polars_columns(frame, None if wanted is None or unwanted else wanted)
+        table = Table(pl.DataFrame({column.name: column for column in given}))
+        return cls(*encode_cells(categories(table, bins, wanted, unwanted), keep_gaps))
+
+    @classmethod
     def read(
         cls,
         path: FilePath,
         *,
         basket: str | Sequence[str] | None = None,
         item: str | None = None,
+        table: bool = False,
+        bins: Binning | Mapping[Any, Binning] = DEFAULT_BINS,
+        columns: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        keep_gaps: bool = False,
         separator: str | None = None,
+        header: bool | None = None,
+        decimal: str | None = None,
         encoding: str = "utf-8",
     ) -> Self:
-        """Read a file with a basket on each line or, given `basket` and `item`, order lines.
+        """Read a file with a basket on each line, of order lines, or of a `table` of attributes.
 
-        Whatever a text file holds stays text, so 007 and 7 differ. A blank line is no basket.
+        Items and ids in a text file stay text, so 007 and 7 differ. A blank line is no basket.
 
         Parameters
         ----------
@@ -120,17 +174,35 @@ class Baskets:
             A text or Parquet file, gzipped or not. In Parquet, baskets are a column of lists.
         basket, item
             The columns of a file of order lines, as for `from_long`.
+        table, bins, columns, exclude, keep_gaps
+            With `table=True`, each row is a basket, as for `from_table`.
         separator
             The character between items or cells. By default it is found from the first lines.
+        header
+            Whether the first line holds names and not data. By default it is judged by its look.
+        decimal
+            The decimal mark in a `table`, "." or ",". By default it is found from the numbers.
         encoding
             The encoding of a text file.
         """
-        if basket is None and item is None:
-            lines = read_basket_lines(path, separator=separator, encoding=encoding)
-            return cls(encode_list_column(lines))
-        names = line_columns(basket, item)
-        table = read_table(path, columns=names, text=True, separator=separator, encoding=encoding)
-        *ids, items = table.get_columns()
+        form: dict[str, Any] = {"separator": separator, "header": header, "encoding": encoding}
+        has_lines = basket is not None or item is not None
+        if table and has_lines:
+            raise InputError("Give `table=True`, or `basket` and `item` for order lines, not both.")
+        if table:
+            cells = categories(
+                read_rows(path, **form), bins, _names(columns), _names(exclude), decimal
+            )
+            return cls(*encode_cells(cells, keep_gaps))
+        if bins is not DEFAULT_BINS or columns or exclude or keep_gaps or decimal:
+            raise InputError(
+                "`bins`, `columns`, `exclude`, `keep_gaps` and `decimal` are for a table of "
+                "attributes. If the file is one, give `table=True`."
+            )
+        if not has_lines:
+            return cls(encode_list_column(read_basket_lines(path, **form)))
+        lines = read_table(path, columns=line_columns(basket, item), text=True, **form)
+        *ids, items = lines.get_columns()
         return cls(encode_lines(ids, items))
 
     def __len__(self) -> int:
@@ -157,6 +229,10 @@ def as_baskets(baskets: Baskets | Iterable[Iterable[Any]]) -> Baskets:
     return baskets if isinstance(baskets, Baskets) else Baskets.from_lists(baskets)
 
 
+def _names(columns: Any) -> list[str] | None:
+    return None if columns is None else list(map(str, as_list(columns)))
+
+
 def _other_door(value: Any) -> str | None:
     """Say what `value` is and what to do with it, if to iterate over it would give nonsense."""
     if isinstance(value, str | bytes | os.PathLike):
@@ -164,7 +240,7 @@ def _other_door(value: Any) -> str | None:
     if is_frame(value):
         return (
             "a table. Use Baskets.from_long for order lines, Baskets.from_onehot for a column per "
-            "item, or pass the one column that holds lists."
+            "item, Baskets.from_table for attributes, or pass the one column that holds lists."
         )
     if hasattr(value, "tocsr") or _looks_onehot(value):
         return "a one-hot matrix. Use Baskets.from_onehot."

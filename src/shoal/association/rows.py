@@ -32,6 +32,12 @@ def grouped(owners: Array, codes: Array, n_rows: int) -> Rows:
     return rows
 
 
+def transposed(rows: Rows, n_codes: int) -> Rows:
+    """Return for each code the rows that hold it, in ascending order."""
+    owners = np.repeat(np.arange(len(rows.starts) - 1, dtype=np.uint32), np.diff(rows.starts))
+    return grouped(rows.codes, owners, n_codes)
+
+
 @kernel
 def _deal(owners: Array, codes: Array, ends: Array, dealt: Array) -> None:
     for position in range(len(codes)):

@@ -1,6 +1,6 @@
 """Items to integer codes, and back. An item's code is its place among the sorted items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -104,6 +104,12 @@ def _whole_if_possible(column: pl.Series) -> pl.Series:
     """Undo what pandas does to a column of integers that has a gap."""
     whole = column.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(column).all() else column
+
+
+def as_list(items: Any) -> list[Any]:
+    """Take one item, or any iterable of them."""
+    several = isinstance(items, Iterable) and not isinstance(items, str | bytes)
+    return list(items) if several else [items]
 
 
 def encode_values(values: Sequence[Any]) -> tuple[Array, Vocabulary]:

@@ -21,10 +21,11 @@ _TITLE = re.compile(r"[^\n]+\n[ ,;\t]*\n")
 _BRACKETED_LINES = re.compile(r'(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+|$))+')
 
 
-def parse_baskets(data: bytes, name: str, separator: str | None) -> pl.Series:
+def parse_baskets(data: bytes, name: str, separator: str | None, header: bool | None) -> pl.Series:
     """Read the baskets in `data`, which is UTF-8 with line feeds.
 
-    Without a `separator`, a file that looks like a table is refused.
+    Without a `separator`, a file that looks like a table is refused. `header` says whether the
+    first line is no basket. By default it is not if it looks like a heading.
     """
     text, start = data.decode(), head(data)
     if separator is None and "," in start and _BRACKETED_LINES.fullmatch(start):
@@ -44,13 +45,17 @@ def parse_baskets(data: bytes, name: str, separator: str | None) -> pl.Series:
     if baskets.is_empty():
         raise InputError(f"{name} is empty.")
 
-    if _starts_with_heading(baskets, start):
+    if header is None and _starts_with_heading(baskets, start):
         warn_of_skipped(name, 1, ", ".join(baskets[0]))
+        header = True
+    if header:
         cells, baskets = cells[1:], baskets[1:]
-    if look := _table_look(cells):
+        if baskets.is_empty():
+            raise InputError(f"{name} has a header but no baskets.")
+    if look := _table_look(cells, header):
         doubt = (
             f"{name} looks like a table {look}. If each row is one item of an order, "
-            "name the `basket` and `item` columns."
+            "name the `basket` and `item` columns. If each cell is an item, give `table=True`."
         )
         if separator is None:
             raise InputError(f"{doubt} If each line is a whole basket, name the `separator`.")
@@ -112,7 +117,7 @@ def _starts_with_heading(baskets: pl.Series, text: str) -> bool:
     return (is_title or all(map(_COLUMN_NAME.fullmatch, first))) and _first_stands_alone(baskets)
 
 
-def _table_look(cells: pl.Series) -> str | None:
+def _table_look(cells: pl.Series, header: bool | None) -> str | None:
     """Describe the columns, if the lines are rows of a table and not baskets."""
     widths = cells.list.len()
     width = widths.mode().max()
@@ -128,7 +133,7 @@ def _table_look(cells: pl.Series) -> str | None:
         names = [cell for cell in rows[start] if cell]
         if len(names) >= max(width - 1, 2):
             plausible = not any(map(is_amount, names)) and _first_stands_alone(rows[start:])
-            if plausible and (len(rows) >= _ENOUGH_BASKETS or any(numeric)):
+            if plausible and header is not False and (len(rows) >= _ENOUGH_BASKETS or any(numeric)):
                 return f"with the columns {listed(names)}"
             break
     repeated_ids = numeric[0] and below[0].is_duplicated().any()

@@ -69,7 +69,8 @@ def read_table(
     frame = pl.DataFrame({name: table.cells[table.find(name)] for name in names})
     if not table.is_text:
         return frame
-    frame = _without_non_data(frame.select(pl.all().str.strip_chars().replace("", None)), table)
+    frame = _stripped(frame)
+    frame = frame.filter(_holds_data(frame, table))
     kept = set(table.cells.columns) if text is True else set(map(table.find, text or ()))
 
     def converted(name: str) -> pl.Series:
@@ -81,18 +82,42 @@ def read_table(
     return pl.DataFrame({name: converted(name) for name in frame.columns})
 
 
-def _without_non_data(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
-    """Drop empty rows, and the headers that joining several files leaves among the rows."""
+def read_rows(
+    path: FilePath, *, separator: str | None, header: bool | None, encoding: str
+) -> Table:
+    """Do as `read_cells` does, but leave out the rows of a text file that are no data."""
+    table = read_cells(path, separator=separator, header=header, encoding=encoding)
+    if not table.is_text:
+        return table
+    cells = _stripped(table.cells)
+    kept = _holds_data(cells, table)
+    rows, line_of = kept.arg_true(), table.line_of
+    return table._replace(
+        cells=cells.filter(kept), line_of=line_of and (lambda row: line_of(rows[row]))
+    )
+
+
+def _stripped(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.select(pl.all().str.strip_chars().replace("", None))
+
+
+def _holds_data(frame: pl.DataFrame, table: Table) -> pl.Series:
+    """Mark all but empty rows, and the headers that joining several files leaves among the rows."""
     titles = [pl.nth(i).eq_missing(table.find(name)) for i, name in enumerate(frame.columns)]
     repeats = frame.select(repeat=pl.all_horizontal(titles)).to_series()
+    filled = frame.select(filled=pl.any_horizontal(pl.all().is_not_null())).to_series()
     if frame.width > 1 and repeats.any():
         warn(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header in {table.name}.")
-        frame = frame.filter(~repeats)
-    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+        return filled & ~repeats
+    return filled
 
 
 def read_basket_lines(
-    path: FilePath, *, separator: str | None = None, encoding: str = "utf-8"
+    path: FilePath,
+    *,
+    separator: str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
 ) -> pl.Series:
     """Read a file with a basket on each line, as a list of strings for each basket.
 
@@ -106,13 +131,15 @@ def read_basket_lines(
     separator
         The character between items. By default it is the comma, semicolon, tab or bar that the
         file uses, or else spaces; and a file that looks like a table with a header is refused.
+    header
+        Whether the first line is to be skipped. By default it is if it looks like a heading.
     encoding
         The encoding of a text file.
     """
     separator = None if separator is None else checked_separator(separator)
     content = read_content(path, encoding)
     if isinstance(content, bytes):
-        return parse_baskets(content, str(path), separator)
+        return parse_baskets(content, str(path), separator, header)
     lists = [column for column in content if column.dtype == pl.List]
     if len(lists) != 1:
         raise InputError(

@@ -10,7 +10,7 @@ from shoal.tables.wording import counted, shortened, warn
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", ".", "—")
 
 # What programs write for a gap. Unlike "None" or "?", these are seldom meant as a name.
-_EXPORTED_GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
+EXPORTED_GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
 
 # Marks that group thousands, whichever the decimal mark is.
 _GROUPING = " '\u2019\u00a0\u202f"
@@ -60,7 +60,7 @@ def warn_of_lookalikes(items: pl.Series) -> None:
     """Point out distinct `items` that look like gaps, or differ only in case or Unicode form."""
     items = items.cast(pl.String)
     plain = items.str.normalize("NFKC").str.to_lowercase()
-    if gaps := items.filter(items.is_in(_EXPORTED_GAPS)).to_list():
+    if gaps := items.filter(items.is_in(EXPORTED_GAPS)).to_list():
         warn(f"{gaps[0]!r} is counted as an item. If it stands for no item, empty those cells.")
     if (repeated := plain.is_duplicated()).any():
         first, second = items.filter(plain == plain.filter(repeated)[0]).head(2)

@@ -1,0 +1,32 @@
+"""A table of categories to rows of codes: each cell is the item "column=value"."""
+
+import numpy as np
+import polars as pl
+
+from shoal.association.rows import MISSING, Rows
+from shoal.association.vocabulary import Encoded, encode_column
+from shoal.errors import InputError
+
+_GAP = "missing"
+
+
+def encode_cells(
+    columns: dict[str, pl.Series], keep_gaps: bool
+) -> tuple[Encoded, dict[str, list[str]]]:
+    """Encode columns of text, and list the items of each."""
+    height, width = len(next(iter(columns.values()))), len(columns)
+    cells = np.empty((height, width), np.uint32)
+    items: dict[str, list[str]] = {}
+    for position, (name, column) in enumerate(columns.items()):
+        codes, values = encode_column(column.fill_null(_GAP) if keep_gaps else column)
+        earlier = sum(map(len, items.values()))
+        cells[:, position] = np.where(codes == MISSING, codes, codes + earlier)
+        items[name] = [f"{name}={value}" for value in values.labels]
+    names = pl.Series([item for own in items.values() for item in own], dtype=pl.String)
+    if (repeated := names.is_duplicated()).any():
+        raise InputError(
+            f"Two columns give the item {names.filter(repeated)[0]!r}. "
+            "Rename the one that has '=' in its name."
+        )
+    rows = Rows(np.arange(height + 1, dtype=np.int64) * width, cells.ravel())
+    return Encoded(rows, *encode_column(names)), items
