@@ -5,7 +5,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 # Another library's threads keep spinning after a call, and would slow the next runner.
 _SETTLE_SECONDS = 0.25
@@ -27,6 +27,13 @@ class Case:
     """Reduces a result to what `check` needs, outside the timing."""
 
 
+class SelfTimed(NamedTuple):
+    """What a runner returns if it works in another process, whose start is not to be counted."""
+
+    seconds: float
+    result: Any
+
+
 class WrongAnswerError(Exception):
     """Shoal's answer differs from its peers', or is worse."""
 
@@ -37,6 +44,8 @@ def _timed(case: Case, runner: Callable[[int], Any], turn: int) -> tuple[float, 
     start = time.perf_counter()
     result = runner(turn)
     seconds = time.perf_counter() - start
+    if isinstance(result, SelfTimed):
+        seconds, result = result
     return seconds, case.summarise(result)
 
 

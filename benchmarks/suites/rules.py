@@ -1,9 +1,15 @@
-"""Rules, from Python lists to the finished table, against pyfim and rusket.
+"""Rules, from Python lists to the finished table, against pyfim, R's arules and rusket.
 
-pyfim makes only rules with one consequent, and rusket only rules with any number, so each has its
-own cases.
+pyfim and arules make only rules with one consequent, and rusket only rules with any number, so they
+have their own cases. Each peer was timed once on every case. pyfim was the fastest on all, and
+arules took several times as long. So arules races only where it is quickest, and only if Rscript is
+on the PATH. It is timed inside R, from a list of baskets. On the largest results only pyfim's
+FP-Growth races, its Eclat being the slower there.
 """
 
+import shutil
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -16,13 +22,14 @@ import rusket
 
 import shoal
 from benchmarks.baskets import as_lists, rusket_itemsets, same_as_peers
-from benchmarks.harness import Case
+from benchmarks.harness import Case, SelfTimed
 
 # A set, its minimum count, and a confidence. That is just off a round number, because the peers
 # may round a rule that is exactly on the threshold either way.
 ONE_CONSEQUENT = [
     ("groceries", 3, 0.499999),
     ("chess", 1918, 0.899999),
+    ("chess", 1598, 0.899999),
     ("mushroom", 813, 0.899999),
     ("retail", 9, 0.499999),
     ("T10I4D100K", 20, 0.499999),
@@ -31,6 +38,8 @@ ONE_CONSEQUENT = [
     ("online_retail", 50, 0.899999),
     ("completejourney", 12, 0.499999),
 ]
+WITH_ARULES = {"groceries", "retail", "T10I4D100K"}
+WITHOUT_ECLAT = {("chess", 1598)}
 ANY_CONSEQUENT = [
     ("groceries", 3, 0.499999),
     ("chess", 2557, 0.899999),
@@ -43,9 +52,21 @@ def _totals(result: Any, n_baskets: int) -> tuple[int, ...]:
     """Return the number of rules, and the sum of their counts."""
     if isinstance(result, pl.DataFrame):
         return len(result), int(result["count"].sum())
+    if isinstance(result, tuple):
+        return result
     if isinstance(result, list):
         return len(result), sum(rule[2] for rule in result)
     return len(result), int(np.rint(result["support"].to_numpy() * n_baskets).sum())
+
+
+def _with_arules(baskets: list[list[Any]], min_count: int, confidence: float) -> SelfTimed:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "baskets.tsv")
+        path.write_text("".join("\t".join(map(str, basket)) + "\n" for basket in baskets))
+        script = Path(__file__).parents[1] / "arules.R"
+        command = ["Rscript", script, path, str(min_count), str(confidence)]
+        seconds, *totals = subprocess.check_output(command, text=True).split()
+    return SelfTimed(float(seconds), tuple(map(int, totals)))
 
 
 def _case(data: Path, name: str, min_count: int, confidence: float, single: bool) -> Case:
@@ -72,13 +93,14 @@ def _case(data: Path, name: str, min_count: int, confidence: float, single: bool
             return_metrics=["support", "confidence", "lift", "leverage"],
         )
 
-    pyfim = {
-        f"pyfim {mode}": partial(with_pyfim, getattr(fim, mode)) for mode in ("eclat", "fpgrowth")
-    }
+    modes = ("fpgrowth",) if (name, min_count) in WITHOUT_ECLAT else ("eclat", "fpgrowth")
+    peers = {f"pyfim {mode}": partial(with_pyfim, getattr(fim, mode)) for mode in modes}
+    if name in WITH_ARULES and shutil.which("Rscript"):
+        peers["arules"] = lambda _: _with_arules(baskets(), min_count, confidence)
     return Case(
         f"{name}, {min_count}, {confidence:.2g}, {'one' if single else 'any'} consequent",
         ours,
-        pyfim if single else {"rusket": with_rusket},
+        peers if single else {"rusket": with_rusket},
         partial(same_as_peers, noun="rules"),
         lambda result: _totals(result, len(baskets())),
     )

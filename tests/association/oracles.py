@@ -47,6 +47,46 @@ def naive_rules(baskets, min_count, min_confidence, min_lift=0, max_len=None, ma
     return rules
 
 
+def holding(baskets, items):
+    """Return the numbers of the baskets that hold all of `items`."""
+    return {number for number, basket in enumerate(baskets) if set(items) <= set(basket)}
+
+
+def obeys(left, right, limits):
+    """Say whether a rule is within `limits`, which are arguments of `association_rules`."""
+    for name, side in (("antecedent", set(left)), ("consequent", set(right))):
+        required = set(limits.get(f"{name}_has", ()))
+        allowed = set(limits.get(name, side)) | required
+        if not required <= side <= allowed or len(side) > limits.get(f"max_{name}", len(side)):
+            return False
+    length = len(left) + len(right)
+    fits = limits.get("min_len", 2) <= length <= limits.get("max_len", length)
+    return fits and not {*left, *right} & set(limits.get("ignore_items", ()))
+
+
+@st.composite
+def limited_baskets(draw):
+    """Draw baskets, and limits on the items and lengths of their rules that do not contradict."""
+    baskets = draw(basket_lists.filter(any))
+    items = draw(st.permutations(sorted({item for basket in baskets for item in basket})))
+    limits = {}
+    for name in ("antecedent_has", "consequent_has", "ignore_items"):
+        taken = draw(st.sampled_from([0, 0, 0, 1, 2]))
+        if taken and len(items) > taken:
+            limits[name], items = items[:taken], items[taken:]
+    needed = 0
+    for name in ("antecedent", "consequent"):
+        fewest = max(len(limits.get(f"{name}_has", ())), 1)
+        needed += fewest
+        if draw(st.booleans()):
+            limits[name] = draw(st.permutations(items))[: draw(st.integers(1, 7))]
+        if draw(st.integers(0, 2)) == 1:
+            limits[f"max_{name}"] = fewest + draw(st.integers(0, 2))
+    limits["max_len"] = needed + draw(st.sampled_from([9, 2, 1, 0]))
+    limits["min_len"] = min(draw(st.sampled_from([2, 2, 3, 4])), limits["max_len"])
+    return baskets, limits
+
+
 def itemsets_of(result):
     found = {tuple(items): count for items, count, _ in result.to_polars().iter_rows()}
     assert len(found) == len(result)

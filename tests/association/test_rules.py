@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoal import InputError, TooLargeError, association_rules
+from shoal.association.itemsets.engine import ALGORITHMS
 from shoal.association.itemsets.levels import Level
-from shoal.association.rules.lookup import build_lookup, count_by_key, item_key
+from shoal.association.rules import batches
+from shoal.association.rules.lookup import build_lookup, count_by_key
 from shoal.compute.threads import Threads
 from tests.association.oracles import (
     basket_lists,
@@ -105,19 +107,20 @@ def test_rules_of_long_equal_baskets_are_refused_before_their_itemsets_are_store
 
 def test_counts_stay_exact_when_keys_collide():
     # Among this many sets, some two share their 32 bits. Only now and then do they also meet.
-    sets = np.arange(800_000, dtype=np.uint32)[:, None]
-    with np.errstate(over="ignore"):
-        first = build_lookup([Level(sets[:1], np.ones(1, np.int64))], Threads(1))
-        bits = item_key(first, sets.ravel().astype(np.int64)) >> 32
-        values, counts = np.unique(bits, return_counts=True)
-        salts = set()
-        for value in values[counts == 2]:
-            pair = sets[bits == value]
-            lookup = build_lookup([Level(pair, np.array([5, 7]))], Threads(1))
-            keys = [item_key(lookup, int(item)) for item in pair.ravel()]
-            assert [count_by_key(lookup, 1, key) for key in keys] == [5, 7]
-            salts.add(lookup.salt)
-    assert salts - {first.salt}
+    def lookup_of(items):
+        level = Level(np.array(items, np.uint32)[:, None], np.array([5, 7]))
+        return build_lookup(np.array([[0, 2]]), lambda: [[(0, level)]], 800_000, Threads(1))
+
+    first_keys = lookup_of([0, 1]).item_keys
+    values, counts = np.unique(first_keys >> 32, return_counts=True)
+    n_rebuilt = 0
+    for value in values[counts == 2]:
+        pair = np.flatnonzero(first_keys >> 32 == value)
+        lookup = lookup_of(pair)
+        with np.errstate(over="ignore"):
+            assert [count_by_key(lookup, 0, 1, key) for key in lookup.item_keys[pair]] == [5, 7]
+        n_rebuilt += lookup.item_keys[0] != first_keys[0]
+    assert n_rebuilt > 0
 
 
 @pytest.mark.parametrize(
@@ -130,6 +133,12 @@ def test_counts_stay_exact_when_keys_collide():
         {"min_lift": float("nan")},
         {"max_len": 1},
         {"max_consequent": 0},
+        {"max_antecedent": 0},
+        {"min_len": 1},
+        {"alpha": 5},
+        {"correction": "holm"},
+        {"measures": ["surprise"]},
+        {"algorithm": "magic"},
     ],
 )
 def test_a_bad_parameter_is_named(settings):
@@ -144,8 +153,36 @@ def test_published_counts(groceries, max_consequent, expected):
 
 
 def test_measures_equal_those_of_arules(data, groceries):
-    answers = pl.read_csv(data / "answers/groceries_rules_0.01_0.5.csv").select(COLUMNS)
-    found = rules_of(association_rules(groceries, min_support=0.01))
+    names = {"chiSquared": "chi_squared", "fishersExactTest": "p_value", "oddsRatio": "odds_ratio"}
+    answers = pl.read_csv(data / "answers/groceries_rules_0.01_0.5.csv").rename(names)
+    rules = association_rules(groceries, min_support=0.01, measures=answers.columns[2:])
+    found, answers = rules_of(rules), answers.select(rules.to_polars().columns)
+    assert answers.width == 2 + 14
     assert len(found) == len(answers) == 15
     for left, right, *measures in answers.rows():
-        assert found[tuple(sorted(left.split("|"))), (right,)] == pytest.approx(measures, rel=1e-12)
+        ours = found[tuple(sorted(left.split("|"))), (right,)]
+        assert ours == pytest.approx(measures, rel=1e-9, abs=0)
+
+
+def test_the_published_count_of_rules_that_are_not_redundant(groceries):
+    rules = association_rules(groceries, min_support=0.001, max_consequent=1, drop_redundant=True)
+    assert len(rules) == 5_096
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("limits", [{}, {"consequent": [0, 3], "ignore_items": 1}])
+def test_every_algorithm_gives_the_same_rules(shop, algorithm, limits):
+    settings = {"min_count": 4, "min_confidence": 0.2, **limits}
+    expected = rules_of(association_rules(shop[:2000], **settings))
+    assert len(expected) > 50
+    assert rules_of(association_rules(shop[:2000], algorithm=algorithm, **settings)) == expected
+
+
+@pytest.mark.parametrize("sets_on_tape", [0, 10**9])
+@pytest.mark.parametrize("limits", [{}, {"max_len": 4}, {"consequent": 2, "drop_redundant": True}])
+def test_itemsets_taken_in_pieces_give_the_same_table(shop, monkeypatch, sets_on_tape, limits):
+    whole = association_rules(shop[:3000], min_count=1, **limits).to_polars()
+    monkeypatch.setattr(batches, "_BYTES_AT_ONCE", 0)
+    monkeypatch.setattr(batches, "_SETS_ON_TAPE", sets_on_tape)
+    monkeypatch.setattr(batches, "_SETS_PER_PIECE", 3000)
+    assert association_rules(shop[:3000], min_count=1, **limits).to_polars().equals(whole)

@@ -17,15 +17,20 @@ def _item(item: Any) -> str:
     return text if plain else repr(text)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, is_item: bool) -> str:
     if isinstance(value, list):
         return "{" + shortened(", ".join(map(_item, value))) + "}"
+    if value is None or isinstance(value, bool):
+        return "" if value is None else str(value)
+    if is_item:
+        return shortened(_item(value))
     return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
 
 
 def _shown(frame: pl.DataFrame) -> tuple[list[list[str]], str]:
     """Return the cells of the first rows, and a remark on the rest."""
-    rows = [list(map(_cell, row)) for row in frame.head(_SHOWN_ROWS).iter_rows()]
+    are_items = [name == "item" for name in frame.columns]
+    rows = [list(map(_cell, row, are_items)) for row in frame.head(_SHOWN_ROWS).iter_rows()]
     rest = frame.height - len(rows)
     return rows, f"and {counted(rest, 'more row')}" if rest else ""
 

@@ -1,16 +1,21 @@
 """What the miners return: tables of itemsets and of rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import polars as pl
 
 from shoal.association.display import as_html, as_text
+from shoal.association.rules.measures import measure_names, with_measures
 from shoal.association.thresholds import whole_number
+from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
 from shoal.tables.paths import FilePath
 from shoal.tables.wording import counted, listed
 from shoal.tables.write import write_table
+
+# The columns in which the least value is the best, or the first.
+RISING = ("p_value", "p_adjusted", "rank")
 
 
 class Result:
@@ -62,7 +67,8 @@ class Result:
         by
             The columns to sort by.
         descending
-            Their direction. By default numbers go from the largest down, and items upward.
+            Their direction. By default numbers go from the largest down, but p-values and
+            items upward. Nulls come last.
         """
         names = list(dict.fromkeys(by)) if isinstance(by, list | tuple) else [by]
         for name in names:
@@ -70,11 +76,12 @@ class Result:
                 raise InputError(
                     f"Cannot sort by {name!r}. The columns are: {listed(self._frame.columns)}."
                 )
-        falling = [
-            name not in self._item_columns if descending is None else descending for name in names
-        ]
-        ties = [name for name in self._item_columns if name not in names]
-        frame = self._frame.sort([*names, *ties], descending=falling + [False] * len(ties))
+        rising = (*self._item_columns, *RISING)
+        falling = [name not in rising if descending is None else descending for name in names]
+        ties = [name for name in self._item_columns if name in self._frame and name not in names]
+        frame = self._frame.sort(
+            [*names, *ties], descending=falling + [False] * len(ties), nulls_last=True
+        )
         return type(self)(frame, self.n_baskets, self.min_count)
 
     def head(self, n: int = 10) -> Self:
@@ -107,8 +114,24 @@ class Rules(Result):
     """Association rules.
 
     The columns are `antecedent`, `consequent`, `count`, `support`, `confidence`, `lift` and
-    `leverage`.
+    `leverage`, and then any that were asked for. Negative rules also have `antecedent_negated` and
+    `consequent_negated`.
     """
 
     _noun = "rule"
-    _item_columns = ("antecedent", "consequent")
+    _item_columns = ("antecedent", "consequent", "antecedent_negated", "consequent_negated")
+
+    def with_measures(self, measures: str | Iterable[str] = "all") -> Self:
+        """Return the rules with further columns, named as in `association_rules`."""
+        frame = with_measures(self._frame, self.n_baskets, measure_names(measures), Threads(1))
+        return type(self)(frame, self.n_baskets, self.min_count)
+
+
+class Recommendations(Result):
+    """Ranked items, each with its `score` and the strongest rule that leads to it."""
+
+    _noun = "recommendation"
+    _item_columns = ("cart", "item")
+
+    def _title(self) -> str:
+        return f"{counted(len(self), self._noun)} from {counted(self.n_baskets, 'basket')}"

@@ -1,23 +1,21 @@
-"""From frequent itemsets to the table of their rules.
+"""From a request to notes of all its rules.
 
-Rules are counted before any is stored, so that too many are refused at no cost in memory, and each
-thread writes straight to its rows of the result. Rules with sides of the same two lengths form a
-block, whose sides are matrices. Blocks go by the length of the itemset, then of the consequent.
+A note is a fraction of the size of a finished rule, so too many are refused at little cost in
+memory, and the tables of counts are gone before the result is written.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from shoal.association.itemsets.levels import Level
-from shoal.association.rows import starts_of
-from shoal.association.rules.lookup import build_lookup
-from shoal.association.rules.splits import Criteria, Measures, Output, Path, split_sets
-from shoal.association.vocabulary import Vocabulary
+from shoal.association.rules.constraints import Shape
+from shoal.association.rules.families import Family, Search, families, prepare
+from shoal.association.rules.lookup import Lookup
+from shoal.association.rules.splits import NOTE, Plan, new_scratch, split_sets
+from shoal.association.rules.table import Find
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import spans
 from shoal.compute.observer import Progress, report
@@ -25,83 +23,16 @@ from shoal.compute.threads import Threads, stop_flag
 from shoal.errors import TooLargeError
 
 _SETS_PER_TASK = 16_384
+_FIRST_NOTES = 1 << 18
 
 # With no more possible rules than this, the work is over before another thread could wake.
 _RULES_TO_SHARE = 50_000
 
 
-class _Task(NamedTuple):
-    """Some itemsets of one length, and a mark on each that may have rules."""
-
-    level: Level
-    fruitful: Array
-
-    @property
-    def length(self) -> int:
-        return int(self.level.sets.shape[1])
-
-
-class _Blocks:
-    """Where the rules of each task go, given their numbers by the size of the consequent.
-
-    A place has three parts: among the rows, the antecedents' cells and the consequents' cells.
-    """
-
-    def __init__(self, tasks: list[_Task], sizes: Array) -> None:
-        self.heights = np.zeros((sizes.shape[1], sizes.shape[1]), np.int64)
-        self._earlier = []
-        for task, own in zip(tasks, sizes, strict=True):
-            self._earlier.append((task.length, self.heights[task.length].copy()))
-            self.heights[task.length] += own
-        length, size = np.indices(self.heights.shape)
-        self._widths = np.stack([np.ones_like(size), length - size, size])
-        bounds = np.stack([starts_of((self.heights * width).ravel()) for width in self._widths])
-        self._starts = bounds[:, :-1].reshape(self._widths.shape)
-        self.ends = bounds[:, -1]
-
-    def starts_of_task(self, number: int) -> Array:
-        """Return the place of a task's first rule with each size of consequent."""
-        length, earlier = self._earlier[number]
-        starts: Array = self._starts[:, length] + earlier * self._widths[:, length]
-        return starts
-
-    def table(self, output: Output, vocabulary: Vocabulary, block: Sequence[int]) -> pl.DataFrame:
-        """Return the rules with one length of itemset and one of consequent."""
-        length, size = block
-        height = self.heights[length, size]
-        row, left, right = self._starts[:, length, size]
-
-        def side(cells: Array, width: int) -> pl.Series:
-            return vocabulary.lists(cells[: height * width].reshape(height, width))
-
-        return pl.DataFrame(
-            {
-                "antecedent": side(output.antecedents[left:], length - size),
-                "consequent": side(output.consequents[right:], size),
-                **{name: whole[row:][:height] for name, whole in output.measures._asdict().items()},
-            }
-        )
-
-
-def rules_table(
-    levels: list[Level],
-    vocabulary: Vocabulary,
-    criteria: Criteria,
-    max_results: int,
-    threads: Threads,
-) -> pl.DataFrame:
-    """Return the rules of `levels`, which hold the codes of all frequent itemsets."""
-    splitter = _Splitter(levels, vocabulary, criteria, max_results, threads)
-    sizes = splitter.count()
-    if not sizes.any():
-        side = pl.Series(dtype=pl.List(vocabulary.dtype))
-        measures = splitter.nowhere.measures._asdict()
-        return pl.DataFrame({"antecedent": side, "consequent": side, **measures})
-    blocks = _Blocks(splitter.tasks, sizes)
-    output = _allocate(vocabulary.cells, *blocks.ends)
-    splitter.write(output, blocks)
-    filled = np.argwhere(blocks.heights).tolist()
-    return pl.concat(splitter.threads.map(partial(blocks.table, output, vocabulary), filled))
+def find_rules(shape: Shape, search: Search) -> list[Find]:
+    """Return the rules of `shape` that meet the criteria of `search`."""
+    splitter = _Splitter(search)
+    return [find for family in families(shape, search) for find in splitter.split(family)]
 
 
 def check_size(n_rules: float, max_results: int) -> None:
@@ -109,75 +40,68 @@ def check_size(n_rules: float, max_results: int) -> None:
     if n_rules > max_results:
         raise TooLargeError(
             f"There are more than {max_results:,} rules. Raise `min_support`, `min_count`, "
-            "`min_confidence` or `min_lift`, or limit their length with `max_len` or "
-            "`max_consequent`. If memory allows, raise `max_results`."
+            "`min_confidence` or `min_lift`, limit their length with `max_len` or "
+            "`max_consequent`, or allow fewer items with `consequent`. If memory allows, raise "
+            "`max_results`."
         )
 
 
-def _allocate(cells: Array, n_rules: int, n_antecedent: int, n_consequent: int) -> Output:
-    measures = Measures(np.empty(n_rules, np.int64), *np.empty((4, n_rules)))
-    sides = np.empty(n_antecedent, cells.dtype), np.empty(n_consequent, cells.dtype)
-    return Output(cells, *sides, measures, *np.zeros((3, 0), np.int64))
-
-
 class _Splitter:
-    """Runs the kernel over all itemsets: once to count their rules, and once to write them."""
+    """Runs the kernel over the itemsets of one family after another, and counts all their rules."""
 
-    def __init__(
-        self,
-        levels: list[Level],
-        vocabulary: Vocabulary,
-        criteria: Criteria,
-        max_results: int,
-        threads: Threads,
-    ) -> None:
-        possible = sum(len(level.counts) << level.sets.shape[1] for level in levels)
-        self.shared = possible > _RULES_TO_SHARE
-        self.threads = threads if self.shared else Threads(1)
-        self.lookup = build_lookup(levels[:-1], self.threads)
-        self.tasks = [
-            _Task(Level(sets[span], counts[span]), np.ones(span.stop - span.start, np.bool_))
-            for sets, counts in levels[1:]
-            for span in spans(len(counts), _SETS_PER_TASK)
-        ]
-        self.n_sizes = len(levels) + 1
-        self.nowhere = _allocate(vocabulary.cells, 0, 0, 0)
-        self.criteria = criteria
-        self.max_results = max_results
+    def __init__(self, search: Search) -> None:
+        self.search = search
         self.stop = stop_flag()
+        self.own = threading.local()
         self.lock = threading.Lock()
+        self.n_rules = self.n_sets = 0
 
-    def count(self) -> Array:
-        """Return each task's number of rules, by the size of the consequent."""
-        n_found = n_done = 0
+    def split(self, family: Family) -> Iterator[Find]:
+        shape, sizes = family.shape, family.sets.sizes
+        if not sizes.any():
+            return
+        shared = sizes @ 2.0 ** np.arange(len(sizes)) > _RULES_TO_SHARE
+        threads = self.search.threads if shared else Threads(1)
+        split_task = partial(self._split_task, family, *prepare(family, self.search, threads))
+        self.n_sets = 0
+        for levels in family.sets.walk():
+            tasks = [
+                Level(sets[span], counts[span])
+                for sets, counts in levels
+                if sets.shape[1] + shape.n_required >= shape.shortest
+                for span in spans(len(counts), _SETS_PER_TASK)
+            ]
+            finds = threads.map(split_task, tasks, self.stop if shared else None)
+            yield from (find for find in finds if len(find.notes))
 
-        def count_task(task: _Task) -> Array:
-            nonlocal n_found, n_done
-            sizes = np.zeros(self.n_sizes, np.int64)
-            self._split(task, self.nowhere._replace(next_row=sizes), self.max_results - n_found)
-            with self.lock:
-                n_found += int(sizes.sum())
-                n_done += 1
-            check_size(n_found, self.max_results)
-            report(Progress("Finding rules", n_done, len(self.tasks)))
-            return sizes
+    def _split_task(self, family: Family, plan: Plan, lookup: Lookup, level: Level) -> Find:
+        notes, sizes = self._note_rules(level, plan, lookup)
+        with self.lock:
+            self.n_sets += len(level.counts)
+        report(Progress("Finding rules", self.n_sets, int(family.sets.sizes.sum())))
+        if len(notes) < len(level.counts):
+            # Most of these sets have no rule, and need not stay in memory.
+            level = Level(level.sets.take(notes["row"], axis=0), level.counts[notes["row"]])
+            notes["row"] = np.arange(len(notes))
+        return Find(level, notes, sizes, family.shape.left.required, family.shape.right.required)
 
-        sizes = self.threads.map(count_task, self.tasks, self.stop if self.shared else None)
-        return np.array(sizes, np.int64).reshape(len(self.tasks), self.n_sizes)
+    def _note_rules(self, level: Level, plan: Plan, lookup: Lookup) -> tuple[Array, Array]:
+        criteria, most = self.search.criteria, self.search.limits.max_results
 
-    def write(self, output: Output, blocks: _Blocks) -> None:
-        """Write each task's rules to their places in `output`."""
+        def run(notes: Array) -> tuple[int, Array]:
+            sizes, room = np.zeros(level.length + 1, np.int64), most - self.n_rules
+            work = new_scratch(), notes, sizes, room, self.stop
+            return split_sets(level, lookup, plan, criteria, *work), sizes
 
-        def write_task(number: int) -> None:
-            row, antecedent, consequent = blocks.starts_of_task(number)
-            own = output._replace(
-                next_row=row, next_antecedent=antecedent, next_consequent=consequent
-            )
-            self._split(self.tasks[number], own, self.max_results)
-
-        numbers = [number for number, task in enumerate(self.tasks) if task.fruitful.any()]
-        self.threads.map(write_task, numbers, self.stop if self.shared else None)
-
-    def _split(self, task: _Task, output: Output, room: int) -> None:
-        path = Path(*np.zeros((4, self.n_sizes), np.int64))
-        split_sets(*task, self.lookup, self.criteria, path, output, room, self.stop)
+        if not hasattr(self.own, "notes"):
+            self.own.notes = np.empty(_FIRST_NOTES, NOTE)
+        found, sizes = run(self.own.notes)
+        if found > len(self.own.notes):
+            check_size(self.n_rules + found, most)
+            self.own.notes = np.empty(found + found // 2, NOTE)
+            found, sizes = run(self.own.notes)
+        with self.lock:
+            self.n_rules += found
+        check_size(self.n_rules, most)
+        # NumPy would copy records a field at a time.
+        return self.own.notes[:found].view(np.uint32).copy().view(NOTE), sizes

@@ -1,0 +1,67 @@
+"""Finding the items that a caller names."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from shoal.association.baskets import Baskets
+from shoal.association.rows import MISSING
+from shoal.association.vocabulary import Vocabulary, as_list, encode_values
+from shoal.compute.arrays import Array
+from shoal.errors import InputError
+from shoal.tables.wording import listed, shortened
+
+
+def translate(given: Vocabulary, known: Vocabulary) -> Array:
+    """Return the code that each of the `given` items has among the `known`, or `MISSING`.
+
+    A number and its spelling are one item here, since files and commands hold ids as text.
+    """
+    wanted, labels = given.labels, known.labels
+    if len(wanted) == 0 or len(labels) == 0:
+        return np.full(len(wanted), MISSING, np.uint32)
+    if wanted.dtype.is_numeric() and labels.dtype.is_float():
+        wanted = wanted.cast(labels.dtype)
+    if wanted.dtype != labels.dtype:
+        wanted, labels = wanted.cast(pl.String), labels.cast(pl.String)
+        codes = wanted.replace_strict(labels, pl.Series(known.codes), default=MISSING)
+        return codes.cast(pl.UInt32).to_numpy()
+    places = labels.search_sorted(wanted).clip(upper_bound=len(labels) - 1)
+    found = (labels.gather(places) == wanted).to_numpy()
+    return np.where(found, places.to_numpy(), MISSING).astype(np.uint32)
+
+
+def codes_named(baskets: Baskets, parameter: str, items: Any, columns: bool = True) -> list[int]:
+    """Return the codes of `items`. With `columns`, a table's column stands for all its items."""
+    names = as_list(items)
+    places, given = encode_values(names)
+    known = translate(given, baskets.vocabulary)
+    codes: set[int] = set()
+    for name, place in zip(names, places, strict=True):
+        if place != MISSING and known[place] != MISSING:
+            codes.add(int(known[place]))
+        elif name not in baskets.columns:
+            hint = suggestion(baskets.vocabulary, name, baskets.columns)
+            raise InputError(f"`{parameter}` names {name!r}, which is in no basket.{hint}")
+        elif columns:
+            codes.update(codes_named(baskets, parameter, baskets.columns[name]))
+        else:
+            raise InputError(
+                f"`{parameter}` takes items, but {name!r} is a column. "
+                f"Its items are: {listed(baskets.columns[name])}."
+            )
+    return sorted(codes)
+
+
+def suggestion(vocabulary: Vocabulary, name: Any, others: Iterable[str] = ()) -> str:
+    """Return a sentence that offers the names that are most like `name`, or nothing."""
+    labels = [*others, *map(str, vocabulary.labels)]
+    spellings = {label.strip().casefold(): label for label in reversed(labels)}
+    wanted = str(name).strip().casefold()
+    close = [wanted] if wanted in spellings else [key for key in spellings if wanted in key]
+    close = sorted(close, key=len)[:3] or get_close_matches(wanted, spellings, n=3, cutoff=0.75)
+    offers = " or ".join(repr(shortened(spellings[key])) for key in close)
+    return f" Did you mean {offers}?" if close else ""
