@@ -1,0 +1,1 @@
+"""Recommending items for carts, from rules between pairs of items."""
