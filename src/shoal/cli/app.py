@@ -10,6 +10,7 @@ from shoal import __version__
 from shoal.cli.cluster import cluster
 from shoal.cli.interrupt import exiting_on_interrupt
 from shoal.cli.itemsets import itemsets
+from shoal.cli.recommend import recommend
 from shoal.cli.rules import rules
 
 app = typer.Typer(
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (cluster, itemsets, rules):
+for command in (cluster, itemsets, rules, recommend):
     app.command(no_args_is_help=True)(command)
 
 

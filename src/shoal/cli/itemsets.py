@@ -1,9 +1,24 @@
 """`shoal itemsets`: the sets of items that many baskets hold."""
 
-from typer import Context
+from typing import Annotated
 
-from shoal.cli import options
+from typer import Context, Option
+
+from shoal.cli import basket_input, options
 from shoal.cli.running import running
+
+Kind = Annotated[
+    str,
+    Option(
+        "--kind",
+        metavar="KIND",
+        help="all; closed, the sets that no item can join without lowering the count; or maximal, "
+        "those that no item can join and still meet the threshold.",
+    ),
+]
+Top = Annotated[
+    int | None, Option(metavar="N", help="Only the N most frequent sets. It needs no threshold.")
+]
 
 
 def itemsets(
@@ -11,33 +26,47 @@ def itemsets(
     file: options.BasketFile,
     min_support: options.MinSupport = None,
     min_count: options.MinCount = None,
+    top: Top = None,
+    kind: Kind = "all",
+    algorithm: options.Algorithm = "auto",
     max_len: options.MaxLen = None,
     basket: options.BasketColumn = None,
     item: options.ItemColumn = None,
+    table: basket_input.Table = False,
+    bins: basket_input.Bins = None,
+    edges: basket_input.Edges = None,
+    columns: basket_input.Columns = None,
+    exclude: basket_input.Exclude = None,
+    keep_gaps: basket_input.KeepGaps = False,
     output: options.Output = None,
     show: options.Show = 20,
     max_results: options.MaxResults = options.MAX_RESULTS,
     separator: options.Separator = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
     encoding: options.Encoding = "utf-8",
     n_jobs: options.Jobs = None,
 ) -> None:
     """List the sets of items that are often in one basket.
 
-    Give --min-support or --min-count. The most frequent sets come first.
+    Give --min-support, --min-count or --top. The most frequent sets come first.
     """
     with running(context, file, output, n_jobs) as screen:
         from shoal.association.itemsets.frequent import frequent_itemsets
-        from shoal.cli.basket_summary import read_baskets, show_itemsets
+        from shoal.cli.basket_summary import show_itemsets
         from shoal.compute.progress import progress_bar
 
-        baskets = read_baskets(file, basket, item, separator, encoding)
+        baskets = basket_input.read_baskets(context)
         with progress_bar(screen.notes):
             found = frequent_itemsets(
                 baskets,
                 min_support=min_support,
                 min_count=min_count,
+                kind=kind,
+                algorithm=algorithm,
                 max_len=max_len,
+                top=top,
                 max_results=max_results,
                 n_jobs=n_jobs,
             )
-        show_itemsets(screen, baskets, found, show)
+        show_itemsets(screen, baskets, found, show, kind)

@@ -29,6 +29,17 @@ Separator = Annotated[
 Encoding = Annotated[
     str, Option(metavar="NAME", help="The file's encoding. Excel often saves cp1252.")
 ]
+Header = Annotated[
+    bool | None,
+    Option(
+        "--header/--no-header",
+        help="Whether the first line holds names and not data. [default: judged by its look]",
+        show_default=False,
+    ),
+]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="'.' or ','. [default: found from the numbers]")
+]
 
 # The library has the same default, in a module that is too slow to import for `--help`.
 MAX_RESULTS = 20_000_000
@@ -60,6 +71,13 @@ MinCount = Annotated[
     int | None, Option(metavar="N", help="The same threshold as a number of baskets.")
 ]
 MaxLen = Annotated[int | None, Option(metavar="N", help="The most items in a result.")]
+Algorithm = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="The miner: auto, apriori, fpgrowth, eclat, charm, partition, rarm, ais or setm.",
+    ),
+]
 MaxResults = Annotated[
     int, Option(metavar="N", help="Stop with an error if there are more results than this.")
 ]
