@@ -1,8 +1,8 @@
 """AIS, the first algorithm for association rules: candidates are made during the scan.
 
 Pass k finds in each basket the frequent sets of length k - 1, and extends each by every later item
-of that basket. The extension gets a counter, if it has none yet. Nothing is pruned by its subsets, so
-any extension that occurs even once takes memory, and the method is slow by nature. It is refused
+of that basket. The extension gets a counter, if it has none yet. Nothing is pruned by its subsets,
+so any extension that occurs even once takes memory, and the method is slow by nature. It is refused
 when the counters of one pass outgrow their table.
 
 This is the form that extends by one item in a pass, as Agrawal and Srikant (1994) give it.
@@ -37,7 +37,7 @@ _FULL = -1
 class _Known(NamedTuple):
     """The frequent sets so far, as a tree whose nodes are numbered level by level.
 
-    A node adds the item `ranks[node]` to its parent, and its own children start at `children[node]`.
+    A node adds the item `ranks[node]` to its parent, and its children start at `children[node]`.
     The nodes of the last level, which are the frontier, have no children yet.
     """
 

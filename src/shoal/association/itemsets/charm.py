@@ -32,15 +32,16 @@ from shoal.association.itemsets.subsumption import (
     with_room_for_one,
 )
 from shoal.association.itemsets.workspace import count_of, grown, packed, slot_of, sort_entries
-from shoal.association.thresholds import optional_limit
+from shoal.association.thresholds import DEFAULT_MAX_RESULTS
 from shoal.compute.arrays import Array
 from shoal.compute.bits import unsigned
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.observer import Progress, report
 
 _STEPS_PER_CALL = 30_000_000
+_STEPS_PER_MEMBER = 100
 
-# The key of a tidset is the sum of its rows' tokens: a hash in the upper half, the count in the lower.
+# A tidset's key is the sum of its rows' tokens: a hash in the upper half, the count in the lower.
 _COUNT = 0xFFFFFFFF
 
 _MEMBER = np.dtype([(name, np.int64) for name in ("rank", "key", "start", "end")])
@@ -62,7 +63,7 @@ _CURSOR = np.dtype([(name, np.int64) for name in ("depth", "members", "cells")])
 class _Stack(NamedTuple):
     """The classes on the current path. `order` has each member's count and place, `packed`.
 
-    A member that has left its class has a key of 0. The first class is the items, and their lists are
+    A member that has left its class has a key of 0. The first class is the items, whose lists are
     in the database. `tokens` and `marks` go by row, and `places` by item.
     """
 
@@ -82,7 +83,8 @@ def mine(job: Job) -> list[Level]:
     items = job.frequent_items()
     database = build_database(job.baskets, job.counts, items)
     # Frequent pairs can far outnumber the closed sets.
-    pairs = count_pairs(job.with_limits(max_results=optional_limit("", None)), database)
+    most_pairs = max(job.limits.max_results, DEFAULT_MAX_RESULTS)
+    pairs = count_pairs(job._replace(kind="all").with_limits(max_results=most_pairs), database)
     stack, closed = _first_class(database), no_closed_sets(len(items), job.most_itemsets())
     cursor = stack.cursor[0]
     while cursor["depth"] >= 0:
@@ -157,7 +159,7 @@ def _search(
 
 @inline
 def _ask_for_room(pairs: Pairs, stack: _Stack, parent: Any, member: Any) -> int:
-    """Note in the cursor what the class below `member` may need, and return its cells."""
+    """Note in the cursor what the class below `member` may need. Return the steps it takes."""
     cursor, cells = stack.cursor[0], 0
     if cursor.depth == 0:
         for entry in pairs.entries[pairs.starts[member.rank] : pairs.starts[member.rank + 1]]:
@@ -167,7 +169,7 @@ def _ask_for_room(pairs: Pairs, stack: _Stack, parent: Any, member: Any) -> int:
             cells += stack.members[slot_of(entry)].end - stack.members[slot_of(entry)].start
     # Tidsets become diffsets in the space after them.
     cursor.members, cursor.cells = 2 * parent.end - parent.next, parent.top + 2 * cells + 1
-    return cells + member.end - member.start + 100
+    return int(cells + member.end - member.start + _STEPS_PER_MEMBER)
 
 
 @inline

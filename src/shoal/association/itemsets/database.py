@@ -62,7 +62,7 @@ def build_database(baskets: Rows, counts: Array, items: Array) -> Database:
 
 
 def distinct_baskets(baskets: Rows, counts: Array, items: Array) -> tuple[Rows, Array]:
-    """Return the baskets with two or more of `items`, to be read by `span_of`, and their weights."""
+    """Return the baskets with two or more of `items`, for `span_of` to read, and their weights."""
     ranks = np.full(len(counts), MISSING, np.uint32)
     ranks[items] = np.arange(len(items))
     n_baskets = len(baskets.starts) - 1

@@ -1,13 +1,13 @@
 """FP-Growth: frequent itemsets from conditional trees, with no candidates.
 
-The baskets are merged into a prefix tree, commonest items first (`fptree`). The paths above the nodes
-of an item are the baskets that hold it. Their frequent items make its conditional tree, which is
-mined in the same way. A tree that is a single path needs no more trees: any choice of its nodes has
-the count of the deepest. An item that is on all the paths stays out of the tree, as a perfect
-extension (`tape`).
+The baskets are merged into a prefix tree, commonest items first (`fptree`). The paths above the
+nodes of an item are its baskets. Their frequent items make its conditional tree, which keeps their
+order and is mined in the same way. A tree that is a single path needs no more trees: any choice of
+its nodes has the count of the deepest. An item that is on all the paths stays out of the tree, as a
+perfect extension (`tape`).
 
-An itemset costs two walks up the paths of its last item. Threads share the first tree, and each has a
-stack of conditional ones.
+An itemset costs two walks up the paths of its last item. Threads share the first tree, and each has
+a stack of conditional ones.
 
 Han, Pei and Yin, "Mining frequent patterns without candidate generation", 2000.
 """

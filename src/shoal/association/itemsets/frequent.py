@@ -42,8 +42,8 @@ def frequent_itemsets(
     Parameters
     ----------
     baskets
-        `Baskets`, anything that `Baskets.from_lists` takes, or a `SupportTrie`, for which "auto"
-        means "rarm".
+        `Baskets`, anything that `Baskets.from_lists` takes, or a `SupportTrie`. From that, "auto"
+        finds all the sets by "rarm".
     min_support
         The least share of the baskets that must hold a set, above 0 and at most 1.
     min_count
@@ -51,8 +51,9 @@ def frequent_itemsets(
     kind : {"all", "closed", "maximal"}
         A set is closed if every item that is added to it lowers its count, and maximal if every
         item that is added takes it below the threshold.
-    algorithm : {"auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais", "setm"}
-        All give the same sets, and "auto" is the fastest. "ais" and "setm" are slow by nature.
+    algorithm
+        "auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais" or "setm". All
+        give the same sets. The last two are slow by nature, and refuse to outgrow their memory.
     max_len
         The most items in a set. It only leaves sets out: one that is not closed or maximal does
         not become so by having `max_len` items.
@@ -96,7 +97,7 @@ def frequent_itemsets(
     pairs = getattr(baskets, "pairs", None) if hasattr(baskets, "baskets") else None
     if pairs is not None:
         baskets = cast("SupportTrie", baskets).baskets
-        algorithm = "rarm" if algorithm == "auto" else algorithm
+        algorithm = "rarm" if (algorithm, kind, top) == ("auto", "all", None) else algorithm
     baskets = as_baskets(cast(Any, baskets))
     if min_support is None and min_count is None:
         if top is None:

@@ -74,7 +74,7 @@ def key_of(items: Array) -> Any:
 
 @inline
 def find_without(index: Index, items: Array, key: int, skipped: int) -> Any:
-    """Return the row of the set `items`, whose key is given, less one position. It is -1 if none."""
+    """Return the row of the set `items`, whose key is given, less one position, or else -1."""
     slot = _locate(index, items, key - scrambled(items[unsigned(skipped)]), skipped)
     return (index.slots[slot] & 0xFFFFFFFF) - 1
 

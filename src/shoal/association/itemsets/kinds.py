@@ -60,7 +60,7 @@ def _without_absorbed(job: Job, levels: list[Level]) -> list[Level]:
 
 @kernel
 def _strike_subsets(index: Index, maximal: bool, kept: Array, longer: Level) -> None:
-    """Strike the sets that are one item short of a `longer` one, and as frequent unless `maximal`."""
+    """Strike each set that is one item short of a `longer` one: if `maximal`, or as frequent."""
     for row in range(len(longer.counts)):
         items = longer.sets[row]
         key = key_of(items)

@@ -1,7 +1,7 @@
 """The loop that the level-wise miners share, and what they tell an observer.
 
-Inside these miners an item is its rank, a set has its rarest item first, and the sets of a level are
-in ascending order. So the sets that share a prefix lie together, and that prefix is rare.
+Inside these miners an item is its rank, a set has its rarest item first, and the sets of a level
+are in ascending order. So the sets that share a prefix lie together, and that prefix is rare.
 """
 
 from collections.abc import Callable
@@ -79,7 +79,7 @@ def combined(passes: list[Pass]) -> Pass:
 
 
 def climb(job: Job, algorithm: str, items: Array, step: Callable[[Level], Pass]) -> list[Level]:
-    """Start from the frequent `items`, and `step` from each level to the next until one is empty."""
+    """Start from the frequent `items`, and `step` from level to level until one is empty."""
     codes = np.flatnonzero(job.counts).astype(np.uint32)
     singles = judged(Level(codes[:, None], job.counts[codes]), job.limits.min_count)
     _report(job, algorithm, singles, np.arange(len(job.counts)))

@@ -1,9 +1,9 @@
 """Partition: the exact itemsets in two scans, with one part of the baskets in memory at a time.
 
 A set that is frequent overall is frequent, at the same share, in at least one part. The first scan
-mines each part at that share, by intersecting lists of baskets (`eclat`). The second counts the union
-of what was found (`scan`). A part that is small or unlike the rest has many sets that are frequent
-only there, so the parts must be balanced.
+mines each part at that share, by intersecting lists of baskets (`eclat`). The second counts the
+union of what was found (`scan`). A part that is small or unlike the rest has many sets that are
+frequent only there, so the parts must be balanced.
 
 Savasere, Omiecinski and Navathe, "An efficient algorithm for mining association rules in large
 databases", 1995.
@@ -98,7 +98,7 @@ def mine_blocks(
 
 
 def _in_ranks(levels: list[Level], whole: Job, items: Array) -> list[Level]:
-    """Rank the items of the candidates, drop those with an infrequent one, and clear the counts."""
+    """Rank the candidates' items, drop those with an infrequent one, and clear the counts."""
     ranks = np.full(len(whole.counts), len(items), np.uint32)
     ranks[items] = np.arange(len(items))
     ranked = relabelled(levels, ranks, whole.threads)
@@ -109,7 +109,7 @@ def _in_ranks(levels: list[Level], whole: Job, items: Array) -> list[Level]:
 
 
 def _parts(source: BlockSource[Rows], n_baskets: int, whole: Job, stage: str) -> Iterator[Job]:
-    """Scan the source. Blocks are joined so that no part has under half of the mean block's size."""
+    """Scan the source, joining blocks so that no part is under half the size of the mean block."""
     least = max(n_baskets // (2 * max(len(source), 1)), 1)
     held: list[Rows] = []
     n_held, n_left = 0, n_baskets

@@ -43,7 +43,7 @@ def _write(items: Array, cells: Array, records: Array, output: Output) -> None:
 
 @kernel
 def _expand_paths(records: Array, items: Array, cells: Array, held: Array, output: Output) -> None:
-    """`held` has the current set in ascending order: each item's code, and its place in the path."""
+    """`held` has the current set in ascending order: each item's code, and place in the path."""
     at = length = 0
     while at < len(records):
         shared, kept = records[at], 0

@@ -48,7 +48,7 @@ def mine(job: Job) -> list[Level]:
 
 
 def build_trie(baskets: Rows, counts: Array, threads: Threads) -> Pairs:
-    """Count every pair of codes that occurs. With `counts`, which is its first level, it is the trie."""
+    """Count every pair of codes that occurs: the trie's second level. Its first is `counts`."""
     codes = np.arange(len(counts))
     if len(codes) == 0:
         return Pairs(np.zeros(1, np.int64), np.zeros(0, np.int64))

@@ -44,7 +44,8 @@ def count_candidates(database: Database, sets: Array, stop: Array) -> Array:
     counts = np.zeros(len(sets), np.int64)
     if len(sets) == 0:
         return counts
-    tree = _Tree(*np.empty((4, sets.size - len(sets) + 1), np.uint32), sets[:, -1].copy())
+    ranks, depths, skips, leaves = np.empty((4, sets.size - len(sets) + 1), np.uint32)
+    tree = _Tree(ranks, depths, skips, leaves, sets[:, -1].copy())
     n_nodes = _plant(frozen(sets), tree, np.empty(sets.shape[1], np.int64))
     columns = aligned((len(database.counts), _WORDS), np.int64)
     masks = aligned((sets.shape[1], _WORDS), np.int64)

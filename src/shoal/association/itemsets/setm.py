@@ -16,7 +16,7 @@ import numpy as np
 
 from shoal.association.itemsets.database import Database, build_database
 from shoal.association.itemsets.job import Job
-from shoal.association.itemsets.levels import Level
+from shoal.association.itemsets.levels import Level, size_of
 from shoal.association.itemsets.levelwise import Pass, climb, combined, extended, judged
 from shoal.association.rows import Rows, starts_of
 from shoal.compute.arrays import Array
@@ -50,6 +50,7 @@ def mine(job: Job) -> list[Level]:
             parents, ranks = np.divmod(candidates[starts], len(items))
             counted = extended(level, first + parents, ranks, counts)
             passes.append(judged(counted, job.limits.min_count))
+            job.check_size(size_of([done.frequent for done in passes]))
             if counted.length < job.limits.max_len:
                 frequent, sizes = counts >= job.limits.min_count, np.diff(starts, append=len(rows))
                 heights.append(sizes[frequent])

@@ -19,9 +19,9 @@ from shoal.tables.wording import counted
 class SupportTrie:
     """The count of every item and every pair of items, kept up to date as baskets arrive.
 
-    It needs no threshold. Give it to `frequent_itemsets` in place of baskets, with any threshold and
-    as often as you like: RARM then reads the sets of one and two items from it, with no scan. It
-    keeps the baskets too, for longer sets.
+    It needs no threshold. Give it to `frequent_itemsets` in place of baskets, with any threshold
+    and as often as you like: RARM then reads the sets of one and two items from it, with no scan.
+    It keeps the baskets too, for longer sets.
 
     Parameters
     ----------
