@@ -88,10 +88,10 @@ def test_items_that_never_meet_are_found_and_those_that_attract_are_not():
 
 
 def test_threads_batches_and_miners_change_nothing(shop, monkeypatch):
-    settings = {"max_len": 3, "min_expected": 2, "correction": "none", "measures": "zhang"}
+    settings = {"max_len": 3, "min_expected": 2, "correction": "none", "ignore_items": 1}
     one = negative_rules(shop, n_jobs=1, **settings)
     assert len(one) > 0
-    other = negative_rules(shop, n_jobs=8, algorithm="apriori", **settings)
+    other = negative_rules(shop, n_jobs=8, algorithm="rarm", **settings)
     assert other.to_polars().equals(one.to_polars())
     monkeypatch.setattr(side_pairs, "_PAIRS_PER_BATCH", 100)
     assert negative_rules(shop, **settings).sort().to_polars().equals(one.sort().to_polars())

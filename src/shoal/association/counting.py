@@ -6,7 +6,7 @@ import numpy as np
 
 from shoal.association.itemsets.database import build_database
 from shoal.association.itemsets.scan import count_any
-from shoal.association.rows import Rows, starts_of
+from shoal.association.rows import MISSING, Rows, as_sets, starts_of
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.threads import Threads
 
@@ -21,6 +21,12 @@ def baskets_with(baskets: Rows, items: Collection[int]) -> Rows:
         places = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
         baskets = Rows(frozen(starts), frozen(baskets.codes[places]))
     return baskets
+
+
+def without_items(baskets: Rows, unwanted: Array) -> tuple[Rows, Array]:
+    """Take the items that a mask marks out of every basket, and count the others."""
+    codes = np.where(unwanted, MISSING, np.arange(len(unwanted)))
+    return as_sets(baskets, codes, len(unwanted))
 
 
 def count_sets(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.association.baskets import Baskets
-from shoal.association.counting import baskets_with, count_sets
+from shoal.association.counting import baskets_with, count_sets, without_items
 from shoal.association.itemsets.levels import Level
 from shoal.association.rules.batches import Batches, RuleJob, mine_batches
 from shoal.association.rules.constraints import Shape, Side
@@ -95,8 +95,9 @@ def _mine(shape: Shape, search: Search) -> Batches:
             confident = int(search.criteria.min_confidence * (len(rows.starts) - 1))
             min_count = max(min_count, confident)
         rows = baskets_with(rows, shape.right.required)
-        counts = np.bincount(rows.codes, minlength=baskets.n_items)
-    counts = counts * (shape.left.allowed | shape.right.allowed)
+    unwanted = ~(shape.left.allowed | shape.right.allowed)
+    if shape.n_required or (counts[unwanted] >= min_count).any():
+        rows, counts = without_items(rows, unwanted)
     limits = Limits(min_count, shape.longest - shape.n_required, search.limits.max_results)
     job = RuleJob(rows, counts, baskets.vocabulary.codes, limits, search.threads)
     return mine_batches(

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets
+from shoal.association.counting import without_items
 from shoal.association.itemsets.engine import check_algorithm, run
 from shoal.association.results import Rules
 from shoal.association.rules.batches import RuleJob
@@ -159,13 +160,11 @@ def negative_rules(
 
     usable = shape.left.allowed | shape.right.allowed
     usable[[*left.required, *right.required]] = True
-    counts = baskets.counts * usable
+    rows, counts = without_items(baskets.rows, ~usable)
     # No rarer side is expected often enough even beside the commonest item.
     rarest = max(least, int(min(expected, n + 1) * n / counts.max(initial=1)))
     limits = Limits(rarest, min(shape.max_len - 1, max(left.max_len, right.max_len)), most)
-    levels = run(
-        RuleJob(baskets.rows, counts, baskets.vocabulary.codes, limits, threads), algorithm
-    )
+    levels = run(RuleJob(rows, counts, baskets.vocabulary.codes, limits, threads), algorithm)
     groups = _tested(side_pairs(baskets, levels, shape, expected, most, threads), chosen, n, test)
 
     tests = () if test is None else ("p_value", "p_adjusted")
