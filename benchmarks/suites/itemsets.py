@@ -1,61 +1,25 @@
-"""All frequent itemsets, from Python lists to the finished table, against pyfim and rusket."""
+"""All frequent itemsets, from Python lists to the finished table, against pyfim and rusket.
+
+pyfim's eclat, fpgrowth, relim and apriori were each timed once on every set. Eclat was the fastest
+or within 5% of it, except on the sets that are given to FP-Growth here. rusket is left out where it
+took more than two and a half times the processor time of that mode.
+"""
 
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
-import fim
-import numpy as np
-import polars as pl
-
-import shoal
-from benchmarks.baskets import FIMI, as_lists, rusket_itemsets, same_as_peers
+from benchmarks.baskets import FIMI, rusket_itemsets
 from benchmarks.harness import Case
+from benchmarks.miners import MIN_COUNTS, pyfim, race_on
 
-MIN_COUNTS = {
-    "chess": 1598,
-    "mushroom": 407,
-    "retail": 9,
-    "T10I4D100K": 20,
-    "connect": 54046,
-    "adult": 50,
-    "online_retail": 50,
-    "completejourney": 10,
-}
-
-
-def _totals(result: Any, n_baskets: int) -> tuple[int, ...]:
-    """Sum up any miner's result, but for the sets in every basket, some of which pyfim omits."""
-    if isinstance(result, pl.DataFrame):
-        lengths, counts = result["itemset"].list.len().to_numpy(), result["count"].to_numpy()
-    elif isinstance(result, list):
-        lengths = np.array([len(items) for items, _ in result])
-        counts = np.array([count for _, count in result])
-    else:
-        lengths = result["itemsets"].list.len().to_numpy()
-        counts = np.rint(result["support"].to_numpy() * n_baskets).astype(np.int64)
-    kept = counts < n_baskets
-    return int(kept.sum()), int(counts[kept].sum()), int(counts[kept] @ lengths[kept])
-
-
-def _case(data: Path, name: str, text: bool) -> Case:
-    baskets = cache(partial(as_lists, data, name, text))
-    min_count = MIN_COUNTS[name]
-    peers = {
-        f"pyfim {mode}": lambda _, mode=mode: getattr(fim, mode)(baskets(), supp=-min_count)
-        for mode in ("eclat", "fpgrowth", "relim")
-    }
-    return Case(
-        f"{name}, {min_count}, {'text' if text else 'integers'}",
-        lambda _: shoal.frequent_itemsets(baskets(), min_count=min_count).to_polars(),
-        {**peers, "rusket": lambda _: rusket_itemsets(baskets(), min_count)},
-        partial(same_as_peers, noun="sets"),
-        lambda result: _totals(result, len(baskets())),
-    )
+_FOR_FPGROWTH = ("chess", "adult")
+_NOT_FOR_RUSKET = ("retail", "completejourney")
 
 
 def cases(data: Path) -> Iterator[Case]:
     for name in MIN_COUNTS:
-        for text in (False, True) if name in FIMI else (name != "completejourney",):
-            yield _case(data, name, text)
+        peers = pyfim("fpgrowth" if name in _FOR_FPGROWTH else "eclat")
+        if name not in _NOT_FOR_RUSKET:
+            peers["rusket"] = rusket_itemsets
+        for text in (False, True) if name in FIMI else (False,):
+            yield race_on(data, name, peers, text)

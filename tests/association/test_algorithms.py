@@ -225,3 +225,11 @@ def test_published_counts_by_every_algorithm(data, groceries, algorithm):
     chess = Baskets.read(data / "baskets/chess.dat.gz")
     assert [size(chess, 0.9, "all"), size(chess, 0.9, "maximal")] == [622, 34]
     assert size(chess, 0.8, "all") == 8_227
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_a_result_that_only_starts_off_fast_is_not_refused(dense, kind):
+    baskets = dense + [[item] for item in range(100, 400)] * 20
+    expected = naive(baskets, 20, kind)
+    found = frequent_itemsets(baskets, min_count=20, kind=kind, max_results=len(expected), n_jobs=1)
+    assert itemsets_of(found) == expected

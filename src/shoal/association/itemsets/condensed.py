@@ -28,6 +28,7 @@ from shoal.association.itemsets.workspace import (
     FINISHED,
     NEEDS_ROOM,
     PAUSED,
+    VECTOR_WORDS,
     WORK_BETWEEN_PAUSES,
     Workspace,
     back_up,
@@ -39,10 +40,16 @@ from shoal.association.itemsets.workspace import (
 )
 from shoal.association.thresholds import Limits
 from shoal.compute.arrays import Array
+from shoal.compute.bits import unsigned
 from shoal.compute.kernel import inline, kernel, subroutine
+from shoal.compute.vector_math import mask_bits
+from shoal.compute.vector_moves import load
 
 # Bit sets of this many words in all are cheap, however sparse the rows are.
 _FEW_WORDS = 1 << 14
+
+# With no more candidates than this, weeding out the infrequent rivals costs more than it saves.
+_FEW_CANDIDATES = 3
 
 # Stands for the slot of the first item, which has no bit set.
 _NO_SLOT = -1
@@ -63,7 +70,7 @@ def search_condensed(
         cursor.shared = min(cursor.shared, frame.length)
         if cursor.depth == 0:
             count, slot = database.counts[cursor.first], _NO_SLOT
-            closed = _project(database, limits, space, below)
+            promising = _project(database, limits, space, below)
             if cursor.words > 0:
                 if not has_room(stack, cursor, below.end + 2):
                     return NEEDS_ROOM
@@ -72,10 +79,10 @@ def search_condensed(
             if not has_room(stack, cursor, 2 * frame.end - frame.begin + 2):
                 return NEEDS_ROOM
             count, slot = count_of(stack.order[frame.next]), slot_of(stack.order[frame.next])
-            closed = _extend(database, limits, space, frame, below)
+            promising = _extend(database, limits, maximal, space, frame, below)
             frame.next += 1
 
-        wanted = closed and below.length <= limits.max_len
+        wanted = promising and below.length <= limits.max_len
         descend = wanted and below.length < limits.max_len
         if wanted and maximal:
             if below.next == below.end:
@@ -136,28 +143,65 @@ def _project(database: Database, limits: Limits, space: Workspace, below: Any) -
 
 
 @inline
-def _extend(database: Database, limits: Limits, space: Workspace, frame: Any, below: Any) -> bool:
-    """Add the next candidate to the prefix, and say whether no rival is in all of its rows.
+def _extend(
+    database: Database, limits: Limits, maximal: bool, space: Workspace, frame: Any, below: Any
+) -> bool:
+    """Add the next candidate to the prefix, and say whether that may lead to a wanted set.
 
     The candidates that were tried before it are rivals now.
     """
-    stack, path = space.stack, space.path
-    entry = stack.order[frame.next]
-    counted = count_if_sparse(database, space, entry, frame.begin, frame.end)
-    path[frame.length] = stack.ranks[slot_of(entry)]
-    perfect = path[frame.length + 1 :]
-    below.begin = frame.end
-    below.next, n_perfect = narrow(
-        limits, space, entry, (frame.begin, frame.next), frame.end, counted, perfect
-    )
-    if n_perfect > 0:
+    stack, entry = space.stack, space.stack.order[frame.next]
+    if _is_covered(space, entry, frame.begin, frame.next):
         return False
+    counted = count_if_sparse(database, space, entry, frame.begin, frame.end)
+    space.path[frame.length] = stack.ranks[slot_of(entry)]
+    perfect = space.path[frame.length + 1 :]
+    below.begin = below.next = frame.end + frame.next - frame.begin
     below.end, n_perfect = narrow(
         limits, space, entry, (frame.next + 1, frame.end), below.next, counted, perfect
     )
     sort_entries(stack.order, below.next, below.end)
     below.length = frame.length + 1 + n_perfect
+
+    begin, end = frame.begin, frame.next
+    if below.end == below.next:
+        return not (maximal and _meets_rival(limits, space, slot_of(entry), begin, end, below.end))
+    if maximal or below.end - below.next > _FEW_CANDIDATES:
+        top, _ = narrow(limits, space, entry, (begin, end), frame.end, counted, perfect)
+        begin, end = frame.end, top
+    below.begin -= end - begin
+    for rival in range(end - begin - 1, -1, -1):
+        stack.order[unsigned(below.begin + rival)] = stack.order[unsigned(begin + rival)]
     return True
+
+
+@inline
+def _is_covered(space: Workspace, entry: int, begin: int, end: int) -> bool:
+    """Say whether one of a range of rivals is in all the rows of `entry`."""
+    bits, words = space.stack.bits, space.cursor[0].words
+    own = slot_of(entry) * words
+    space.cursor[0].work += 2 * (end - begin)
+    for rival in space.stack.order[begin:end]:
+        word = 0
+        while count_of(rival) >= count_of(entry):
+            rows = load(bits, own + word, VECTOR_WORDS)
+            if mask_bits(rows & load(bits, slot_of(rival) * words + word, VECTOR_WORDS) != rows):
+                break
+            word += VECTOR_WORDS
+            if word == words:
+                return True
+    return False
+
+
+@subroutine
+def _meets_rival(
+    limits: Limits, space: Workspace, slot: int, begin: int, end: int, spare: int
+) -> bool:
+    """Say whether one of a range of rivals is frequent in the rows at `slot`."""
+    for rival in range(end - 1, begin - 1, -1):
+        if intersect(space, slot, slot_of(space.stack.order[rival]), spare) >= limits.min_count:
+            return True
+    return False
 
 
 @subroutine
@@ -176,9 +220,8 @@ def _look_ahead(limits: Limits, space: Workspace, below: Any) -> tuple[int, int]
 def _take_all(limits: Limits, space: Workspace, below: Any, slot: int) -> bool:
     """Add all the candidates, whose rows are at `slot`, and say whether that set is wanted."""
     stack = space.stack
-    for entry in stack.order[below.begin : below.next]:
-        if intersect(space, slot, slot_of(entry), below.end + 1) >= limits.min_count:
-            return False
+    if _meets_rival(limits, space, slot, below.begin, below.next, below.end + 1):
+        return False
     for entry in stack.order[below.next : below.end]:
         space.path[below.length] = stack.ranks[slot_of(entry)]
         below.length += 1

@@ -11,6 +11,7 @@ Zaki, "Scalable algorithms for association mining", 2000. Borgelt, "Frequent ite
 2012, describes perfect extensions.
 """
 
+from contextlib import suppress
 from functools import partial
 
 from shoal.association.itemsets.condensed import search_condensed
@@ -18,11 +19,13 @@ from shoal.association.itemsets.database import build_database
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
 from shoal.association.itemsets.paths import expand_paths
-from shoal.association.itemsets.runs import Search, run_search
+from shoal.association.itemsets.runs import Search, TooFastError, run_search
 from shoal.association.itemsets.search import search_all
-from shoal.association.itemsets.tape import expand
+from shoal.association.itemsets.tape import Tape, expand
 from shoal.association.itemsets.workspace import LONGEST, new_workspace, with_more_room
 from shoal.compute.arrays import Array
+
+_FEWEST_ITEMS = 64
 
 
 def mine(job: Job) -> list[Level]:
@@ -34,7 +37,7 @@ def mine(job: Job) -> list[Level]:
         from shoal.association.itemsets.kinds import maximal_baskets
 
         return maximal_baskets(job)
-    tapes = run_search(job, new_search(job, items))
+    tapes = _run(job, items, keep=True)
     if job.kind == "all":
         return expand(tapes, job.cells[items], job.threads)
     return expand_paths(tapes, items, job.cells, job.threads)
@@ -42,7 +45,24 @@ def mine(job: Job) -> list[Level]:
 
 def refuse_if_too_large(job: Job) -> None:
     """Count the itemsets of a job that has some, in a search that stores none of them."""
-    run_search(job, new_search(job, job.frequent_items()), keep=False)
+    _run(job, job.frequent_items(), keep=False)
+
+
+def _run(job: Job, items: Array, keep: bool) -> list[Tape]:
+    """Search, but if the result looks too large, first try to prove that with fewer items.
+
+    Leaving items out never adds to the number of closed or of maximal sets, and each is then found
+    far sooner. It can shorten them, so that says nothing of the number within a `max_len`.
+    """
+    search = new_search(job, items)
+    wary = job.kind != "all" and job.limits.max_len >= search.longest
+    with suppress(TooFastError):
+        return run_search(job, search, keep, wary and len(items) >= 2 * _FEWEST_ITEMS)
+    n_items = _FEWEST_ITEMS
+    while 2 * n_items <= len(items):
+        run_search(job, new_search(job, items[:n_items]), keep=False)
+        n_items *= 2
+    return run_search(job, search, keep)
 
 
 def new_search(job: Job, items: Array) -> Search:

@@ -26,6 +26,14 @@ _RUNS_PER_THREAD = 24
 _CELLS_TO_SHARE = 10_000
 
 
+# The pace of a search is judged once it has found this share of what it may.
+_SHARE_TO_JUDGE = 0.005
+
+
+class TooFastError(Exception):
+    """At its pace so far, a search would pass `max_results`."""
+
+
 class Search(NamedTuple):
     """A search over `n_ranks` first items, in data of `n_cells`, for sets of up to `longest`.
 
@@ -41,9 +49,12 @@ class Search(NamedTuple):
     with_more_room: Callable[[Any], Any]
 
 
-def run_search(job: Job, search: Search, keep: bool = True) -> list[Tape]:
-    """Search to the end, or refuse the job. Unless told to `keep` them, drop the records."""
-    runs = _Runs(job, search, keep)
+def run_search(job: Job, search: Search, keep: bool = True, wary: bool = False) -> list[Tape]:
+    """Search to the end, or refuse the job. Unless told to `keep` them, drop the records.
+
+    A `wary` search may also give up with a `TooFastError`.
+    """
+    runs = _Runs(job, search, keep, wary)
     if job.threads.count == 1 or search.n_cells < _CELLS_TO_SHARE:
         return [runs.search_run((0, search.n_ranks))]
     # Common items have the larger projections, so their runs are shorter.
@@ -55,10 +66,11 @@ def run_search(job: Job, search: Search, keep: bool = True) -> list[Tape]:
 class _Runs:
     """The state that the threads of one search share."""
 
-    def __init__(self, job: Job, search: Search, keep: bool) -> None:
+    def __init__(self, job: Job, search: Search, keep: bool, wary: bool) -> None:
         self.job = job
         self.search = search
         self.keep = keep
+        self.wary = wary
         self.stop = stop_flag()
         self.own = threading.local()
         self.lock = threading.Lock()
@@ -83,6 +95,9 @@ class _Runs:
                 self.n_searched += int(cursor["first"] - first)
             self.job.check_size(math.inf if outcome == TOO_MANY else self.n_found)
             self.job.check_certain_rules(self.n_certain)
+            share = self.n_found / self.job.limits.max_results
+            if self.wary and share > max(_SHARE_TO_JUDGE, self.n_searched / search.n_ranks):
+                raise TooFastError
             report(Progress("Finding itemsets", self.n_searched, search.n_ranks))
             if self.keep:
                 pieces.append(space.tape[: cursor["written"]].copy())

@@ -1,0 +1,15 @@
+"""Maximal itemsets, from Python lists to the finished table, against pyfim.
+
+Its apriori was timed once on every set, and was never the fastest of its modes.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import Case
+from benchmarks.miners import MIN_COUNTS, pyfim, race_on
+
+
+def cases(data: Path) -> Iterator[Case]:
+    peers = pyfim("eclat", "fpgrowth", "relim", target="m")
+    return (race_on(data, name, peers, kind="maximal") for name in MIN_COUNTS)
