@@ -31,6 +31,11 @@ def test_each_cell_is_an_item_and_a_gap_is_none(library):
     assert counts(kept) == expected | {"pet=missing": 1, "kids=missing": 1}
 
 
+def test_a_name_is_never_a_pattern():
+    baskets = Baskets.from_table(pl.DataFrame({"^a.*$": [1], "*": ["x"]}))
+    assert counts(baskets) == {"^a.*$=1": 1, "*=x": 1}
+
+
 def test_ranges_are_round_and_even():
     assert ranges(range(100)) == {"under 25": 25, "25 to 49": 25, "50 to 74": 25, "75 or more": 25}
     assert list(ranges(np.linspace(0.0013, 0.9, 500), 3)) == [

@@ -32,7 +32,7 @@ def categories(
 
     The key None in `bins` stands for the columns that have no entry.
     """
-    names = named_columns(table, columns, exclude)
+    names = named_columns(table, columns, exclude) if table.cells.width else []
     own: dict[Any, Any] = dict(bins) if isinstance(bins, Mapping) else {None: bins}
     usual = _checked(own.pop(None, DEFAULT_BINS))
     own = {table.find(str(name)): _checked(binning) for name, binning in own.items()}
@@ -79,6 +79,7 @@ def _numbers(table: Table, names: list[str], decimal: str | None) -> pl.DataFram
 
 
 def _ranges(numbers: pl.Series, binning: int | Sequence[float]) -> pl.Series:
+    numbers = numbers.alias("")  # Polars might take the name for a pattern.
     names, places = bin_values(numbers.drop_nulls().to_numpy(), binning)
     rows = numbers.is_not_null().arg_true()
     indices = pl.Series(dtype=pl.Int64).clear(len(numbers)).scatter(rows, pl.Series(places))
@@ -87,9 +88,10 @@ def _ranges(numbers: pl.Series, binning: int | Sequence[float]) -> pl.Series:
 
 def _text(table: Table, name: str) -> pl.Series:
     column = table.column(name)
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+    kind = column.dtype.base_type()
+    if kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration, pl.Extension):
         raise InputError(
-            f"Column {name!r} of {table.name} holds {column.dtype.base_type()} values. "
+            f"Column {name!r} of {table.name} holds {kind} values. "
             "Make them text, or leave the column out with `exclude`."
         )
     if column.dtype.is_float():
