@@ -1,10 +1,9 @@
 """Rules, from Python lists to the finished table, against pyfim, R's arules and rusket.
 
 pyfim and arules make only rules with one consequent, and rusket only rules with any number, so they
-have their own cases. Each peer was timed once on every case. pyfim was the fastest on all, and
-arules took several times as long. So arules races only where it is quickest, and only if Rscript is
-on the PATH. It is timed inside R, from a list of baskets. On the largest results only pyfim's
-FP-Growth races, its Eclat being the slower there.
+have their own cases. Wherever arules was timed it took over three times as long as pyfim, so it
+races only on the smallest case, and only if Rscript is on the PATH. It is timed inside R, from a
+list of baskets. On the larger cases only pyfim's FP-Growth races: its Eclat was slower on each.
 """
 
 import shutil
@@ -38,8 +37,8 @@ ONE_CONSEQUENT = [
     ("online_retail", 50, 0.899999),
     ("completejourney", 12, 0.499999),
 ]
-WITH_ARULES = {"groceries", "retail", "T10I4D100K"}
-WITHOUT_ECLAT = {("chess", 1598)}
+WITH_ARULES = {"groceries"}
+WITH_ECLAT = {"groceries", "retail", "T10I4D100K", "adult"}
 ANY_CONSEQUENT = [
     ("groceries", 3, 0.499999),
     ("chess", 2557, 0.899999),
@@ -93,7 +92,7 @@ def _case(data: Path, name: str, min_count: int, confidence: float, single: bool
             return_metrics=["support", "confidence", "lift", "leverage"],
         )
 
-    modes = ("fpgrowth",) if (name, min_count) in WITHOUT_ECLAT else ("eclat", "fpgrowth")
+    modes = ("eclat", "fpgrowth") if name in WITH_ECLAT else ("fpgrowth",)
     peers = {f"pyfim {mode}": partial(with_pyfim, getattr(fim, mode)) for mode in modes}
     if name in WITH_ARULES and shutil.which("Rscript"):
         peers["arules"] = lambda _: _with_arules(baskets(), min_count, confidence)
