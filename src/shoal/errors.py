@@ -3,6 +3,9 @@
 A message writes a parameter in backticks, as `max_len`, so that the command can show it as a flag.
 """
 
+GREATEST_VALUE = 1e100
+"""The limit on numbers to cluster: their squares, times weights, must add up within float64."""
+
 
 class ShoalError(Exception):
     """The base of every error that Shoal raises on purpose."""

@@ -96,3 +96,25 @@ def test_it_must_be_fitted_first_and_can_then_be_pickled():
         KMeans().predict(rows)
     model = KMeans(2).fit(rows)
     assert (pickle.loads(pickle.dumps(model)).predict(rows) == model.labels_).all()
+
+
+def test_a_failed_fit_leaves_nothing_to_predict_with():
+    model = KMeans(2).fit(oracles.blobs(9, 2, 2))
+    with pytest.raises(InputError):
+        model.fit(np.ones((1, 500)))
+    with pytest.raises(NotFittedError):
+        model.predict(np.ones((1, 500)))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("values", [np.array(["2020", "NaT", "2021"], "M8[ms]"), ["a", "b", "c"]])
+def test_dates_and_text_are_refused_by_name(frame, values):
+    with pytest.raises(InputError, match="column 'when'"):
+        KMeans(2).fit(frame({"x": [1.0, 2, 3], "when": values}))
+
+
+def test_pandas_columns_may_be_numbered_nullable_or_narrow():
+    rows = oracles.blobs(20, 2, 2).astype(np.float32)
+    assert KMeans(2).fit(pd.DataFrame(rows)).cluster_centers_.dtype == np.float32
+    with pytest.raises(InputError, match="NaN at row 1, column 0"):
+        KMeans(2).fit(pd.DataFrame({"x": pd.array([1, None, 3]), "y": [True, False, True]}))

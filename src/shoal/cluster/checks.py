@@ -11,10 +11,8 @@ from shoal.compute.threads import Threads
 from shoal.distance.compressed import compressed_rows, is_sparse
 from shoal.distance.magnitude import magnitude
 from shoal.distance.points import UNWEIGHTED, Points
-from shoal.errors import InputError, TooLargeError
+from shoal.errors import GREATEST_VALUE, InputError, TooLargeError
 
-# Sums of squares, times weights, must stay within float64.
-GREATEST_VALUE = 1e100
 LEAST_VALUE = 1e-100
 MOST_ROWS = 2**31 - 1
 # The search for the nearest centre keeps its number in the last bits of a float32.
@@ -51,9 +49,34 @@ def random_generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
+def is_frame(data: Any) -> bool:
+    """Say whether `data` is a data frame of any library."""
+    return hasattr(data, "columns") and not isinstance(data, np.ndarray)
+
+
+def _frame_values(name: str, data: Any) -> Any:
+    """Return a frame's numbers, with NaN for gaps. Dates would pass for numbers, so look first."""
+    import narwhals as nw
+
+    frame = nw.from_native(data, eager_only=True)
+    kinds = frame.schema
+    for column, kind in kinds.items():
+        if not (kind.is_numeric() or kind in (nw.Boolean, nw.Object)):
+            raise InputError(
+                f"{name} has a column {column!r} of type {kind}. "
+                "Turn it into numbers, or leave it out."
+            )
+    narrow = all(kind == nw.Float32 for kind in kinds.values())
+    if nw.dependencies.is_pandas_dataframe(data):
+        return data.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
+    return frame.select(nw.all().cast(nw.Float32 if narrow else nw.Float64)).to_numpy()
+
+
 def _floats(name: str, data: Any) -> Any:
     """Return `data` as a frozen array or a CSR array, of float32 or else float64."""
     try:
+        if is_frame(data):
+            data = _frame_values(name, data)
         if isinstance(data, np.ma.MaskedArray):
             data = np.ma.filled(data.astype(float), np.nan)
         if not is_sparse(data):
@@ -64,6 +87,8 @@ def _floats(name: str, data: Any) -> Any:
         if not is_sparse(data):
             return frozen(data, dtype)
         return compressed_rows(data, dtype) if data.ndim == 2 else data
+    except InputError:
+        raise
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
 

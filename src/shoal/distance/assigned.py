@@ -8,7 +8,7 @@ from shoal.compute.threads import Threads
 from shoal.distance.metrics import Metric, add_term
 from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points
-from shoal.distance.sparse import SparseRows, remainder
+from shoal.distance.sparse import SparseRows, add_empty_term, remainder
 
 
 @kernel
@@ -20,9 +20,12 @@ def _dense_costs(
 
 
 @kernel
-def _costs_from_empty(metric: Metric, centres: Array, empty: Array, costs: Array) -> None:
+def _costs_from_empty(metric: Metric, centres: Array, costs: Array) -> None:
     for centre in range(len(centres)):
-        costs[centre] = exact_cost(metric, empty, centres[centre])
+        cost = 0.0, 0.0
+        for value in centres[centre]:
+            cost = add_empty_term(metric, cost, np.float64(value))
+        costs[centre, 0], costs[centre, 1] = cost
 
 
 @kernel
@@ -38,14 +41,13 @@ def _sparse_costs(
 ) -> None:
     """Do for one centre what `sparse.sparse_costs` does for a tile of them."""
     for row in range(start, stop):
-        stored = replaced = 0.0
+        label, stored, replaced = labels[row], 0.0, (0.0, 0.0)
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            value = np.float64(centres[labels[row], rows.columns[entry]])
+            value = np.float64(centres[label, rows.columns[entry]])
             stored = add_term(metric, stored, rows.values[entry], value)
-            replaced = add_term(metric, replaced, 0.0, value)
-        costs[row] = max(
-            stored + remainder(from_empty[labels[row]], replaced) + rows.extras[row], 0.0
-        )
+            replaced = add_empty_term(metric, replaced, value)
+        rest = remainder((from_empty[label, 0], from_empty[label, 1]), replaced)
+        costs[row] = max(stored + rest + rows.extras[row], 0.0)
 
 
 def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threads) -> Array:
@@ -53,8 +55,8 @@ def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threa
     centres, labels = frozen(centres), frozen(labels, np.int32).view(np.uint32)
     costs = np.empty(len(points))
     if points.is_sparse:
-        from_empty = np.empty(len(centres))
-        _costs_from_empty(points.metric, centres, np.zeros(points.n_columns), from_empty)
+        from_empty = np.empty((len(centres), 2))
+        _costs_from_empty(points.metric, centres, from_empty)
 
     def fill(span: slice) -> None:
         rest = labels, costs, span.start, span.stop

@@ -133,11 +133,12 @@ class Points:
     @cached_property
     def resolution(self) -> float:
         """The cost up to which a row and a centre are the same point but for rounding."""
-        rounding = float(8 * np.finfo(self.dtype).eps) ** 2
+        # Centring a row magnifies its rounding, hence the floor.
+        rounding = max(float(8 * np.finfo(self.dtype).eps) ** 2, 1e-20)
         if self.is_sparse and self.on_sphere:
             return max(rounding, 1e-14 * float(1 - self.rows.extras.min()))
         if self.is_sparse and isinstance(self.metric, Euclidean):
-            return 1e-28 * float(np.dot(self.matrix.data, self.matrix.data)) / len(self)
+            return 1e-28 * float(np.einsum("i,i", self.matrix.data, self.matrix.data)) / len(self)
         return rounding if self.on_sphere else 0.0
 
     def reweighted(self, weights: Array) -> Self:
@@ -151,7 +152,13 @@ class Points:
     def centres_near(self, places: Array) -> Array:
         """Return the nearest places that a centre can have: of `dtype`, and on the sphere if so."""
         if self.on_sphere:
-            places, _ = unit_rows(places, self.metric_name == "correlation")
+            centred = self.metric_name == "correlation"
+            places, blank = unit_rows(places, centred)
+            if blank.any():
+                # Every direction is as near to a place that has none.
+                places = np.where(
+                    blank[:, None], unit_rows(np.eye(1, self.n_columns), centred)[0], places
+                )
         return np.array(places, self.dtype, order="C")
 
     def centres_at(self, rows: Array) -> Array:

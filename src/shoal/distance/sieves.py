@@ -46,6 +46,9 @@ from shoal.distance.tiles import (
 WIDTH = TILE_REGISTERS * LANES
 """The rows in a tile."""
 
+PASSES_IN_A_FIT = 20
+"""About how many searches of every row a fit amounts to."""
+
 # A row that costs more than this from the origin may be near a point whose costs overflow.
 _TOO_FAR = np.float32(1e34)
 # The error of a point that is too near the origin to pack.
@@ -182,7 +185,7 @@ def place_moved(sieve: Sieve, points: Array, moved: Array) -> None:
     _place_points(sieve, points, moved)
 
 
-def packing_pays(points: Points, n_points: int, n_passes: int) -> bool:
+def packing_pays(points: Points, n_points: int, n_passes: int = PASSES_IN_A_FIT) -> bool:
     """Say whether so many passes, each against `n_points`, repay packing the rows."""
     n_columns = points.n_columns
     if points.is_sparse or not isinstance(points.metric, Euclidean) or n_columns < 8:

@@ -62,9 +62,11 @@ def _scale_sparse(
         entries = values[starts[row] : starts[row + 1]]
         mean, scale = _mean_and_scale(entries, n_columns, centred)
         blank[row] = scale == 0
-        extras[row] = -n_columns * (mean * scale) ** 2
+        # Only a full row can have a mean that dwarfs its spread, and centring it fills in nothing.
+        taken = mean if len(entries) == n_columns else 0.0
+        extras[row] = -n_columns * ((mean - taken) * scale) ** 2
         for entry in range(len(entries)):
-            entries[entry] *= scale
+            entries[entry] = (entries[entry] - taken) * scale
 
 
 def unit_rows(rows: Array, centred: bool) -> tuple[Array, Array]:
@@ -75,7 +77,7 @@ def unit_rows(rows: Array, centred: bool) -> tuple[Array, Array]:
 
 
 def sparse_unit_rows(matrix: Any, centred: bool) -> tuple[Any, Array, Array]:
-    """Scale CSR rows as `unit_rows` does, but leave their means in, so that they stay sparse.
+    """Scale CSR rows as `unit_rows` does, but leave a mean in if the row would not stay sparse.
 
     To a centred point, a row with its mean m left in has a squared distance too great by
     columns * m^2. Returns the matrix, those corrections, and which rows have no direction.

@@ -20,7 +20,7 @@ from shoal.compute.vector_moves import lanes_in, load, splat, split, store
 from shoal.distance.metrics import Metric, add_term
 from shoal.distance.pairwise import table_dtype
 from shoal.distance.points import Points
-from shoal.distance.sparse import SparseRows, remainder
+from shoal.distance.sparse import TOO_CLOSE, SparseRows
 from shoal.distance.tiles import (
     GROUP,
     TILE_REGISTERS,
@@ -96,6 +96,22 @@ def _add_shared_columns(source: Any, metric: Metric, place: int, first: int, sum
             store(sums, (other, 0), add_term(metric, before, ours, theirs * columns.values[match]))
 
 
+@inline
+def _merged_cost(metric: Metric, rows: SparseRows, left: int, right: int) -> Any:
+    """Return the cost between two rows with sorted entries, term by term."""
+    ours, our_end = signed(rows.starts[left]), signed(rows.starts[left + 1])
+    theirs, their_end = signed(rows.starts[right]), signed(rows.starts[right + 1])
+    cost = 0.0
+    while ours < our_end or theirs < their_end:
+        our_column = rows.columns[ours] if ours < our_end else np.inf
+        their_column = rows.columns[theirs] if theirs < their_end else np.inf
+        our_value = rows.values[ours] if our_column <= their_column else 0.0
+        their_value = rows.values[theirs] if their_column <= our_column else 0.0
+        cost = add_term(metric, cost, our_value, their_value)
+        ours, theirs = ours + (our_column <= their_column), theirs + (their_column <= our_column)
+    return cost
+
+
 class SparseStrips(NamedTuple):
     """Sparse rows in order, and by column, so that a pair costs only the columns it shares."""
 
@@ -118,10 +134,12 @@ class SparseStrips(NamedTuple):
             _add_shared_columns(source, metric, place, first, sums)
             from_empty, levels = source.from_empty[first:], source.levels[first:]
             for other in range(unsigned(len(strip))):
-                rest = remainder(source.from_empty[place], sums[other, _OURS])
-                rest += remainder(from_empty[other], sums[other, _THEIRS])
+                apart = source.from_empty[place] + from_empty[other]
+                cost = sums[other, _BOTH] + (apart - sums[other, _OURS] - sums[other, _THEIRS])
+                if cost < apart * TOO_CLOSE:
+                    cost = _merged_cost(metric, source.by_row, place, first + signed(other))
                 shift = source.levels[place] - levels[other]
-                strip[other, lane] = max(sums[other, _BOTH] + rest - shift * shift, 0.0)
+                strip[other, lane] = max(cost - shift * shift, 0.0)
 
 
 @kernel
@@ -148,6 +166,7 @@ def _dense_source(points: Points, queue: Array, dtype: Any) -> DenseStrips:
 
 def _sparse_source(points: Points, queue: Array) -> SparseStrips:
     ordered = points[queue]
+    ordered.matrix.sort_indices()
     from_empty, levels = np.zeros(len(queue)), np.zeros(len(queue))
     _costs_from_empty(points.metric, ordered.rows, from_empty)
     if points.metric_name == "correlation":

@@ -5,31 +5,34 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shoal.cluster.checks import checked_points
+from shoal.cluster.checks import checked_points, is_frame
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
+from shoal.errors import InputError
 
 
 def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
-    """Return `data` as a matrix. Its columns are noted when `fitting`, and otherwise compared.
-
-    The values themselves are checked in `shoal.cluster.checks`, which names the row at fault.
-    """
-    if not fitting and not hasattr(estimator, "n_features_in_"):
-        check_is_fitted(estimator)
-    plain = type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind == "f"
+    """Note the columns of `data` if `fitting`, or else compare them. Values are checked later."""
+    if fitting:
+        # If this fit fails, nothing may be left of the last, which had other columns.
+        for name in [name for name in vars(estimator) if name.endswith("_")]:
+            delattr(estimator, name)
+    elif not hasattr(estimator, "cluster_centers_"):
+        check_is_fitted(estimator, "cluster_centers_")
     # scikit-learn's checks take longer than labelling a few rows, and find nothing in these.
+    plain = type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind == "f"
     if plain and not hasattr(estimator, "feature_names_in_"):
         if fitting:
             estimator.n_features_in_ = data.shape[1]
         if data.shape[1] == estimator.n_features_in_:
             return data
-    if np.ma.isMaskedArray(data):
-        data = np.ma.filled(data.astype(float), np.nan)
+    # scikit-learn would turn dates into numbers, drop a mask, and name no column at fault.
+    dated = isinstance(data, np.ndarray) and data.dtype.kind in "mM"
     return validate_data(
         estimator,
         data,
         reset=fitting,
+        skip_check_array=dated or is_frame(data) or np.ma.isMaskedArray(data),
         accept_sparse="csr",
         dtype=[np.float64, np.float32, np.float16],
         ensure_all_finite=False,
@@ -40,4 +43,10 @@ def new_points(estimator: Any, data: Any, sample_weight: Any = None) -> tuple[Po
     """Return rows for a fitted estimator, checked and under its metric, and its threads."""
     threads = Threads(estimator.n_jobs)
     matrix = matrix_of(estimator, data, fitting=False)
-    return checked_points(matrix, estimator.metric, sample_weight, threads), threads
+    points = checked_points(matrix, estimator.metric, sample_weight, threads)
+    if estimator.cluster_centers_.shape[1:] != (points.n_columns,):
+        raise InputError(
+            f"The data has {points.n_columns} columns, but `cluster_centers_` has shape "
+            f"{estimator.cluster_centers_.shape}. Fit the estimator again."
+        )
+    return points, threads

@@ -1,5 +1,6 @@
 """From a table to the matrix that is clustered, and from its labels back to the table."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -72,11 +73,11 @@ def with_labels(
         added += [
             pl.Series(f"{MEMBERSHIP_PREFIX}{c}", shares) for c, shares in enumerate(membership.T)
         ]
-    for column in added:
-        if column.name in cells.columns:
-            kept_as = unused_name(f"{column.name}_previous", cells.columns)
-            warn(f"The input's own {column.name!r} column is kept as {kept_as!r}.")
-            cells = cells.rename({column.name: kept_as})
+    for name in cells.columns:
+        if re.fullmatch(rf"{LABEL_COLUMN}|{MEMBERSHIP_PREFIX}\d+", name):
+            kept_as = unused_name(f"{name}_previous", cells.columns)
+            warn(f"The input's own {name!r} column is kept as {kept_as!r}.")
+            cells = cells.rename({name: kept_as})
     return cells.hstack([column.clear(cells.height).scatter(rows, column) for column in added])
 
 

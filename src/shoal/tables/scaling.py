@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.compute.arrays import Array
-from shoal.errors import InputError
+from shoal.errors import GREATEST_VALUE, InputError
 
 
 class Scaling(NamedTuple):
@@ -23,19 +23,19 @@ class Scaling(NamedTuple):
 def scale_in_place(matrix: Array, names: Sequence[str], scale: str) -> Scaling:
     """Turn each column into z-scores for "standard", or leave it as it is for "none"."""
     rows, columns = matrix.shape
-    if scale == "none":
-        return Scaling(np.zeros(columns), np.ones(columns))
-    if scale != "standard":
+    if scale not in ("standard", "none"):
         raise InputError(f"`scale` must be 'standard' or 'none', not {scale!r}.")
-    with np.errstate(over="ignore", invalid="ignore"):
-        offset = matrix.mean(axis=0)
-        matrix -= offset
-        spread = np.sqrt(np.einsum("ij,ij->j", matrix, matrix) / rows)
-    if not (finite := np.isfinite(spread)).all():
+    if max(matrix.max(), -matrix.min()) > GREATEST_VALUE:
+        name = names[np.abs(matrix).max(axis=0).argmax()]
         raise InputError(
-            f"Column {names[finite.argmin()]!r} has values too large to square. "
+            f"Column {name!r} has values too large to square. "
             "Correct them, or leave the column out with `exclude`."
         )
+    if scale == "none":
+        return Scaling(np.zeros(columns), np.ones(columns))
+    offset = matrix.mean(axis=0)
+    matrix -= offset
+    spread = np.sqrt(np.einsum("ij,ij->j", matrix, matrix) / rows)
     spread[spread == 0] = 1
     matrix /= spread
     return Scaling(offset, spread)

@@ -183,3 +183,9 @@ def test_a_power_law_has_no_bend_until_its_exponent_changes():
     ks = np.array([1, 2, 3, 5, 8, 13, 20, 30])
     sse = np.where(ks <= 8, (ks / 8) ** -3.0, (ks / 8) ** -0.5)
     np.testing.assert_allclose(bends(ks, sse), [np.nan, 1, 1, 1, 6, 1, 1, np.nan])
+
+
+def test_a_bend_between_distant_ks_is_not_called_clear():
+    choice = choose_k(mixture(15, 2), [10, 20, 30])
+    assert (choice.k, choice.clear) == (20, False)
+    assert "not tried" in choice.reason

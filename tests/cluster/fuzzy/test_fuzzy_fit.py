@@ -193,7 +193,7 @@ def test_a_row_with_no_direction_belongs_to_all_alike():
     ("options", "message"),
     [
         *[({"m": m}, "`m` must be") for m in (1, 0.5, 31, np.nan, "two", None, True)],
-        ({"metric": "manhattan"}, "`metric` must be one of euclidean, cosine"),
+        ({"metric": "manhattan"}, "no Manhattan form"),
         ({"init": [[1], [1]]}, "Row 0 of `init` is repeated"),
         ({"init": [[1]]}, "`init` has shape"),
         ({"tol": -1}, "`tol`"),

@@ -49,7 +49,7 @@ def test_clusters_are_full_distinct_nearest_and_largest_first(rows, k, init, met
 @pytest.mark.parametrize("init", SEEDINGS)
 def test_too_few_distinct_rows_give_fewer_clusters_and_say_why(metric, sparse, init):
     rows = np.repeat([[0.1, 0, 0.7], [0, 0.3, 0.1]], [7, 3], axis=0)
-    with pytest.warns(ShoalWarning, match="2 of the 3 clusters.*distinct rows"):
+    with pytest.warns(ShoalWarning, match="2 of the 3 clusters.*distinct"):
         fit = fit_kmeans(
             scipy.sparse.csr_array(rows) if sparse else rows, 3, metric=metric, init=init
         )
@@ -164,6 +164,8 @@ def test_numbers_too_large_or_small_to_square_are_refused():
         ({"metric": "taxi"}, "`metric` must be one of"),
         ({"metric": "correlation"}, "No row has a direction"),
         ({"refine": "yes"}, "`refine`"),
+        ({"metric": "cosine", "init": [[1], [0]]}, "Row 1 of `init` has no direction"),
+        ({"data": np.ones((2, 1), "f4"), "init": [[0], [1e50]]}, "too large for float32"),
         ({"tol": -1}, "`tol`"),
         ({"max_iter": 0}, "`max_iter`"),
         ({"n_jobs": 0}, "`n_jobs`"),
@@ -196,3 +198,44 @@ def test_sparse_entries_may_be_unsorted_or_repeated_and_are_left_so(metric, dtyp
     assert fit.inertia == pytest.approx(
         fit_kmeans(matrix.toarray(), 2, metric=metric).inertia, rel=1e-5
     )
+
+
+@pytest.mark.parametrize("offset", [1e7, 1.7e9, 1.7e12])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_a_timestamp_beside_sparse_columns_costs_no_precision(offset, metric):
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([offset + rng.integers(3, size=200), rng.random((200, 12)) < 0.2])
+    options = {"metric": metric, "init": rows[:5] + rng.random((5, 13)) / 10}
+    dense, sparse = (
+        fit_kmeans(form(rows), 5, **options) for form in (np.array, scipy.sparse.csr_array)
+    )
+    assert (sparse.labels == dense.labels).all()
+    assert sparse.inertia == pytest.approx(dense.inertia, rel=1e-6)
+
+
+def test_sparse_correlation_is_right_for_rows_with_a_large_mean():
+    rows = oracles.blobs(60, 5, 3) + 1e7
+    fit = fit_kmeans(scipy.sparse.csr_array(rows), 3, metric="correlation")
+    assert fit.inertia == pytest.approx(fit_kmeans(rows, 3, metric="correlation").inertia, rel=1e-6)
+
+
+@pytest.mark.parametrize("init", SEEDINGS)
+def test_two_columns_have_only_two_shapes_and_the_warning_says_so(init):
+    with pytest.warns(ShoalWarning, match="2 of the 3.*directions under the correlation metric"):
+        fit = fit_kmeans(
+            oracles.blobs(100, 2, 1, apart=0), 3, metric="correlation", init=init, tol=0
+        )
+    assert fit.converged
+
+
+@pytest.mark.parametrize("init", SEEDINGS)
+def test_opposite_rows_get_a_centre_with_a_direction(init):
+    assert fit_kmeans([[1, 0], [-1, 0]], 1, metric="cosine", init=init).inertia == pytest.approx(2)
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_refined_start_keeps_its_numbering(width):
+    rows = column(0, 1, 10, 11, 12, 30).repeat(width, axis=1)
+    for seed in range(10):
+        fit = fit_kmeans(rows, 3, init=rows[[5, 0, 2]], refine=True, random_state=seed)
+        assert fit.labels.tolist() == [1, 1, 2, 2, 2, 0]

@@ -49,3 +49,17 @@ def test_equals_the_textbook_programme(size, k, kind, metric, seed):
 def test_a_long_even_grid_is_cut_into_equal_runs():
     fit = fit_kmeans(np.arange(70_000)[:, None], 700)
     assert set(np.bincount(fit.labels)) == {100}
+
+
+def test_a_grid_weighted_by_a_density_gets_the_known_quantiser():
+    values = np.linspace(-10, 10, 20_001)[:, None]
+    fit = fit_kmeans(values, 4, sample_weight=np.exp(-(values[:, 0] ** 2) / 2))
+    assert sorted(fit.centres[:, 0]) == pytest.approx([-1.510, -0.4528, 0.4528, 1.510], abs=2e-3)
+
+
+@pytest.mark.parametrize(("metric", "least"), [("euclidean", 1.5), ("manhattan", 2)])
+def test_a_vast_weight_does_not_hide_the_rest(metric, least):
+    fit = fit_kmeans(
+        [[0], [10], [11], [20], [21]], 3, metric=metric, sample_weight=[1, 1, 1, 1, 1e17]
+    )
+    assert fit.inertia == pytest.approx(least)

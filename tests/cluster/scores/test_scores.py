@@ -184,3 +184,11 @@ def test_labels_may_be_anything_hashable(labels):
 def test_bad_labels_are_explained(score, labels, message):
     with pytest.raises(InputError, match=message):
         score([[0], [1], [2]], labels)
+
+
+def test_a_timestamp_beside_sparse_columns_costs_no_precision():
+    rows = np.column_stack([np.full(4, 1.7e9), [0, 1, 10, 11]])
+    sparse, labels = scipy.sparse.csr_array(rows), [0, 0, 1, 1]
+    assert silhouette_score(sparse, labels) == pytest.approx((9.5 / 10.5 + 8.5 / 9.5) / 2)
+    assert calinski_harabasz_score(sparse, labels) == pytest.approx(200)
+    assert davies_bouldin_score(sparse, labels) == pytest.approx(0.1)

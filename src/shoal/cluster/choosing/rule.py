@@ -32,14 +32,22 @@ def best(scores: dict[int, float], *, lowest: bool = False) -> int | None:
     return min(scores, key=lambda k: scores[k] if lowest else -scores[k], default=None)
 
 
+def _has_neighbours(survey: Survey, k: int) -> bool:
+    return all(near in survey.sse for near in (k - 1, k + 1) if 1 <= near <= survey.limit)
+
+
 def verdict(survey: Survey, ks: list[int]) -> Verdict:
     """Choose among `ks`, all of which the `survey` covers."""
     # Giving each of many distinct values its own cluster, such as each age, finds nothing.
     found = {k: bend for k, bend in survey.bend.items() if k in ks and (k <= FEW or survey.sse[k])}
     bends = {k: bend - _CHANCE * k / survey.n_distinct for k, bend in found.items()}
     sharp = [k for k, bend in bends.items() if bend >= _SHARP]
+    if survey.limit == 1:
+        return Verdict(1, True, "all rows being alike")
     if sharp:
-        return Verdict(max(sharp), True, "the last sharp bend in the SSE")
+        exact = _has_neighbours(survey, max(sharp))
+        where = "" if exact else ", which may lie at a k near it that was not tried"
+        return Verdict(max(sharp), exact, f"the last sharp bend in the SSE{where}")
     # On rows with no clusters the silhouette creeps up with k, so a large k needs more evidence.
     backed = {
         k: score
@@ -53,7 +61,7 @@ def verdict(survey: Survey, ks: list[int]) -> Verdict:
         return Verdict(elbow, False, "the elbow of the SSE")
     among = "" if k == best(survey.silhouette) else f" up to k = {max(k, FEW)}"
     clear = survey.silhouette[k] >= _STRONG_SILHOUETTE and found.get(k, 0) >= _SLIGHT
-    return Verdict(k, clear, f"the best silhouette{among}")
+    return Verdict(k, clear and _has_neighbours(survey, k), f"the best silhouette{among}")
 
 
 def may_lie_beyond(survey: Survey, last: int) -> bool:

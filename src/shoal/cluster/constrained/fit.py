@@ -11,8 +11,14 @@ from shoal.cluster.constrained.search import Outcome, Search
 from shoal.cluster.constrained.sizes import Sizes, checked_sizes
 from shoal.cluster.constrained.steps import LinkStep, SizeStep
 from shoal.cluster.constrained.transport import ROWS_PER_CLUSTER
-from shoal.cluster.kmeans.fit import checked_effort, checked_start, fit_points, warn_if_short
-from shoal.cluster.kmeans.result import KMeansFit, inertia, largest_first
+from shoal.cluster.kmeans.fit import (
+    checked_effort,
+    checked_start,
+    fit_points,
+    generator_for,
+    warn_if_short,
+)
+from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, largest_first
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
@@ -63,10 +69,12 @@ def _searched(request: _Request, centres: Array) -> Outcome:
     return search.refined(outcome, rng) if refine else outcome
 
 
-def _finished(points: Points, outcome: Outcome, by_size: bool, threads: Threads) -> KMeansFit:
+def _finished(outcome: Outcome, request: _Request) -> KMeansFit:
     labels, centres = outcome.labelling.labels, outcome.centres.copy()
-    if by_size:
-        order = largest_first(np.bincount(labels), centres)
+    points, init, threads = request.points, request.init, request.threads
+    if isinstance(init, str) or request.refine:
+        by_size = largest_first(np.bincount(labels), centres)
+        order = by_size if isinstance(init, str) else in_order_of(init, centres)
         labels, centres = np.argsort(order).astype(np.int32)[labels], centres[order]
     loss = inertia(points, centres, labels, threads)
     return KMeansFit(labels, centres, loss, outcome.n_iter, outcome.converged)
@@ -91,7 +99,7 @@ def _one_start(request: _Request, may_fall_short: bool) -> KMeansFit:
     _check_memory(len(points), sizes.n_clusters, links)
     shape = sizes.n_clusters, points.n_columns
     centres = np.resize(plain.centres, shape) if isinstance(init, str) else init
-    return _finished(points, _searched(request, centres), isinstance(init, str), threads)
+    return _finished(_searched(request, centres), request)
 
 
 def _best_start(request: _Request, n_init: int, may_fall_short: bool) -> KMeansFit:
@@ -137,9 +145,8 @@ def fit_constrained(
     links = checked_links(must_link, cannot_link, len(points))
     if links:
         refuse_plain_contradictions(links, sizes)
-    if isinstance(init, str) and init == "pca-part":
-        rng = np.random.default_rng(0)
+    rng = generator_for(init, rng)
     request = _Request(points, sizes, links, init, refine, max_iter, tol, rng, threads)
     fit = _best_start(request, n_init, may_fall_short=not min_size)
-    warn_if_short(len(fit.centres), n_clusters)
+    warn_if_short(points, len(fit.centres), n_clusters)
     return fit

@@ -10,13 +10,11 @@ import numpy as np
 
 from shoal.cluster.constrained.steps import SizeStep
 from shoal.cluster.constrained.transport import Labelling
-from shoal.cluster.kmeans.medians import Medians
-from shoal.cluster.kmeans.partition import centres_for
+from shoal.cluster.kmeans.partition import CentreRule
 from shoal.cluster.kmeans.tally import Tally
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.observer import Progress, report
 from shoal.distance.assigned import assigned_costs
-from shoal.distance.metrics import Manhattan
 
 _SWAPS = 30
 # Swaps stop after this many fail in a row. One that ends at the very loss it started from counts
@@ -52,12 +50,10 @@ class Search:
         self._step, self._max_iter, self._tol = step, max_iter, tol
         points, threads = step.points, step.threads
         self._tally = Tally(points, step.sizes.n_clusters, threads)
-        self._medians = Medians(points, threads) if isinstance(points.metric, Manhattan) else None
+        self._rule = CentreRule(points, threads)
 
     def _best_centres(self, labels: Array, centres: Array) -> Array:
-        moments = self._tally.update(labels)
-        places = self._medians(labels, moments.weights) if self._medians else moments.means
-        return frozen(centres_for(self._step.points, places, moments.weights, centres))
+        return frozen(self._rule(lambda: labels, self._tally.update(labels), centres))
 
     def _has_stalled(self, before: Labelling, after: Labelling) -> bool:
         gain = before.loss - after.loss

@@ -113,12 +113,14 @@ def fit_fuzzy(
     tol = checks.real_number("tol", tol)
     rng = checks.random_generator(random_state)
     threads = Threads(n_jobs)
+    if isinstance(metric, str) and metric == "manhattan":
+        raise InputError("Fuzzy c-means has no Manhattan form. Change `metric`, or use k-means.")
     metric = checks.one_of("metric", metric, METRICS)
     points = checks.checked_points(data, metric, sample_weight, threads)
     checks.check_enough_rows(points, n_clusters)
 
     start = _start(init, points, n_clusters, rng, threads)
-    warn_if_short(len(start), n_clusters)
+    warn_if_short(points, len(start), n_clusters)
     for fuzziness in choices:
         run = rounds(points, start, fuzziness, max_iter, tol, threads)
         state = _last_state(run, may_give_up=fuzziness != choices[-1])

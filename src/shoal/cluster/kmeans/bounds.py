@@ -42,10 +42,12 @@ class Drift(NamedTuple):
     own: Array
     """How far each centre moved."""
     table: Array
-    """A row for each centre, which starts with three numbers: how far it moved; the farthest that
-    another moved, those fenced off aside; and its distance to the closest of those fenced off."""
+    """A row for each centre, which starts with `own`, `near` and `fence`.
+
+    Every other centre either moved no farther than `near`, or is now at least `fence` away.
+    """
     reach: Array
-    """How far from each centre another must be to be fenced off."""
+    """From what distance another centre is better ruled out by `fence` than by `near`."""
     fastest: Array
     """Room to list the centres that moved farthest."""
 

@@ -23,6 +23,7 @@ from shoal.distance.metrics import Metric
 from shoal.distance.nearest import Ranking, new_ranking, rank_tile
 from shoal.distance.points import Points
 from shoal.distance.sieves import (
+    PASSES_IN_A_FIT,
     WIDTH,
     PackedSieve,
     Sieve,
@@ -35,8 +36,6 @@ from shoal.distance.tiles import pad_queue
 
 # From this many columns on, a bound for each centre saves more than it costs.
 MANY_COLUMNS = 32
-# About how many searches of every row a fit amounts to.
-_PASSES_IN_A_FIT = 20
 
 
 class _Room(NamedTuple):
@@ -94,7 +93,7 @@ class DenseSearch:
         """Spend about `memory` bytes to speed up later searches: 0, if there is to be just one."""
         self._metric = points.metric
         self._n_centres = n_centres
-        packed = packing_pays(points, n_centres, _PASSES_IN_A_FIT if memory else 1)
+        packed = packing_pays(points, n_centres, PASSES_IN_A_FIT if memory else 1)
         sieve = self._sieve = new_sieve(points, n_centres, threads, packed=packed)
         self._rivals = None
         if memory and isinstance(sieve, PackedSieve) and points.n_columns >= MANY_COLUMNS:

@@ -11,12 +11,14 @@ from shoal.cluster.kmeans.line import optimal_centres
 from shoal.cluster.kmeans.lloyd import lloyd
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.pca_part import pca_part
-from shoal.cluster.kmeans.result import KMeansFit, inertia, numbered
+from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, numbered
 from shoal.cluster.kmeans.sample import stand_in
 from shoal.cluster.kmeans.seeding import greedy_plus_plus, max_min, random_rows
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
+from shoal.distance.compressed import is_sparse
 from shoal.distance.points import Points
+from shoal.distance.sphere import unit_rows
 from shoal.errors import InputError, ShoalWarning
 
 SEEDINGS = {
@@ -31,13 +33,28 @@ def checked_start(init: Any, points: Points, n_clusters: int, threads: Threads) 
     """Return `init` as the name of a seeding, or as centres for `points`."""
     if isinstance(init, str) or init is None or callable(init):
         return checks.one_of("init", init, SEEDINGS)
-    centres, _ = checks.checked_matrix("`init`", init, threads)
+    centres, greatest = checks.checked_matrix("`init`", init, threads)
     if centres.shape != (n_clusters, points.n_columns):
         raise InputError(
             f"`init` has shape {centres.shape}, but needs a row for each of the {n_clusters} "
             f"clusters and {points.n_columns} columns, as the data has."
         )
-    return points.centres_near(centres.toarray() if hasattr(centres, "toarray") else centres)
+    centres = centres.toarray() if is_sparse(centres) else centres
+    if greatest > float(np.finfo(points.dtype).max):
+        raise InputError(f"`init` holds {greatest:g}, which is too large for {points.dtype} data.")
+    if points.on_sphere:
+        _, blank = unit_rows(centres, points.metric_name == "correlation")
+        if blank.any():
+            raise InputError(
+                f"Row {blank.argmax()} of `init` has no direction under the {points.metric_name} "
+                "metric. Give another start."
+            )
+    return points.centres_near(centres)
+
+
+def generator_for(init: str | Array, rng: np.random.Generator) -> np.random.Generator:
+    """Return `rng`, or a fixed generator for the start that promises to need no seed."""
+    return np.random.default_rng(0) if isinstance(init, str) and init == "pca-part" else rng
 
 
 def checked_effort(init: Any, n_init: Any, refine: Any) -> tuple[int, bool]:
@@ -61,7 +78,9 @@ def _prepared(
 ) -> Partition:
     """Return all the rows under the centres from which the last run of Lloyd's algorithm starts."""
     if refine and points.n_columns == 1 and not points.on_sphere:
-        return Partition(points, optimal_centres(points, n_clusters), threads)
+        init, certain = optimal_centres(points, n_clusters)
+        if certain:
+            return Partition(points, init, threads)
     samples = refine or (isinstance(init, str) and init == "k-means++")
     sample = stand_in(points, n_clusters, rng, threads) if samples else points
     centres = SEEDINGS[init](sample, n_clusters, rng, threads) if isinstance(init, str) else init
@@ -89,11 +108,12 @@ def fit_points(
 ) -> KMeansFit:
     """Cluster checked `points`. With too few distinct rows, there are fewer centres than asked."""
     seeded = isinstance(init, str)
-    if seeded and init == "pca-part":
-        rng = np.random.default_rng(0)
+    rng = generator_for(init, rng)
 
     def run() -> KMeansFit:
         partition = _prepared(points, n_clusters, init, refine, max_iter, rng, threads)
+        if refine and not isinstance(init, str):
+            partition.move_to(partition.centres[in_order_of(init, partition.centres)])
         ending = lloyd(partition, max_iter, tol)
         labels, centres = numbered(partition, by_size=seeded)
         del partition
@@ -104,15 +124,21 @@ def fit_points(
     )
 
 
-def warn_if_short(n_found: int, n_clusters: int) -> None:
+def warn_if_short(points: Points, n_found: int, n_clusters: int) -> None:
     """Say why a clustering has fewer clusters than were asked for, if it has."""
-    if n_found < n_clusters:
-        warnings.warn(
-            f"Found {n_found} of the {n_clusters} clusters asked for, "
-            "because the data has only that many distinct rows.",
-            ShoalWarning,
-            stacklevel=4,
-        )
+    if n_found == n_clusters:
+        return
+    what = "rows"
+    if points.on_sphere:
+        what = f"directions under the {points.metric_name} metric. Add columns, or change `metric`"
+    elif not points.weights.all():
+        what = "rows with a weight above zero"
+    warnings.warn(
+        f"Found {n_found} of the {n_clusters} clusters asked for, "
+        f"because the data has only that many distinct {what}.",
+        ShoalWarning,
+        stacklevel=4,
+    )
 
 
 def fit_kmeans(
@@ -146,5 +172,5 @@ def fit_kmeans(
         rng=checks.random_generator(random_state),
         threads=threads,
     )
-    warn_if_short(len(fit.centres), n_clusters)
+    warn_if_short(points, len(fit.centres), n_clusters)
     return fit

@@ -18,8 +18,8 @@ from shoal.compute.threads import Threads, stop_flag
 from shoal.distance.metrics import Euclidean
 from shoal.distance.points import Points
 
-# Running sums have too few digits left for a loss below this share of the loss of one cluster.
-_TOO_FINE = 1e-7
+# Running sums have too few digits left for a loss below this share of their scale.
+_TOO_FINE = 1e-9
 _LONG = 1 << 20
 
 
@@ -62,12 +62,10 @@ def _try_starts(
     middle = 0 if line.squared else _middle(line, first, stop)
     for start in range(unsigned(first), unsigned(min(last + 1, stop))):
         if line.squared:
-            total = sums[stop] - sums[start]
-            cost = (
-                line.squares[stop]
-                - line.squares[start]
-                - total * total / (weights[stop] - weights[start])
-            )
+            total, weight = sums[stop] - sums[start], weights[stop] - weights[start]
+            # Rounding may swallow the weight of a run that is too light to matter.
+            explained = total * total / weight if weight > 0 else 0.0
+            cost = max(line.squares[stop] - line.squares[start] - explained, 0.0)
         else:
             while middle < stop - 1 and 2 * weights[middle + 1] < weights[start] + weights[stop]:
                 middle += 1
@@ -124,6 +122,8 @@ class _Problem:
         sums = np.zeros((3, len(values) + 1))
         np.cumsum([weights, weights * shifted, weights * shifted**2], axis=1, out=sums[:, 1:])
         self._line = _Line(shifted, sums[0], sums[1], sums[2], squared)
+        self.scale = float(sums[2, -1] if squared else (weights * np.abs(shifted)).sum())
+        """The loss about the origin of the running sums, which their rounding is a share of."""
 
     def centres(self, places: Array) -> Array:
         """Return the mean or the median of each run."""
@@ -185,19 +185,22 @@ def _distinct_values(points: Points) -> tuple[Array, Array]:
     return values.astype(np.float64), np.bincount(which, points.weights[usable])
 
 
-def optimal_centres(points: Points, n_clusters: int) -> Array:
-    """Return the optimal centres of one column. With too few distinct values, some are repeated."""
+def optimal_centres(points: Points, n_clusters: int) -> tuple[Array, bool]:
+    """Return the optimal centres of one column. With too few distinct values, some are repeated.
+
+    Also say whether they are certain to be: weights that differ vastly can leave too few digits.
+    """
     values, weights = _distinct_values(points)
     if len(values) <= n_clusters:
-        return points.centres_near(np.resize(values, n_clusters)[:, None])
+        return points.centres_near(np.resize(values, n_clusters)[:, None]), True
     squared = isinstance(points.metric, Euclidean)
     problem = solvable = _Problem(values, weights, squared)
     loss = np.inf
     while True:
         cuts = solvable.best_cuts(n_clusters)
-        whole = solvable.scored(np.array([0, len(values)]))
-        if not _TOO_FINE * whole.loss > cuts.loss < loss / 2:
-            return points.centres_near(problem.centres(cuts.places)[:, None])
+        certain = cuts.loss >= _TOO_FINE * solvable.scale
+        if certain or not 0 < cuts.loss < loss / 2:
+            return points.centres_near(problem.centres(cuts.places)[:, None]), certain
         # No run of an optimal clustering spans a gap that alone costs more than these cuts do.
         # Narrowing such gaps changes no optimum, and gives the running sums their digits back.
         loss = cuts.loss

@@ -4,6 +4,7 @@ Neither step can raise the loss. After every round, each row is labelled with it
 and no cluster is empty, unless there are fewer distinct rows than centres. (Lloyd 1982)
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,24 @@ def _farthest_rows(partition: Partition, count: int) -> Array:
     return rows[np.argsort(-costs[rows], kind="stable")[:count]]
 
 
+def _merge_twins(partition: Partition) -> int:
+    """On the sphere, equal directions differ by rounding. Let no two centres share one."""
+    points, weights = partition.points, partition.weights
+    tight = np.flatnonzero((partition.errors <= points.resolution * weights) & (weights > 0))
+    if len(tight) < 2:
+        return 0
+    centres = partition.centres.copy()
+    # Along any irregular direction, twins are neighbours.
+    along = np.einsum("ij,j", centres[tight], np.cos(np.arange(points.n_columns) ** 2.0))
+    for left, right in pairwise(tight[np.argsort(along)]):
+        if np.square(centres[left] - centres[right]).sum() <= 4 * points.resolution:
+            centres[right] = centres[left]
+    return 0 if np.array_equal(centres, partition.centres) else partition.move_to(centres)
+
+
 def fill_empty_clusters(partition: Partition) -> int:
     """Move the centres of empty clusters onto far rows. Return how many rows changed cluster."""
-    n_moved = 0
+    n_moved = _merge_twins(partition) if partition.points.on_sphere else 0
     while not partition.weights.all():
         empty = np.flatnonzero(partition.weights == 0)
         rows = _farthest_rows(partition, len(empty))
@@ -56,6 +72,11 @@ def fill_empty_clusters(partition: Partition) -> int:
     return n_moved
 
 
+def is_perfect(partition: Partition) -> bool:
+    """Say whether every row lies on its centre, but for rounding."""
+    return bool(partition.loss <= partition.points.resolution * partition.weights.sum())
+
+
 def lloyd(partition: Partition, max_iter: int, tol: float) -> Run:
     """Run until no label changes, the loss falls by less than `tol` of itself, or `max_iter`."""
     fill_empty_clusters(partition)
@@ -65,6 +86,7 @@ def lloyd(partition: Partition, max_iter: int, tol: float) -> Run:
         n_moved = partition.move_to(partition.best_centres()) + fill_empty_clusters(partition)
         report(Round(number, partition))
         report(Progress("Clustering", number))
-        if n_moved == 0 or (tol > 0 and before - partition.loss < tol * partition.loss):
+        stalled = tol > 0 and before - partition.loss < tol * partition.loss
+        if n_moved == 0 or stalled or is_perfect(partition):
             return Run(min(number, max_iter), converged=True)
     return Run(max_iter, converged=False)

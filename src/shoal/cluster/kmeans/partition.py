@@ -4,6 +4,7 @@ This is all that Lloyd's algorithm and the moves that refine its result need of 
 the metric, and whether the rows are dense or sparse.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,15 +28,20 @@ class _State(NamedTuple):
     tally: Tally
 
 
-def centres_for(points: Points, places: Array, weights: Array, present: Array) -> Array:
-    """Return centres at `places`. A cluster with no weight or no direction keeps its own."""
-    centres = points.centres_near(places)
-    keep = weights == 0
-    if points.on_sphere:
-        keep |= ~centres.any(axis=1)
-    if keep.any():
-        centres[keep] = present[keep]
-    return centres
+class CentreRule:
+    """Finds the centres that suit clusters of `points` best, under their metric."""
+
+    def __init__(self, points: Points, threads: Threads) -> None:
+        self._points = points
+        self._medians = Medians(points, threads) if isinstance(points.metric, Manhattan) else None
+
+    def __call__(self, labels: Callable[[], Array], moments: Moments, present: Array) -> Array:
+        """Return the centres of the clusters with those `moments`. An empty one keeps its own."""
+        places = self._medians(labels(), moments.weights) if self._medians else moments.means
+        centres = self._points.centres_near(places)
+        if not moments.weights.all():
+            centres[moments.weights == 0] = present[moments.weights == 0]
+        return centres
 
 
 class Partition:
@@ -52,7 +58,7 @@ class Partition:
         self.points = points
         self.threads = threads
         self._walk: Walk[Points, _State] = Walk(row_blocks(points, BLOCK_ROWS))
-        self._medians = Medians(points, threads) if isinstance(points.metric, Manhattan) else None
+        self._rule = CentreRule(points, threads)
         self.n_passes = 0
         self.move_to(centres)
 
@@ -77,7 +83,7 @@ class Partition:
         self.n_passes += 1
         moments = self._moments = self._walk(self._step)
         self.weights = moments.weights
-        if self._medians:
+        if isinstance(self.points.metric, Manhattan):
             self.errors = np.bincount(self.labels, self.points.weighted(self.costs()), len(centres))
         else:
             offsets = paired_costs(Euclidean(), moments.means, self.centres, self.threads)
@@ -87,8 +93,7 @@ class Partition:
 
     def best_centres(self) -> Array:
         """Return the centres that suit the present clusters best. An empty one keeps its own."""
-        places = self._medians(self.labels, self.weights) if self._medians else self._moments.means
-        return centres_for(self.points, places, self.weights, self.centres)
+        return self._rule(lambda: self.labels, self._moments, self.centres)
 
     def _assignments(self) -> list[Assignment]:
         return [state.assignment for state in self._walk.states if state]

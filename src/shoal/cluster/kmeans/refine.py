@@ -11,7 +11,7 @@ Effort is counted in passes, never in seconds, so that a seed always gives the s
 
 import numpy as np
 
-from shoal.cluster.kmeans.lloyd import fill_empty_clusters
+from shoal.cluster.kmeans.lloyd import fill_empty_clusters, is_perfect
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.seeding import greedy_plus_plus
 from shoal.cluster.kmeans.swaps import Swaps
@@ -47,7 +47,7 @@ def settle(partition: Partition, max_iter: int, goal: float = np.inf) -> None:
         gain = before - partition.loss
         if partition.loss - goal > _HORIZON * abs(gain):
             return
-        if n_moved == 0 or gain < _NEGLIGIBLE * partition.loss:
+        if n_moved == 0 or is_perfect(partition) or gain < _NEGLIGIBLE * partition.loss:
             break
         last_best = best
     if last_best is not None:
@@ -61,7 +61,7 @@ def refine(
     """Leave `partition` at the best centres that trials find, until `patience` fail in a row."""
     points, n_clusters = partition.points, len(partition.centres)
     settle(partition, max_iter)
-    if n_clusters == 1 or partition.loss == 0 or not partition.weights.all():
+    if n_clusters == 1 or is_perfect(partition) or not partition.weights.all():
         return
     transfers = transfers_matter(partition)
     work = len(points) * points.work(n_clusters)

@@ -43,6 +43,15 @@ def largest_first(weights: Array, centres: Array) -> Array:
     return np.lexsort((*centres.T[:_COLUMNS_TO_BREAK_TIES][::-1], -weights))
 
 
+def in_order_of(start: Array, centres: Array) -> Array:
+    """Return the order in which `centres` lie closest, one to one, to those of a given `start`."""
+    # SciPy's solver is slow to import, and few fits need it.
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    return linear_sum_assignment(cdist(start, centres, "sqeuclidean"))[1]  # type: ignore[no-any-return]
+
+
 def numbered(partition: Partition, by_size: bool) -> tuple[Array, Array]:
     """Return the labels and centres of the clusters that have rows, the largest first if `by_size`.
 

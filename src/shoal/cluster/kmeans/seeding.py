@@ -33,8 +33,6 @@ _LANES = 8
 _CHUNK = 256
 _POOL = 48
 _MOST_CELLS = 1 << 24
-# Seeding and the fit that follows it amount to about this many searches of every row.
-_PASSES = 20
 _MOST_COLUMNS_TO_PRUNE = 24
 _LEAST_ROWS_TO_PRUNE = 4000
 
@@ -159,7 +157,7 @@ class _Seeds:
         self.cover.weights[: len(points)] = (
             points.weights / points.weights.max() if len(points.weights) else 1
         )
-        self._packed = packing_pays(points, n_clusters, _PASSES)
+        self._packed = packing_pays(points, n_clusters)
         self.prunes = (
             not (points.is_sparse or self._packed)
             and points.n_columns <= _MOST_COLUMNS_TO_PRUNE

@@ -67,7 +67,7 @@ def _search(
                 label = centre if cost < best else label
                 second = min(second, max(best, cost))
                 best = min(best, cost)
-            floor = _CANCELLATION * (panel.from_empty[label] - rows.extras[row])
+            floor = _CANCELLATION * (panel.from_empty[0, label] - rows.extras[row])
             blur = Blur(np.float32(floor) + LEAST_COST, _SLOPE, np.float32(0))
             bounds.labels[row] = label
             bounds.upper[row] = at_least(metric, np.float32(best), blur)

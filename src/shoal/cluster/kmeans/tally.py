@@ -8,7 +8,7 @@ Threads share out fixed shards of the rows if there are few columns, and otherwi
 Either way each sum is made by one thread in the order of the rows, whatever the thread count.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple, Self
@@ -23,6 +23,7 @@ from shoal.compute.kernel import by_type, inline, kernel, subroutine
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, mask_bits, total
 from shoal.compute.vector_moves import load, prefetch_row, splat, store
+from shoal.distance.assigned import assigned_costs
 from shoal.distance.metrics import Euclidean
 from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points, weight_of
@@ -316,7 +317,11 @@ class Tally:
     """The moments of the clusters of one block of rows."""
 
     def __init__(self, points: Points, n_clusters: int, threads: Threads) -> None:
-        self._threads = threads
+        self._points, self._threads = points, threads
+        self._squares = 0.0
+        if points.is_sparse and not points.on_sphere:
+            heaviest = points.weights.max() if len(points.weights) else 1
+            self._squares = heaviest * np.einsum("i,i", points.matrix.data, points.matrix.data)
         if points.n_columns >= _MANY_COLUMNS:
             self._shards = [(slice(None), _Shard(points, n_clusters, threads))]
         else:
@@ -326,4 +331,13 @@ class Tally:
     def update(self, labels: Array) -> Moments:
         """Return the moments under int32 `labels`. The next update may overwrite their arrays."""
         parts = self._threads.map(lambda pair: pair[1].update(labels[pair[0]]), self._shards)
-        return reduce(add, parts)
+        moments = reduce(add, parts)
+        return self._with_true_scatters(moments, labels) if self._squares else moments
+
+    def _with_true_scatters(self, moments: Moments, labels: Array) -> Moments:
+        """Sparse sums have no anchor, so far from the origin their scatters must be measured."""
+        if moments.scatters.sum() > _WORN_OUT * self._squares:
+            return moments
+        points = replace(self._points, metric_name="euclidean")
+        costs = points.weighted(assigned_costs(points, moments.means, labels, self._threads))
+        return replace(moments, scatters=np.bincount(labels, costs, len(moments.weights)))

@@ -77,7 +77,7 @@ def _offers(
     points: Points, centres: Array, masses: Array, labels: Array, threads: Threads
 ) -> _Offers:
     offers = _Offers(np.zeros(len(points), np.int32), np.empty(len(points)))
-    packed = packing_pays(points, len(centres), _MOST_ROUNDS)
+    packed = packing_pays(points, len(centres))
     tables = rough_tables(points, centres, threads, packed=packed)
 
     def offer(span: slice) -> None:
@@ -120,4 +120,7 @@ def transfer_rows(partition: Partition, negligible: float) -> None:
             movers = movers[: len(movers) // 2]
         if before - loss <= negligible * loss:
             break
+    start, start_loss = partition.centres, partition.loss
     partition.move_to(centres)
+    if partition.loss > start_loss:
+        partition.move_to(start)
