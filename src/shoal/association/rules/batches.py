@@ -24,8 +24,8 @@ from shoal.compute.arrays import Array
 from shoal.compute.kernel import inline, kernel
 from shoal.errors import TooLargeError
 
-_BYTES_AT_ONCE = 64_000_000
-_SETS_ON_TAPE = 4_000_000
+_BYTES_AT_ONCE = 56_000_000
+_SETS_ON_TAPE = 2_500_000
 _SETS_PER_PIECE = 300_000
 
 

@@ -22,7 +22,7 @@ from shoal.compute.threads import Threads
 from shoal.compute.vector_moves import prefetch
 
 # A roomy table is quicker to probe, but a large one is most of the memory in use.
-_ROOMY_SLOTS = 8_000_000
+_ROOMY_SLOTS = 4_000_000
 _MOST_SLOTS_PER_SET = 3.0
 _FEWEST_SLOTS_PER_SET = 1.2
 
