@@ -184,6 +184,28 @@ def _add_row(rows: Any, row: int, weight: float, sums: _Sums, cluster: int) -> N
 
 
 @inline
+def _write_mean(sums: _Sums, cluster: int, weight: float) -> float:
+    """Write a cluster's mean, and return the squared length of its offsets."""
+    n_columns = sums.means.shape[1]
+    whole = n_columns // _COLUMNS * _COLUMNS
+    squares = splat(0.0, _COLUMNS)
+    for first in range(0, whole, _COLUMNS):
+        offsets = load(sums.offsets, (cluster, first), _COLUMNS)
+        squares = fma(offsets, offsets, squares)
+        means = offsets / weight
+        if sums.anchored:
+            means += load(sums.anchors, (cluster, first), _COLUMNS)
+        store(sums.means, (cluster, first), means)
+    square: float = total(squares)
+    for column in range(whole, n_columns):
+        square += sums.offsets[cluster, column] ** 2
+        sums.means[cluster, column] = (
+            sums.anchors[cluster, column] + sums.offsets[cluster, column] / weight
+        )
+    return square
+
+
+@inline
 def _summarise(sums: _Sums, cluster: int) -> bool:
     """Write a cluster's moments, and say whether its sums are worn out."""
     record = sums.clusters[cluster]
@@ -192,13 +214,9 @@ def _summarise(sums: _Sums, cluster: int) -> bool:
     sums.scatters[cluster] = 0.0
     if record.size == 0:
         return False
-    mean = sums.means[cluster]
-    for column in range(len(mean)):
-        mean[column] = 0.0
-    shift = exact_cost(Euclidean(), sums.offsets[cluster, : len(mean)], mean) / record.weight
-    sums.scatters[cluster] = record.spread - shift
-    for column in range(len(mean)):
-        mean[column] = sums.anchors[cluster, column] + sums.offsets[cluster, column] / record.weight
+    sums.scatters[cluster] = (
+        record.spread - _write_mean(sums, cluster, record.weight) / record.weight
+    )
     left = sums.scatters[cluster] if sums.anchored else record.spread
     return bool(
         left < _WORN_OUT * record.peak_spread or record.weight < _WORN_OUT * record.peak_weight
@@ -295,7 +313,7 @@ class _Shard:
     def _apply(self, labels: Array, count: int, last: bool) -> int:
         points, sums = self._points, self._sums
         n_clusters = len(sums.weights)
-        sharing = self._threads.worth(count * points.work(0) + 8 * sums.means.size)
+        sharing = self._threads.worth(count * points.work(0) + 24 * sums.means.size)
 
         def apply(stripe: slice) -> int:
             span = stripe.start, stripe.stop
