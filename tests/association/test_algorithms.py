@@ -169,7 +169,7 @@ def test_top_on_sparse_baskets(shop, kind):
     for top in (1, 300, 9000):
         found = frequent_itemsets(shop, top=top, kind=kind)
         assert rows_of(found) == expected[:top]
-        assert found.min_count == expected[:top][-1][1]
+        assert found.min_count == (1 if kind == "maximal" else expected[:top][-1][1])
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "apriori", "charm"])

@@ -148,3 +148,19 @@ def test_the_published_rule_about_glucose(data):
     rules = rules_of(association_rules(baskets, min_count=100, consequent="column_9", max_len=2))
     assert rules[("column_2=131 or more",), ("column_9=1",)][::2][:2] == (159, 159 / 251)
     assert counts(baskets)["column_5=0"] == 374
+
+
+def test_categories_and_long_whole_numbers_are_not_cut_into_ranges():
+    frame = pd.DataFrame(
+        {"zip": pd.Categorical(range(10_001, 10_009)), "key": 2**60 + np.arange(8)}
+    )
+    frame["age"] = pd.cut(range(1, 9), [0, 4, 8])
+    items = Baskets.from_table(frame).columns
+    assert (items["zip"][0], len(items["zip"]), len(items["key"])) == ("zip=10001", 8, 8)
+    assert items["age"] == ["age=(0, 4]", "age=(4, 8]"]
+    assert frame["zip"][0] == 10_001
+
+
+def test_columns_whose_names_read_the_same_are_refused():
+    with pytest.raises(InputError, match="read the same"):
+        Baskets.from_table(pd.DataFrame({1: ["a"], "1": ["b"]}))

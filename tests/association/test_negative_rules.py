@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from shoal import InputError, TooLargeError, negative_rules
+from shoal import Baskets, InputError, TooLargeError, negative_rules
 from shoal.association.rules import side_pairs
 from tests.association.oracles import holding, letters, limited_baskets, naive_itemsets, obeys
 
@@ -132,3 +132,18 @@ def test_the_published_negative_associations(groceries):
     found = keyed(rules, "antecedent_count", "consequent_count", "count")
     assert found[("canned beer",), ("whole milk",), False, True] == [764, 9835 - 2513, 764 - 87]
     assert found[("UHT-milk",), ("whole milk",), True, False] == [9835 - 329, 2513, 2513 - 39]
+
+
+def test_values_of_one_column_are_not_a_finding():
+    frame = pl.DataFrame({"size": ["big", "small"] * 50, "pet": ["dog", "cat"] * 50})
+    rules = negative_rules(Baskets.from_table(frame), forms="not_y", antecedent="SIZE").to_polars()
+    assert sorted(rules.select("antecedent", "consequent").rows()) == [
+        (["size=big"], ["pet=cat"]),
+        (["size=small"], ["pet=dog"]),
+    ]
+    assert len(negative_rules(Baskets.from_table(frame.select("size")))) == 0
+
+
+def test_a_fixed_antecedent_narrows_the_pairs_that_are_counted():
+    baskets = [[0, item] for item in range(1, 300)]
+    assert len(negative_rules(baskets, antecedent=1, alpha=None, max_results=5000)) == 597

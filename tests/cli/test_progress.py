@@ -32,7 +32,7 @@ def test_short_work_and_pipes_get_none(file, delay):
 
 def test_compiling_is_announced_once(shoal, examples, monkeypatch):
     monkeypatch.setattr(
-        "shoal.cli.basket_summary.warn_of_lookalikes",
+        "shoal.tables.spelling.warn_of_lookalikes",
         lambda items: [report(Compiling(name)) for name in ("first", "second")],
     )
     result = shoal("itemsets", examples / "baskets.csv", "--min-support", 0.2)

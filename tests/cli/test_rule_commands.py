@@ -107,3 +107,20 @@ def test_integer_items_in_parquet_can_be_named(shoal):
 )
 def test_a_bad_request_names_the_cure(shoal, command, message):
     assert message in shoal(*command.split(), status=2).stderr
+
+
+def test_carts_may_use_any_separator_though_items_hold_spaces(shoal):
+    Path("carts.txt").write_text("black coffee;tea\n")
+    shoal("recommend", "in.csv", "--carts", "carts.txt", "-o", "out.csv")
+    assert pl.read_csv("out.csv")["item"].to_list() == ["milk"]
+
+
+def test_an_infinite_measure_stays_the_greatest_in_json(shoal):
+    Path("sure.csv").write_text("tea,milk\ntea,milk\nmilk\njam\n")
+    shoal("rules", "sure.csv", "--min-count", 2, "--sort", "conviction", "-o", "out.json")
+    assert pl.read_json("out.json")["conviction"][0] > 1e308
+
+
+def test_top_maximal_sets_state_the_threshold_that_makes_them_maximal(shoal):
+    result = shoal("itemsets", "in.csv", "--kind", "maximal", "--top", 1, "--min-count", 3)
+    assert "1 most frequent maximal itemset in at least 3 of 60" in result.stdout

@@ -15,6 +15,7 @@ from shoal.association.frames import (
     line_columns,
     list_column,
     polars_columns,
+    with_named_categories,
 )
 from shoal.association.onehot import encode_onehot
 from shoal.association.python_lists import encode_lists
@@ -143,6 +144,7 @@ class Baskets:
         {'age': ['age=18 to 64', 'age=65 or more', 'age=under 18'], 'pet': ['pet=cat', 'pet=dog']}
         """
         wanted, unwanted = _names(columns), _names(exclude)
+        frame = with_named_categories(frame)
         given = polars_columns(frame, None if wanted is None or unwanted else wanted)
         table = Table(pl.DataFrame({column.name: column for column in given}))
         return cls(*encode_cells(categories(table, bins, wanted, unwanted), keep_gaps))

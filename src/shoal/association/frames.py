@@ -36,9 +36,13 @@ def polars_columns(frame: Any, names: Sequence[Any] | None = None) -> list[pl.Se
             "Expected a pandas, Polars or Arrow table whose columns have distinct names, "
             f"not this {type(frame).__name__}."
         ) from error
-    present = {str(name): name for name in table.collect_schema().names()}
-    header = Table(pl.DataFrame(schema=list(present)))
-    wanted = [present[header.find(str(name))] for name in (present if names is None else names)]
+    wanted = table.collect_schema().names()
+    present = {str(name): name for name in wanted}
+    if len(present) < len(wanted):
+        raise InputError("Two columns have names that read the same. Rename one of them.")
+    if names is not None:
+        header = Table(pl.DataFrame(schema=list(present)))
+        wanted = [present[header.find(str(name))] for name in names]
     if isinstance(table, nw.LazyFrame):
         table = table.select(*dict.fromkeys(wanted)).collect()
     columns = []
@@ -51,6 +55,17 @@ def polars_columns(frame: Any, names: Sequence[Any] | None = None) -> list[pl.Se
                 "as with .astype(str)."
             ) from error
     return columns
+
+
+def with_named_categories(frame: Any) -> Any:
+    """Spell a pandas frame's categories as text. Polars would take 94110 for a number."""
+    if library_of(frame) != "pandas" or not is_frame(frame):
+        return frame
+    frame = frame.copy(deep=False)
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype.name == "category":
+            frame.isetitem(place, frame.iloc[:, place].cat.rename_categories(str))
+    return frame
 
 
 def list_column(value: Any) -> pl.Series | None:

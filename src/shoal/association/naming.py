@@ -39,14 +39,17 @@ def codes_named(baskets: Baskets, parameter: str, items: Any, columns: bool = Tr
     names = as_list(items)
     places, given = encode_values(names)
     known = translate(given, baskets.vocabulary)
+    spellings = {column.casefold(): column for column in baskets.columns}
     codes: set[int] = set()
     for name, place in zip(names, places, strict=True):
         if place != MISSING and known[place] != MISSING:
             codes.add(int(known[place]))
-        elif name not in baskets.columns:
+            continue
+        name = name if name in baskets.columns else spellings.get(str(name).casefold(), name)
+        if name not in baskets.columns:
             hint = suggestion(baskets.vocabulary, name, baskets.columns)
             raise InputError(f"`{parameter}` names {name!r}, which is in no basket.{hint}")
-        elif columns:
+        if columns:
             codes.update(codes_named(baskets, parameter, baskets.columns[name]))
         else:
             raise InputError(

@@ -10,11 +10,14 @@ from shoal.cli.screen import Screen, percent
 from shoal.tables.wording import counted, shortened
 
 
-def show_itemsets(screen: Screen, baskets: Baskets, found: Itemsets, show: int, kind: str) -> None:
+def show_itemsets(
+    screen: Screen, baskets: Baskets, found: Itemsets, show: int, kind: str, is_top: bool
+) -> None:
     """Save the itemsets if asked, and print the most frequent."""
     best = save_and_take_best(screen, found, ["count"], show)
     noun = "itemset" if kind == "all" else f"{kind} itemset"
-    screen.say(f"{counted(len(found), noun)} {threshold(baskets, found)}.")
+    which = f"most frequent {noun}" if is_top else noun
+    screen.say(f"{counted(len(found), which)} {threshold(baskets, found)}.")
     if len(found) == 0:
         too_long = baskets.counts.max(initial=0) >= found.min_count
         screen.say(f"Every {noun} is longer than --max-len." if too_long else best_support(baskets))

@@ -34,8 +34,9 @@ def read_carts(baskets: Baskets, path: str, separator: str | None, encoding: str
     """Read a cart from each line."""
     # A file of one-item carts shows no separator, and its names would be cut at their spaces.
     spaced = baskets.vocabulary.labels.cast(pl.String).str.contains(" ", literal=True).any()
-    separator = separator or ("," if spaced else None)
-    return read_basket_lines(path, separator=separator, header=False, encoding=encoding)
+    return read_basket_lines(
+        path, separator=separator, header=False, encoding=encoding, spaced_items=spaced
+    )
 
 
 def show_cart(screen: Screen, cart: list[str], found: Recommendations) -> None:

@@ -69,4 +69,4 @@ def itemsets(
                 max_results=max_results,
                 n_jobs=n_jobs,
             )
-        show_itemsets(screen, baskets, found, show, kind)
+        show_itemsets(screen, baskets, found, show, kind, top is not None)

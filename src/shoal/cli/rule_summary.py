@@ -30,6 +30,10 @@ _UNSHOWN = ("antecedent", "consequent", "antecedent_negated", "consequent_negate
 _FEW_OUTCOMES = 8
 
 
+# With any of these, it matters which side of a pair is which.
+_ONE_WAY = {"forms", "antecedent", "consequent", "antecedent_has", "consequent_has"}
+
+
 def sorting_measures(sort: str) -> list[str]:
     """Return the further column, if any, that rules need in order to be sorted by `sort`."""
     if sort not in (known := [*Measures._fields, *EXTRA]):
@@ -64,7 +68,12 @@ def show_negative_rules(
     )
     if len(found) == 0:
         screen.say(_why_no_negative_rule(settings))
-    elif "forms" in settings or sort != "p_value" or settings["alpha"] is None or _extra(settings):
+    elif (
+        settings.keys() & _ONE_WAY
+        or sort != "p_value"
+        or settings["alpha"] is None
+        or _extra(settings)
+    ):
         _show_table(screen, found, best, ["if", "then"], sort, settings)
     elif show:
         _show_pairs(screen, found, show)

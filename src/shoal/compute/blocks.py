@@ -42,7 +42,7 @@ def row_blocks(rows: Any, size: int) -> list[Any]:
 class Walk(Generic[Block, State]):
     """Walks a source in this process, and keeps each block's state from one walk to the next.
 
-    Blocks go one at a time, so that only one need be in memory. A step shares its rows among threads.
+    Blocks go one at a time, so that only one need be in memory. A step may use threads within it.
     """
 
     def __init__(self, source: BlockSource[Block]) -> None:

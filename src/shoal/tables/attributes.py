@@ -46,6 +46,9 @@ def categories(
         if name in own:
             return own[name] is not None
         column = table.column(name)
+        # Whole numbers too long for a float are codes, and cutting them would merge them.
+        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() > 2.0**53).any():
+            return False
         may_be_numbers = table.is_text or column.dtype.is_numeric()
         return usual is not None and may_be_numbers and is_numeric(column) and not is_code(column)
 

@@ -21,7 +21,9 @@ _TITLE = re.compile(r"[^\n]+\n[ ,;\t]*\n")
 _BRACKETED_LINES = re.compile(r'(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+|$))+')
 
 
-def parse_baskets(data: bytes, name: str, separator: str | None, header: bool | None) -> pl.Series:
+def parse_baskets(
+    data: bytes, name: str, separator: str | None, header: bool | None, fallback: str = " "
+) -> pl.Series:
     """Read the baskets in `data`, which is UTF-8 with line feeds.
 
     Without a `separator`, a file that looks like a table is refused. `header` says whether the
@@ -38,7 +40,7 @@ def parse_baskets(data: bytes, name: str, separator: str | None, header: bool | 
         # Blank lines take their place, so that line numbers stay true.
         text = "\n" * remarks[0].count("\n") + text[remarks.end() :].rstrip().removesuffix("```")
     split = _split_quoted if '"' in text else _split_plain
-    cells = split(text, separator or _find_separator(start), name)
+    cells = split(text, separator or _find_separator(start, fallback), name)
     baskets = cells.list.filter(pl.element() != "")
     filled = baskets.list.len() > 0
     cells, baskets = cells.filter(filled), baskets.filter(filled)
@@ -63,13 +65,13 @@ def parse_baskets(data: bytes, name: str, separator: str | None, header: bool | 
     return baskets.alias("basket")
 
 
-def _find_separator(text: str) -> str:
-    """Choose the separator that is on the most lines, or spaces if there is no other."""
+def _find_separator(text: str, fallback: str) -> str:
+    """Choose the separator that is on the most lines, or `fallback` if there is none."""
     lines = re.sub(QUOTED, "x", text).strip().split("\n")
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
     best = max(counts, key=counts.__getitem__)
     if counts[best] == 0:
-        return " "
+        return fallback
     # One mark in a title or in an odd name does not outweigh spaces between ids on every line.
     spaced_ids = sum(re.fullmatch(r" *\d+(?: +\d+)+\s*", line) is not None for line in lines)
     return " " if spaced_ids > counts[best] else best

@@ -118,6 +118,7 @@ def read_basket_lines(
     separator: str | None = None,
     header: bool | None = None,
     encoding: str = "utf-8",
+    spaced_items: bool = False,
 ) -> pl.Series:
     """Read a file with a basket on each line, as a list of strings for each basket.
 
@@ -133,13 +134,15 @@ def read_basket_lines(
         file uses, or else spaces; and a file that looks like a table with a header is refused.
     header
         Whether the first line is to be skipped. By default it is if it looks like a heading.
+    spaced_items
+        Whether items may hold spaces, so that a file with no other separator has one on each line.
     encoding
         The encoding of a text file.
     """
     separator = None if separator is None else checked_separator(separator)
     content = read_content(path, encoding)
     if isinstance(content, bytes):
-        return parse_baskets(content, str(path), separator, header)
+        return parse_baskets(content, str(path), separator, header, "," if spaced_items else " ")
     lists = [column for column in content if column.dtype == pl.List]
     if len(lists) != 1:
         raise InputError(

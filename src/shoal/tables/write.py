@@ -105,6 +105,8 @@ def _slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def _write_json(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    # JSON has no infinity, and null would make the strongest rules read as undefined.
+    frame = frame.with_columns(pl.col(pl.Float64).clip(-sys.float_info.max, sys.float_info.max))
     file.write(b"[")
     for index, rows in enumerate(_slices(_without_bytes(frame))):
         file.write((b"," if index else b"") + rows.write_json()[1:-1].encode())

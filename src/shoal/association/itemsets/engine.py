@@ -75,9 +75,11 @@ def run(job: Job, algorithm: str, top: int | None = None) -> list[Level]:
     try:
         listed = _list(listing.in_codes(), algorithm)
     except TooLargeError as error:
+        # Its cures are for the list on the way, so most of them would change nothing here.
+        cause = str(error).partition(". ")[0]
         raise TooLargeError(
             f"`algorithm={algorithm!r}` lists {listing.kind} itemsets on its way to those that you "
-            f"asked for, as `algorithm='auto'` does not. {error}"
+            f"asked for. {cause}. Use `algorithm='auto'`, or raise the threshold or `max_results`."
         ) from None
     return derive(job, listed, listing.kind)
 

@@ -117,7 +117,9 @@ def frequent_itemsets(
         return Itemsets(table, len(baskets), limits.min_count)
     order = "count", pl.col("itemset").list.len(), "itemset"
     table = table.sort(order, descending=[True, False, False])
-    return Itemsets(table, len(baskets), table["count"][-1] if table.height else limits.min_count)
+    # Which sets are maximal depends on the threshold, so theirs is the one that was asked for.
+    reached = table.height and kind != "maximal"
+    return Itemsets(table, len(baskets), table["count"][-1] if reached else limits.min_count)
 
 
 def _table(levels: list[Level], baskets: Baskets, threads: Threads) -> pl.DataFrame:

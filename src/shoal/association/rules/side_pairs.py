@@ -13,6 +13,7 @@ import numpy as np
 from shoal.association.baskets import Baskets
 from shoal.association.counting import count_sets
 from shoal.association.itemsets.levels import Level
+from shoal.association.naming import codes_named
 from shoal.association.rows import starts_of
 from shoal.association.rules.constraints import Shape
 from shoal.compute.arrays import Array
@@ -21,6 +22,7 @@ from shoal.compute.threads import Threads
 from shoal.errors import TooLargeError
 
 _PAIRS_PER_BATCH = 400_000
+_LEFT, _RIGHT = 1, 2
 
 
 class Pairs(NamedTuple):
@@ -58,12 +60,14 @@ def side_pairs(
     threads: Threads,
 ) -> Iterator[Pairs]:
     """Yield, once each, the pairs from `levels` that fit `shape` one way round or the other."""
-    sides = [_commonest_first(level, shape) for level in levels]
+    groups = [group for level in levels for group in _by_side(level, shape)]
     meetings = [
         _meet(shorter, longer, len(baskets), min_expected)
-        for shorter, longer in combinations_with_replacement(sides, 2)
+        for (shorter, its_sides), (longer, other_sides) in combinations_with_replacement(groups, 2)
         if shape.min_len <= shorter.length + longer.length <= shape.max_len
+        and its_sides | other_sides == _LEFT | _RIGHT
     ]
+    owners = _owners(baskets)
     n_pairs, n_done = sum(int(meeting.n_partners.sum()) for meeting in meetings), 0
     if n_pairs > max_results:
         raise TooLargeError(
@@ -78,7 +82,7 @@ def side_pairs(
             partners = np.arange(starts[first], starts[last]) - starts[rows]
             left, right = shorter.sets[rows], longer.sets[partners]
             pairs = Pairs(left, right, rows, shorter.counts[rows], longer.counts[partners])
-            apart = (left[:, :, None] != right[:, None, :]).all(axis=(1, 2))
+            apart = (owners[left][:, :, None] != owners[right][:, None, :]).all(axis=(1, 2))
             pairs = pairs.take(apart & (fits(pairs, shape) | fits(pairs.mirrored(), shape)))
             unions = np.hstack([pairs.left, pairs.right])
             (both,) = count_sets(baskets.rows, baskets.n_items, [unions], threads)
@@ -93,12 +97,25 @@ def fits(pairs: Pairs, shape: Shape) -> Array:
     return marks
 
 
-def _commonest_first(level: Level, shape: Shape) -> Level:
-    """Keep the sets that can be a side. Ties go by the items, so that no miner's order shows."""
-    usable = shape.left.admits(level.sets) | shape.right.admits(level.sets)
-    sets, counts = level.sets[usable], level.counts[usable]
-    order = np.lexsort([*sets.T[::-1], -counts])
-    return Level(sets[order], counts[order])
+def _owners(baskets: Baskets) -> Array:
+    """Give the values of a table's column one number: that they never meet is no finding."""
+    owners = np.arange(baskets.n_items)
+    for items in baskets.columns.values():
+        if codes := codes_named(baskets, "columns", items):
+            owners[codes] = codes[0]
+    return owners
+
+
+def _by_side(level: Level, shape: Shape) -> Iterator[tuple[Level, int]]:
+    """Group the sets by the sides that they can be, the commonest first.
+
+    Ties go by the items, so that no miner's order shows.
+    """
+    sides = _LEFT * shape.left.admits(level.sets) + _RIGHT * shape.right.admits(level.sets)
+    for side in np.unique(sides[sides > 0]).tolist():
+        sets, counts = level.sets[sides == side], level.counts[sides == side]
+        order = np.lexsort([*sets.T[::-1], -counts])
+        yield Level(sets[order], counts[order]), side
 
 
 def _meet(shorter: Level, longer: Level, n_baskets: int, min_expected: float) -> _Meeting:

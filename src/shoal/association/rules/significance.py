@@ -72,7 +72,7 @@ def count_candidates(shape: Shape, length: int) -> int:
 def significant(rules: pl.DataFrame, shape: Shape, test: Significance) -> pl.DataFrame:
     """Add `p_adjusted` to a table that has `p_value`, and keep the rows that pass."""
     lengths = (rules["antecedent"].list.len() + rules["consequent"].list.len()).to_numpy()
-    all_shares = 1 - 0.5 ** (shape.longest - shape.shortest + 1)
+    all_shares = 1 - 0.5 ** max(shape.longest - shape.shortest + 1, 1)
     n_tests = np.zeros(lengths.max(initial=0) + 1)
     for length in range(shape.shortest, len(n_tests)):
         share = 0.5 ** (length - shape.shortest + 1) / all_shares
