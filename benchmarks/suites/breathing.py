@@ -16,6 +16,6 @@ def cases(data: Path) -> Iterator[Case]:
             rows,
             k,
             "bkmeans",
-            lambda k, seed: BKMeans(k, random_state=seed),
+            lambda k, seed: BKMeans(n_clusters=k, random_state=seed),
             most_excess=None,
         )
