@@ -11,7 +11,6 @@ from shoal.association.cells import encode_cells
 from shoal.association.frames import (
     encode_lines,
     encode_list_column,
-    is_frame,
     line_columns,
     list_column,
     polars_columns,
@@ -21,6 +20,7 @@ from shoal.association.onehot import encode_onehot
 from shoal.association.python_lists import encode_lists
 from shoal.association.rows import as_sets
 from shoal.association.vocabulary import Encoded, as_list
+from shoal.compute.parameters import is_frame
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
 from shoal.tables.paths import FilePath

@@ -9,6 +9,7 @@ import polars as pl
 
 from shoal.association.rows import MISSING, Rows, grouped, starts_of
 from shoal.association.vocabulary import Encoded, encode_column
+from shoal.compute.parameters import is_frame
 from shoal.errors import InputError, ShoalWarning
 from shoal.tables.table import Table
 from shoal.tables.wording import counted
@@ -18,11 +19,6 @@ def library_of(value: Any) -> str:
     """Name the package that the type of `value` comes from, without importing any."""
     packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
     return "pandas" if "pandas" in packages else packages[0]
-
-
-def is_frame(value: Any) -> bool:
-    """Say whether `value` is a table of named columns, of whichever library."""
-    return hasattr(type(value), "columns")
 
 
 def polars_columns(frame: Any, names: Sequence[Any] | None = None) -> list[pl.Series]:

@@ -9,11 +9,12 @@ so it passes.
 import math
 from bisect import bisect_left
 from decimal import Decimal
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from shoal.compute import parameters
 from shoal.errors import InputError
 
 DEFAULT_MAX_RESULTS = 20_000_000
@@ -31,12 +32,10 @@ class Limits(NamedTuple):
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
-    """Return `value` as an int, or raise an error about the parameter `name`."""
+    """Do as `parameters.whole_number` does, but take a float such as 1e6 too."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
+    return parameters.whole_number(name, value, least)
 
 
 def optional_limit(name: str, value: Any, least: int = 1) -> int:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Option
 
-from shoal.cli.options import Encoding, Jobs, Output, Separator, split_names
+from shoal.cli.options import Decimal, Encoding, Jobs, Output, Separator, split_names
 from shoal.cli.running import running
 
 
@@ -45,9 +45,7 @@ def cluster(
     ] = 0,
     output: Output = None,
     separator: Separator = None,
-    decimal: Annotated[
-        str | None, Option(metavar="MARK", help="'.' or ','. [default: found from the numbers]")
-    ] = None,
+    decimal: Decimal = None,
     header: Annotated[
         bool | None,
         Option(

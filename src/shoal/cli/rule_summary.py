@@ -19,7 +19,7 @@ from shoal.cli.basket_summary import (
     threshold,
 )
 from shoal.cli.screen import Screen, percent
-from shoal.errors import InputError
+from shoal.compute.parameters import one_of
 from shoal.tables.wording import counted
 
 _CORRECTED = {"bonferroni": " (Bonferroni)", "bh": " (Benjamini-Hochberg)", "none": ""}
@@ -36,8 +36,7 @@ _ONE_WAY = {"forms", "antecedent", "consequent", "antecedent_has", "consequent_h
 
 def sorting_measures(sort: str) -> list[str]:
     """Return the further column, if any, that rules need in order to be sorted by `sort`."""
-    if sort not in (known := [*Measures._fields, *EXTRA]):
-        raise InputError(f"`sort` must be one of {', '.join(known)}, not {sort!r}.")
+    one_of("sort", sort, [*Measures._fields, *EXTRA])
     return [sort] if sort in EXTRA else []
 
 

@@ -1,12 +1,12 @@
 """The public door of the clustering layer: data and parameters are checked here, once."""
 
-from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.parameters import is_frame, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.compressed import compressed_rows, is_sparse
 from shoal.distance.magnitude import magnitude
@@ -19,25 +19,11 @@ MOST_ROWS = 2**31 - 1
 MOST_CLUSTERS = 1_000_000
 
 
-def whole_number(name: str, value: Any, least: int = 1) -> int:
-    """Return `value`, which must be an integer of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
-
-
 def real_number(name: str, value: Any, least: float = 0) -> float:
     """Return `value`, which must be finite and at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) < np.inf:
         raise InputError(f"`{name}` must be a number of at least {least}, not {value!r}.")
     return float(value)
-
-
-def one_of(name: str, value: Any, choices: Collection[str]) -> str:
-    """Return `value`, which must be among `choices`."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}.")
-    return value
 
 
 def random_generator(random_state: Any) -> np.random.Generator:
@@ -47,11 +33,6 @@ def random_generator(random_state: Any) -> np.random.Generator:
     if random_state is not None and not isinstance(random_state, np.random.Generator):
         random_state = whole_number("random_state", random_state, 0)
     return np.random.default_rng(random_state)
-
-
-def is_frame(data: Any) -> bool:
-    """Say whether `data` is a data frame of any library."""
-    return hasattr(data, "columns") and not isinstance(data, np.ndarray)
 
 
 def _frame_values(name: str, data: Any) -> Any:

@@ -13,11 +13,11 @@ import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import inline
+from shoal.compute.parameters import one_of
 from shoal.distance.compressed import unsigned_columns, with_values
 from shoal.distance.metrics import Euclidean, Manhattan, Metric
 from shoal.distance.sparse import SparseRows
 from shoal.distance.sphere import sparse_unit_rows, unit_rows
-from shoal.errors import InputError
 
 METRICS: dict[str, Metric] = {
     "euclidean": Euclidean(),
@@ -58,8 +58,7 @@ class Points:
     @classmethod
     def under(cls, metric: str, matrix: Any, magnitude: float, weights: Array) -> Self:
         """Prepare a checked float32 or float64 `matrix`, dense or CSR, and leave it unchanged."""
-        if not isinstance(metric, str) or metric not in METRICS:
-            raise InputError(f"`metric` must be one of {', '.join(METRICS)}, not {metric!r}.")
+        one_of("metric", metric, METRICS)
         points = cls(matrix, matrix.dtype, metric, magnitude, weights)
         if points.is_sparse:
             matrix = with_values(matrix, matrix.data.astype(np.float64, copy=False))
@@ -131,6 +130,11 @@ class Points:
         return np.sort(few, axis=0)[len(few) // 2]  # type: ignore[no-any-return]
 
     @cached_property
+    def stored_squares(self) -> float:
+        """The sum of the squares of a sparse matrix's entries."""
+        return float(np.einsum("i,i", self.matrix.data, self.matrix.data))
+
+    @cached_property
     def resolution(self) -> float:
         """The cost up to which a row and a centre are the same point but for rounding."""
         # Centring a row magnifies its rounding, hence the floor.
@@ -138,7 +142,7 @@ class Points:
         if self.is_sparse and self.on_sphere:
             return max(rounding, 1e-14 * float(1 - self.rows.extras.min()))
         if self.is_sparse and isinstance(self.metric, Euclidean):
-            return 1e-28 * float(np.einsum("i,i", self.matrix.data, self.matrix.data)) / len(self)
+            return 1e-28 * self.stored_squares / len(self)
         return rounding if self.on_sphere else 0.0
 
     def reweighted(self, weights: Array) -> Self:

@@ -103,6 +103,4 @@ class ConstrainedKMeans(KMeans):
             cannot_link=cannot_link,
             **{name: getattr(self, name) for name in ConstrainedKMeans._get_param_names()},
         )
-        self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_, self.converged_ = fit
-        self._n_features_out = len(fit.centres)
-        return self
+        return self._keep(fit)

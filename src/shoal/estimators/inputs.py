@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shoal.cluster.checks import checked_points, is_frame
+from shoal.cluster.checks import checked_points
+from shoal.compute.parameters import is_frame
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 from shoal.errors import InputError

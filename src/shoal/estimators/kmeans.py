@@ -10,7 +10,7 @@ from sklearn.base import (
 )
 
 from shoal.cluster.kmeans.fit import fit_kmeans
-from shoal.cluster.kmeans.result import inertia, label_rows
+from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
 from shoal.compute.arrays import Array
 from shoal.distance.pairwise import distances
 from shoal.estimators.inputs import matrix_of, new_points
@@ -104,6 +104,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             random_state=self.random_state,
             n_jobs=self.n_jobs,
         )
+        return self._keep(fit)
+
+    def _keep(self, fit: KMeansFit) -> Self:
         self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_, self.converged_ = fit
         self._n_features_out = len(fit.centres)
         return self

@@ -8,8 +8,9 @@ from shoal.association.itemsets.levels import Level
 from shoal.association.rows import Rows
 from shoal.association.thresholds import Limits, optional_limit
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
-from shoal.errors import InputError, TooLargeError
+from shoal.errors import TooLargeError
 
 ALGORITHMS = ("auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais", "setm")
 KINDS = ("all", "closed", "maximal")
@@ -17,15 +18,9 @@ KINDS = ("all", "closed", "maximal")
 _NO_LIMIT = optional_limit("max_results", None)
 
 
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    """Refuse a value of the parameter `name` that is none of `choices`."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}.")
-
-
 def check_algorithm(algorithm: str) -> None:
     """Refuse a name that no miner has."""
-    check_choice("algorithm", algorithm, ALGORITHMS)
+    one_of("algorithm", algorithm, ALGORITHMS)
 
 
 def mine(

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets
-from shoal.association.itemsets.engine import KINDS, check_algorithm, check_choice, run
+from shoal.association.itemsets.engine import KINDS, check_algorithm, run
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, size_of
 from shoal.association.results import Itemsets
@@ -18,6 +18,7 @@ from shoal.association.thresholds import (
     optional_limit,
     whole_number,
 )
+from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 
@@ -90,7 +91,7 @@ def frequent_itemsets(
     {bread, milk}      2        1
     """
     threads = Threads(n_jobs)
-    check_choice("kind", kind, KINDS)
+    one_of("kind", kind, KINDS)
     check_algorithm(algorithm)
     top = None if top is None else whole_number("top", top)
     # A trie is known by its pairs, so that RARM is not imported for the sake of this test.

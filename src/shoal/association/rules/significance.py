@@ -16,6 +16,7 @@ import polars as pl
 from shoal.association.rules.constraints import Shape
 from shoal.association.thresholds import ratio
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import one_of
 from shoal.errors import InputError
 
 CORRECTIONS = ("bonferroni", "bh", "none")
@@ -42,10 +43,7 @@ class Significance(NamedTuple):
 
 def read_significance(alpha: Any, correction: Any) -> Significance | None:
     """Check the two parameters. There is no test if `alpha` is None."""
-    if correction not in CORRECTIONS:
-        raise InputError(
-            f"`correction` must be one of {', '.join(CORRECTIONS)}, not {correction!r}."
-        )
+    one_of("correction", correction, CORRECTIONS)
     if alpha is not None:
         return Significance(ratio("alpha", alpha, most=1), correction)
     if correction != CORRECTIONS[0]:

@@ -15,6 +15,7 @@ from shoal.cluster.choosing.survey import FEW, Survey
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.result import numbered
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 from shoal.errors import InputError, ShoalWarning
@@ -32,7 +33,7 @@ def _checked_ks(ks: Any, n_rows: int) -> list[int]:
     listed = list(ks) if isinstance(ks, Iterable) and not isinstance(ks, str) else []
     if not listed:
         raise InputError(f"`ks` must list the k to try, such as range(2, 11), not {ks!r}.")
-    wanted = sorted({checks.whole_number("ks", k) for k in listed})
+    wanted = sorted({whole_number("ks", k) for k in listed})
     if wanted[-1] >= n_rows:
         raise InputError(
             f"`ks` goes up to {wanted[-1]:,}, but a score needs fewer clusters than the "
@@ -43,11 +44,11 @@ def _checked_ks(ks: Any, n_rows: int) -> list[int]:
 
 def _sample(sample_size: Any, n_rows: int, rng: np.random.Generator) -> Array | None:
     if isinstance(sample_size, str):
-        checks.one_of("sample_size", sample_size, ["auto"])
+        one_of("sample_size", sample_size, ["auto"])
         sample_size = max(_DISTANCES // n_rows, _LEAST_SAMPLE)
         # All rows share each distance between two of them, so half as many would save nothing.
         sample_size = sample_size if 2 * sample_size < n_rows else None
-    if sample_size is None or checks.whole_number("sample_size", sample_size) >= n_rows:
+    if sample_size is None or whole_number("sample_size", sample_size) >= n_rows:
         return None
     return np.sort(rng.choice(n_rows, sample_size, replace=False))
 

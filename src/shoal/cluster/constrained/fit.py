@@ -20,6 +20,7 @@ from shoal.cluster.kmeans.fit import (
 )
 from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, largest_first
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 from shoal.errors import SearchFailedError, TooLargeError
@@ -134,9 +135,9 @@ def fit_constrained(
     n_jobs: int | None = None,
 ) -> KMeansFit:
     """Cluster the rows of `data`. The parameters are those of `shoal.ConstrainedKMeans`."""
-    n_clusters = checks.whole_number("n_clusters", n_clusters)
+    n_clusters = whole_number("n_clusters", n_clusters)
     n_init, refine = checked_effort(init, n_init, refine)
-    max_iter, tol = checks.whole_number("max_iter", max_iter), checks.real_number("tol", tol)
+    max_iter, tol = whole_number("max_iter", max_iter), checks.real_number("tol", tol)
     rng, threads = checks.random_generator(random_state), Threads(n_jobs)
     points = checks.checked_points(data, metric, None, threads)
     checks.check_enough_rows(points, n_clusters)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.cluster.checks import whole_number
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import whole_number
 from shoal.errors import ContradictionError
 
 

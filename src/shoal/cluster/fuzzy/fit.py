@@ -21,6 +21,7 @@ from shoal.cluster.fuzzy.rounds import State, gaps_between, rounds
 from shoal.cluster.kmeans.fit import checked_start, fit_points, warn_if_short
 from shoal.cluster.kmeans.result import label_rows, largest_first
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 from shoal.errors import InputError, ShoalWarning
@@ -107,15 +108,15 @@ def fit_fuzzy(
     n_jobs: int | None = None,
 ) -> FuzzyFit:
     """Cluster the rows of `data`. The parameters are those of `shoal.FuzzyCMeans`."""
-    n_clusters = checks.whole_number("n_clusters", n_clusters)
+    n_clusters = whole_number("n_clusters", n_clusters)
     choices = _choices_of_m(m)
-    max_iter = checks.whole_number("max_iter", max_iter)
+    max_iter = whole_number("max_iter", max_iter)
     tol = checks.real_number("tol", tol)
     rng = checks.random_generator(random_state)
     threads = Threads(n_jobs)
     if isinstance(metric, str) and metric == "manhattan":
         raise InputError("Fuzzy c-means has no Manhattan form. Change `metric`, or use k-means.")
-    metric = checks.one_of("metric", metric, METRICS)
+    metric = one_of("metric", metric, METRICS)
     points = checks.checked_points(data, metric, sample_weight, threads)
     checks.check_enough_rows(points, n_clusters)
 

@@ -15,6 +15,7 @@ from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, numbere
 from shoal.cluster.kmeans.sample import stand_in
 from shoal.cluster.kmeans.seeding import greedy_plus_plus, max_min, random_rows
 from shoal.compute.arrays import Array
+from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.compressed import is_sparse
 from shoal.distance.points import Points
@@ -32,7 +33,7 @@ SEEDINGS = {
 def checked_start(init: Any, points: Points, n_clusters: int, threads: Threads) -> str | Array:
     """Return `init` as the name of a seeding, or as centres for `points`."""
     if isinstance(init, str) or init is None or callable(init):
-        return checks.one_of("init", init, SEEDINGS)
+        return one_of("init", init, SEEDINGS)
     centres, greatest = checks.checked_matrix("`init`", init, threads)
     if centres.shape != (n_clusters, points.n_columns):
         raise InputError(
@@ -63,7 +64,7 @@ def checked_effort(init: Any, n_init: Any, refine: Any) -> tuple[int, bool]:
         isinstance(refine, str) and refine == "auto"
     ):
         raise InputError(f'`refine` must be True, False or "auto", not {refine!r}.')
-    n_init = checks.whole_number("n_init", n_init)
+    n_init = whole_number("n_init", n_init)
     return n_init, isinstance(init, str) if refine == "auto" else bool(refine)
 
 
@@ -156,7 +157,7 @@ def fit_kmeans(
     n_jobs: int | None = None,
 ) -> KMeansFit:
     """Cluster the rows of `data`. The parameters are those of `shoal.KMeans`."""
-    n_clusters = checks.whole_number("n_clusters", n_clusters)
+    n_clusters = whole_number("n_clusters", n_clusters)
     n_init, refine = checked_effort(init, n_init, refine)
     threads = Threads(n_jobs)
     points = checks.checked_points(data, metric, sample_weight, threads)
@@ -167,7 +168,7 @@ def fit_kmeans(
         init=checked_start(init, points, n_clusters, threads),
         n_init=n_init,
         refine=refine,
-        max_iter=checks.whole_number("max_iter", max_iter),
+        max_iter=whole_number("max_iter", max_iter),
         tol=checks.real_number("tol", tol),
         rng=checks.random_generator(random_state),
         threads=threads,

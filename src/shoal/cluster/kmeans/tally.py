@@ -339,7 +339,7 @@ class Tally:
         self._squares = 0.0
         if points.is_sparse and not points.on_sphere:
             heaviest = points.weights.max() if len(points.weights) else 1
-            self._squares = heaviest * np.einsum("i,i", points.matrix.data, points.matrix.data)
+            self._squares = heaviest * points.stored_squares
         if points.n_columns >= _MANY_COLUMNS:
             self._shards = [(slice(None), _Shard(points, n_clusters, threads))]
         else:
