@@ -1,0 +1,1 @@
+"""Whole jobs, from a file or a frame to an answer that a person can read."""
