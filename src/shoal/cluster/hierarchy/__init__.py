@@ -1,0 +1,1 @@
+"""Hierarchies: building them from below or from above, cutting them, and judging them."""
