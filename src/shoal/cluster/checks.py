@@ -53,7 +53,7 @@ def _frame_values(name: str, data: Any) -> Any:
     return frame.select(nw.all().cast(nw.Float32 if narrow else nw.Float64)).to_numpy()
 
 
-def _floats(name: str, data: Any) -> Any:
+def as_floats(name: str, data: Any) -> Any:
     """Return `data` as a frozen array or a CSR array, of float32 or else float64."""
     try:
         if is_frame(data):
@@ -91,7 +91,7 @@ def _refuse_first_bad_value(name: str, matrix: Any) -> None:
 
 def checked_matrix(name: str, data: Any, threads: Threads) -> tuple[Any, float]:
     """Return `data` as a finite float matrix, dense or CSR, and its greatest magnitude."""
-    matrix = _floats(name, data)
+    matrix = as_floats(name, data)
     if matrix.ndim != 2 or 0 in matrix.shape:
         cure = " For a single column, use reshape(-1, 1)." if matrix.ndim == 1 else ""
         raise InputError(
@@ -110,7 +110,7 @@ def checked_matrix(name: str, data: Any, threads: Threads) -> tuple[Any, float]:
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
     if sample_weight is None:
         return UNWEIGHTED
-    weights = _floats("`sample_weight`", sample_weight)
+    weights = as_floats("`sample_weight`", sample_weight)
     if weights.shape not in ((), (n_rows,)):
         raise InputError(
             f"`sample_weight` must have one weight for each of the {n_rows:,} rows, "

@@ -19,12 +19,13 @@ from shoal.distance.metrics import Euclidean, Manhattan, Metric
 from shoal.distance.sparse import SparseRows
 from shoal.distance.sphere import sparse_unit_rows, unit_rows
 
-METRICS: dict[str, Metric] = {
+CENTRE_METRICS: dict[str, Metric] = {
     "euclidean": Euclidean(),
     "manhattan": Manhattan(),
     "cosine": Euclidean(),
     "correlation": Euclidean(),
 }
+"""The metrics under which rows have a centre."""
 
 UNWEIGHTED = frozen(np.empty(0))
 """Stands for a weight of one on every row."""
@@ -45,6 +46,7 @@ class Points:
     dtype: np.dtype[Any]
     """The type of the caller's numbers, and so of centres."""
     metric_name: str
+    metric: Metric
     magnitude: float
     """About the size of the greatest number in `matrix`."""
     weights: Array
@@ -54,12 +56,14 @@ class Points:
     """On the sphere, which rows have no direction. They weigh nothing here."""
     blank_weight: float = 0.0
     """What the caller gave them in all."""
+    coding: Any = None
+    """The `Coding` that made numbers of mixed columns, if one did."""
 
     @classmethod
     def under(cls, metric: str, matrix: Any, magnitude: float, weights: Array) -> Self:
         """Prepare a checked float32 or float64 `matrix`, dense or CSR, and leave it unchanged."""
-        one_of("metric", metric, METRICS)
-        points = cls(matrix, matrix.dtype, metric, magnitude, weights)
+        one_of("metric", metric, CENTRE_METRICS)
+        points = cls(matrix, matrix.dtype, metric, CENTRE_METRICS[metric], magnitude, weights)
         if points.is_sparse:
             matrix = with_values(matrix, matrix.data.astype(np.float64, copy=False))
         if not points.on_sphere:
@@ -92,10 +96,6 @@ class Points:
     @property
     def n_columns(self) -> int:
         return int(self.matrix.shape[1])
-
-    @property
-    def metric(self) -> Metric:
-        return METRICS[self.metric_name]
 
     @property
     def is_sparse(self) -> bool:

@@ -23,7 +23,7 @@ from shoal.compute.vector_moves import (
     repeat,
     store,
 )
-from shoal.distance.metrics import add_term
+from shoal.distance.metrics import add_term, close_sums, open_sums
 
 # Two registers of rows by four points are eight sums under way, enough to keep a core busy.
 TILE_REGISTERS = 2
@@ -98,9 +98,9 @@ def fill_tile(tile: Array, rows: Array, queue: Array, start: int, origin: Array)
 def tile_costs(metric: Any, tile: Array, panel: Panel, group: int) -> Any:
     """Return the costs of the tile's rows to each point of `group`, to `split` into `GROUP`."""
     width = lanes_in(TILE_REGISTERS, tile)
-    costs = load_spread(panel.starts, group * GROUP, GROUP, width)
+    sums = open_sums(metric, load_spread(panel.starts, group * GROUP, GROUP, width))
     for column in range(panel.groups.shape[1]):
         rows = repeat(load(tile, (column, 0), width), GROUP)
         points = load_spread(panel.groups, (group, column, 0), GROUP, width)
-        costs = add_term(metric, costs, rows, points)
-    return costs
+        sums = add_term(metric, sums, rows, points)
+    return close_sums(metric, sums)

@@ -88,7 +88,7 @@ def calinski_harabasz_score(X: Any, labels: Any, *, n_jobs: int | None = None) -
     50.0
     """
     threads = Threads(n_jobs)
-    return calinski_harabasz(spreads_of(*labelled_points(X, labels, "euclidean", threads), threads))
+    return calinski_harabasz(spreads_of(*labelled_points(X, labels, threads), threads))
 
 
 def davies_bouldin_score(X: Any, labels: Any, *, n_jobs: int | None = None) -> float:
@@ -110,5 +110,5 @@ def davies_bouldin_score(X: Any, labels: Any, *, n_jobs: int | None = None) -> f
     0.2
     """
     threads = Threads(n_jobs)
-    points, numbers = labelled_points(X, labels, "euclidean", threads)
+    points, numbers = labelled_points(X, labels, threads)
     return davies_bouldin(spreads_of(points, numbers, threads), threads)

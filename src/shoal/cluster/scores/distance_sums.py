@@ -24,15 +24,13 @@ from shoal.compute.threads import WORK_PER_TASK, Threads
 from shoal.compute.vector_math import convert, select, totals
 from shoal.compute.vector_moves import lanes_in, lanes_of, load, repeat, splat, store
 from shoal.distance.metrics import Metric, to_distance
-from shoal.distance.points import Points
+from shoal.distance.objects import Objects
 from shoal.distance.strips import WIDTH, Strips, StripSource, fill_strip
 from shoal.distance.tiles import GROUP, TILE_REGISTERS
 
 Finish: TypeAlias = Callable[[Array, Array], None]
 """Takes some rows' numbers, and their sums shaped (clusters, rows), which it may overwrite."""
 
-_DENSE_STRIP = 256
-_SPARSE_STRIP = 2048
 # Sums of this many distances keep nearly all the precision of float32.
 _SHORT_RUN = 32
 _BYTES_FOR_ALL_ROWS = 96 << 20
@@ -157,7 +155,7 @@ class DistanceSums:
     """
 
     def __init__(
-        self, points: Points, labellings: Array, firsts: Array, sample: Array | None = None
+        self, points: Objects, labellings: Array, firsts: Array, sample: Array | None = None
     ) -> None:
         self._points = points
         self._n_clusters = int(firsts[-1])
@@ -178,9 +176,7 @@ class DistanceSums:
         return _Sums(aligned((self._n_clusters + 1, stop - start), np.float64), start)
 
     def _new_room(self) -> _Room:
-        strip, scratch = self._strips.new_room(
-            _SPARSE_STRIP if self._points.is_sparse else _DENSE_STRIP
-        )
+        strip, scratch = self._strips.new_room()
         return _Room(strip, strip.reshape(len(strip) // GROUP, -1), scratch)
 
     def _add(self, sums: _Sums, ours: Any, theirs: Any, *, both_ways: bool) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from shoal.cluster.checks import check_enough_rows, checked_points
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
+from shoal.distance.coding import is_missing
 from shoal.distance.points import Points
 from shoal.errors import InputError
 
@@ -21,14 +22,6 @@ def _as_array(labels: Any) -> Array:
     return np.fromiter(labels, object)
 
 
-def _is_missing(label: Any) -> bool:
-    try:
-        return label is None or bool(label != label)
-    except TypeError:
-        # The NA of pandas is neither equal nor unequal to itself.
-        return True
-
-
 def _numbered(labels: Array) -> tuple[Array, Array]:
     """Return each label's number, and which of the numbers stand for a missing label."""
     if labels.dtype != object:
@@ -39,17 +32,15 @@ def _numbered(labels: Array) -> tuple[Array, Array]:
         numbers = np.array([seen.setdefault(label, len(seen)) for label in labels])
     except TypeError as error:
         raise InputError(f"`labels` must be hashable, like numbers or text: {error}.") from None
-    return numbers, np.array([_is_missing(label) for label in seen])
+    return numbers, np.array([is_missing(label) for label in seen])
 
 
-def labelled_points(data: Any, labels: Any, metric: str, threads: Threads) -> tuple[Points, Array]:
-    """Return the checked rows, and their labels numbered from 0 with no number unused."""
-    points = checked_points(data, metric, None, threads)
-    check_enough_rows(points, 1)
+def checked_labels(labels: Any, n_rows: int) -> Array:
+    """Return the labels of `n_rows`, numbered from 0 with no number unused."""
     labels = _as_array(labels)
-    if labels.shape not in ((len(points),), (len(points), 1)):
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(
-            f"`labels` must have one label for each of the {len(points):,} rows, "
+            f"`labels` must have one label for each of the {n_rows:,} rows, "
             f"but its shape is {labels.shape}."
         )
     numbers, missing = _numbered(labels.reshape(-1))
@@ -58,9 +49,16 @@ def labelled_points(data: Any, labels: Any, metric: str, threads: Threads) -> tu
             f"`labels` has no value at row {np.argmax(missing[numbers])} (counting from 0). "
             "Give the row a label or leave it out."
         )
-    if not 1 < len(missing) < len(points):
+    if not 1 < len(missing) < n_rows:
         raise InputError(
             f"A score needs at least 2 clusters, and fewer clusters than rows, but `labels` has "
-            f"{len(missing):,} for {len(points):,} rows."
+            f"{len(missing):,} for {n_rows:,} rows."
         )
-    return points, numbers.astype(np.int32)
+    return numbers.astype(np.int32)
+
+
+def labelled_points(data: Any, labels: Any, threads: Threads) -> tuple[Points, Array]:
+    """Return checked rows under the Euclidean metric, and their checked labels."""
+    points = checked_points(data, "euclidean", None, threads)
+    check_enough_rows(points, 1)
+    return points, checked_labels(labels, len(points))

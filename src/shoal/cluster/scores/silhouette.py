@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from shoal.cluster.distances import checked_objects
 from shoal.cluster.scores.distance_sums import DistanceSums
-from shoal.cluster.scores.labels import labelled_points
+from shoal.cluster.scores.labels import checked_labels
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
-from shoal.distance.points import Points
+from shoal.distance.objects import Objects
 
 
 def _counts(labellings: Array, firsts: Array, rows: Array | slice) -> Array:
@@ -22,7 +23,7 @@ def _counts(labellings: Array, firsts: Array, rows: Array | slice) -> Array:
 
 
 def silhouettes(
-    points: Points, labellings: Array, threads: Threads, sample: Array | None = None
+    points: Objects, labellings: Array, threads: Threads, sample: Array | None = None
 ) -> Array:
     """Return silhouettes shaped (labellings, rows): of all rows, or of those in a sorted `sample`.
 
@@ -55,7 +56,7 @@ def silhouettes(
 
 
 def silhouette_samples(
-    X: Any, labels: Any, *, metric: str = "euclidean", n_jobs: int | None = None
+    X: Any, labels: Any, *, metric: str = "euclidean", p: float = 2.0, n_jobs: int | None = None
 ) -> Array:
     """Return each row's silhouette, from -1 (in the wrong cluster) to 1 (deep inside its own).
 
@@ -68,8 +69,10 @@ def silhouette_samples(
         The rows.
     labels : sequence of length n_samples
         Each row's cluster, as any hashable value. There must be from 2 to n_samples - 1 clusters.
-    metric : {"euclidean", "manhattan", "cosine", "correlation"}, default="euclidean"
-        Under the last two, a row with no direction is at a distance of 1 from every other.
+    metric : str, default="euclidean"
+        Any metric of `pairwise_distances`. With "precomputed", `X` holds the distances.
+    p : float, default=2.0
+        The power of the Minkowski metric.
     n_jobs : int or None, default=None
         How many threads to use. None is every usable core. It never changes the result.
 
@@ -84,13 +87,13 @@ def silhouette_samples(
     [0.8, 0.75, 0.0]
     """
     threads = Threads(n_jobs)
-    points, numbers = labelled_points(X, labels, metric, threads)
-    values: Array = silhouettes(points, numbers[None], threads)[0]
+    objects = checked_objects(X, metric, threads, p)
+    values: Array = silhouettes(objects, checked_labels(labels, len(objects))[None], threads)[0]
     return values
 
 
 def silhouette_score(
-    X: Any, labels: Any, *, metric: str = "euclidean", n_jobs: int | None = None
+    X: Any, labels: Any, *, metric: str = "euclidean", p: float = 2.0, n_jobs: int | None = None
 ) -> float:
     """Return the mean silhouette of all rows, from -1 to 1. Higher is better.
 
@@ -102,4 +105,4 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 3)
     0.9
     """
-    return float(silhouette_samples(X, labels, metric=metric, n_jobs=n_jobs).mean())
+    return float(silhouette_samples(X, labels, metric=metric, p=p, n_jobs=n_jobs).mean())

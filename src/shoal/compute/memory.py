@@ -1,0 +1,52 @@
+"""Refusing a job that would not fit in memory, before any of it is allocated."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from shoal.errors import TooLargeError
+
+# Asking the system takes longer than a job this small.
+_SURELY_FREE = 64 << 20
+
+# A container's limit, and its statistics with the name of the part that cannot be dropped.
+_CONTAINER_FILES = [
+    ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.stat", "anon"),
+    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.stat", "rss"),
+]
+
+
+def free_memory() -> int:
+    """Return how many more bytes this process can use, within its container and its own limit."""
+    import psutil
+
+    room = [psutil.virtual_memory().available]
+    for limit, statistics, held in _CONTAINER_FILES:
+        with suppress(OSError, ValueError, KeyError):
+            used = dict(line.split() for line in Path(statistics).read_text().splitlines())[held]
+            room.append(int(Path(limit).read_text()) - int(used))
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        if (most := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            room.append(most - process.memory_info().vms)
+    return max(int(min(room)), 0)
+
+
+def in_words(n_bytes: float) -> str:
+    """Return, say, "40 GB"."""
+    unit, size = next((u, s) for u, s in (("TB", 1e12), ("GB", 1e9), ("MB", 0)) if n_bytes >= s)
+    amount = n_bytes / (size or 1e6)
+    return f"{amount:,.0f} {unit}" if amount >= 10 else f"{amount:.2g} {unit}"
+
+
+def fits_in_memory(n_bytes: float) -> bool:
+    """Say whether so many more bytes can be had."""
+    return n_bytes <= _SURELY_FREE or n_bytes <= free_memory()
+
+
+def require_memory(n_bytes: float, job: str, cure: str) -> None:
+    """Refuse a `job` that needs `n_bytes` if they are not free. The `cure` is a sentence."""
+    if not fits_in_memory(n_bytes):
+        raise TooLargeError(
+            f"{job} needs {in_words(n_bytes)} of memory, and {in_words(free_memory())} is free. "
+            + cure
+        )

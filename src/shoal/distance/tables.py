@@ -1,0 +1,172 @@
+"""Tables of distances as users know them, under any metric: oblong, square or condensed.
+
+Nothing here checks that a table fits in memory. Its caller knows what to suggest if it does not.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from shoal.compute.arrays import Array, frozen, round_up
+from shoal.compute.bits import unsigned
+from shoal.compute.blocks import spans
+from shoal.compute.kernel import inline, kernel
+from shoal.compute.observer import Progress, report
+from shoal.compute.threads import WORK_PER_TASK, Threads
+from shoal.compute.vector_math import convert, maximum
+from shoal.compute.vector_moves import lanes_in, load, store
+from shoal.distance.metrics import Metric, to_distance
+from shoal.distance.objects import Objects, condensed_starts, joined
+from shoal.distance.strips import WIDTH, Strips, StripSource, fill_strip
+from shoal.distance.tiles import TILE_REGISTERS
+
+# Copying a distance across the diagonal takes as long as this many vectorised multiply-adds.
+_WORK_TO_MIRROR = 64
+# Writing one to fresh memory takes this many.
+_WORK_TO_WRITE = 48
+_MIRRORED_AT_ONCE = 128
+_LEAST_RUN = 256
+
+
+@inline
+def _distances(metric: Metric, floors: Array, strip: Array, tile: int, first: int, row: int) -> Any:
+    width = lanes_in(TILE_REGISTERS, strip)
+    costs = load(strip, (row, 0), width)
+    if len(floors):
+        return maximum(costs * 0.5, maximum(load(floors, tile, width), floors[first + row]))
+    return to_distance(metric, costs)
+
+
+@kernel
+def _write(
+    metric: Metric,
+    floors: Array,
+    source: StripSource,
+    room: tuple[Array, Array],
+    cells: Array,
+    starts: Array,
+    ours: tuple[int, int],
+    theirs: tuple[int, int],
+    above_diagonal: bool,
+) -> None:
+    """Write the distance of places i and j to `cells[starts[i] + j]`."""
+    width = lanes_in(TILE_REGISTERS, room[0])
+    for first in range(ours[0], ours[1], len(room[0])):
+        count = min(len(room[0]), ours[1] - first)
+        strip = room[0][: count + -count % WIDTH]
+        for tile in range(max(theirs[0], first * above_diagonal), theirs[1], width):
+            fill_strip(source, metric, tile, first, strip, room[1])
+            stop = min(tile + width, theirs[1])
+            for row in range(count):
+                distances = _distances(metric, floors, strip, tile, first, row)
+                start = max(tile, (first + row + 1) * above_diagonal)
+                cell = starts[first + row]
+                if stop - start == width:
+                    store(cells, cell + tile, convert(distances, cells.dtype))
+                else:
+                    store(strip, (row, 0), distances)
+                    for other in range(start, stop):
+                        cells[unsigned(cell + other)] = strip[row, unsigned(other - tile)]
+
+
+class Tables:
+    """Writes distances among `objects`, known by their places in an `order`, as `dtype`."""
+
+    def __init__(self, objects: Objects, order: Array, dtype: DTypeLike) -> None:
+        self._metric = objects.metric
+        self._strips = Strips(objects, order, dtype)
+        self.pair_work = self._strips.pair_work
+        # On the sphere, a row with no direction is 1 from every other.
+        self._floors = np.zeros(self._strips.n_places * objects.on_sphere, self._strips.dtype)
+        if objects.blank is not None:
+            self._floors[: len(order)] = objects.blank[order]
+
+    def write(
+        self,
+        table: Array,
+        starts: Array,
+        ours: range,
+        theirs: range,
+        threads: Threads,
+        *,
+        above_diagonal: bool = False,
+        stage: str | None = None,
+    ) -> None:
+        """Write the distance of places i and j to `table.flat[starts[i] + j]`.
+
+        The ranges of places start at multiples of `WIDTH`.
+        """
+        work = self.pair_work + _WORK_TO_WRITE
+        in_all = len(ours) * len(theirs) * work
+        pairs = min(WORK_PER_TASK, in_all / (4 * threads.worth(in_all) - 3)) / work
+        run = max(pairs / max(len(theirs), 1), min(_LEAST_RUN, len(ours)), 1)
+        tasks = [(one, other) for one in _cut(ours, run) for other in _cut(theirs, pairs / run)]
+        given = self._metric, self._floors, self._strips.source
+        cells, starts = table.reshape(-1), frozen(starts)
+
+        def fill(number: int) -> None:
+            _write(*given, self._strips.new_room(), cells, starts, *tasks[number], above_diagonal)
+            if stage:
+                report(Progress(stage, number + 1, len(tasks)))
+
+        threads.map(fill, range(len(tasks)))
+
+
+def _cut(places: range, size: float) -> list[tuple[int, int]]:
+    step = round_up(int(size) + 1, WIDTH)
+    return [(start, min(start + step, places.stop)) for start in places[::step]]
+
+
+def distance_table(
+    ours: Objects, theirs: Objects, threads: Threads, dtype: DTypeLike | None = None
+) -> Array:
+    """Return the distances shaped (ours, theirs), as `dtype` or else as the caller's numbers."""
+    table = np.empty((len(ours), len(theirs)), dtype or np.promote_types(ours.dtype, theirs.dtype))
+    first = round_up(len(ours), WIDTH)
+    order = np.concatenate(
+        [np.arange(first) % max(len(ours), 1), np.arange(len(theirs)) + len(ours)]
+    )
+    if table.size:
+        starts = np.arange(len(ours)) * len(theirs) - first
+        tables = Tables(joined(ours, theirs), order, table.dtype)
+        tables.write(table, starts, range(len(ours)), range(first, len(order)), threads)
+    return table
+
+
+def condensed_table(objects: Objects, threads: Threads, dtype: DTypeLike | None = None) -> Array:
+    """Return the distance of each pair once, in SciPy's order."""
+    places = range(len(objects))
+    table = np.empty(len(places) * (len(places) - 1) // 2, dtype or objects.dtype)
+    tables = Tables(objects, np.arange(len(places)), table.dtype)
+    starts = condensed_starts(len(places))
+    tables.write(
+        table, starts, places, places, threads, above_diagonal=True, stage="Measuring distances"
+    )
+    return table
+
+
+@kernel
+def _mirror(table: Array, start: int, stop: int) -> None:
+    """Copy into the rows from `start` to `stop` what is above the diagonal in those columns."""
+    for first in range(0, stop, WIDTH):
+        for row in range(unsigned(start), unsigned(stop)):
+            for column in range(unsigned(first), min(unsigned(first + WIDTH), row)):
+                table[row, column] = table[column, row]
+
+
+def square_table(objects: Objects, threads: Threads, dtype: DTypeLike | None = None) -> Array:
+    """Return all the distances as a symmetric matrix with zeros on its diagonal."""
+    places = range(len(objects))
+    table = np.empty((len(places), len(places)), dtype or objects.dtype)
+    tables = Tables(objects, np.arange(len(places)), table.dtype)
+    half = tables.pair_work >= _WORK_TO_MIRROR
+    starts = np.arange(len(places)) * len(places)
+    tables.write(
+        table, starts, places, places, threads, above_diagonal=half, stage="Measuring distances"
+    )
+    if half:
+        blocks = spans(len(places), _MIRRORED_AT_ONCE)
+        threads.map(lambda rows: _mirror(table, rows.start, rows.stop), blocks)
+    np.fill_diagonal(table, 0)
+    return table
