@@ -24,7 +24,7 @@ _NAMED_POWERS = {1.0: "manhattan", 2.0: "euclidean", np.inf: "chebyshev"}
 
 
 def plain_name(metric: str, p: Any) -> str:
-    """Check a `metric` and its `p`, and return the usual name of a Minkowski metric that has one."""
+    """Check a `metric` and its `p`, and return its name: Minkowski's has another for some `p`."""
     one_of("metric", metric, METRIC_NAMES)
     if isinstance(p, bool) or not isinstance(p, Real) or not float(p) >= 1:
         raise InputError(f"`p` must be a number of at least 1, not {p!r}.")

@@ -1,0 +1,100 @@
+"""Bottom-up hierarchies: which algorithm serves each linkage, metric and shape of data."""
+
+from typing import Any
+
+import numpy as np
+
+from shoal.cluster.hierarchy.boruvka import boruvka
+from shoal.cluster.hierarchy.centroid import centroid
+from shoal.cluster.hierarchy.merges import Merges, linkage_matrix
+from shoal.cluster.hierarchy.slink import slink
+from shoal.cluster.hierarchy.stored import RULES, link_stored
+from shoal.cluster.hierarchy.ward import ward
+from shoal.compute.arrays import Array
+from shoal.compute.memory import require_memory
+from shoal.compute.threads import Threads
+from shoal.distance.metrics import Chebyshev, Euclidean, Manhattan
+from shoal.distance.objects import Given, Objects
+from shoal.distance.tables import condensed_table
+
+METHODS = ("single", *RULES)
+GEOMETRIC = ("ward", "centroid", "median")
+"""The methods that speak of centres, and so need Euclidean distances."""
+
+# Up to here a matrix is a few megabytes, and quicker than a tree to fill and to compile.
+_MOST_ROWS_FOR_NO_TREE = 1000
+# With more columns, a tree spares too few distances to make up for working some out again.
+_MOST_COLUMNS_FOR_BORUVKA = 24
+# While a tree is built again there are two, each with two copies of its rows.
+_COPIES_IN_TREES = 4.5
+_BYTES_FOR_A_ROW = 200
+
+
+def _suits_a_tree(objects: Objects) -> bool:
+    if isinstance(objects, Given) or objects.is_sparse or objects.blank is not None:
+        return False
+    boxed = isinstance(objects.metric, Euclidean | Manhattan | Chebyshev)
+    return boxed and len(objects) > _MOST_ROWS_FOR_NO_TREE
+
+
+def _job(method: str, objects: Objects) -> str:
+    return f"{method.capitalize()} linkage of {len(objects):,} rows"
+
+
+def _near_zero(rows: Array) -> Array:
+    """Shift the columns that lie far from zero, where a mean has few digits left for the gaps.
+
+    Only numbers within a factor of two of each other are subtracted, which is exact.
+    """
+    first = rows[0]
+    alike = np.abs(rows[:: len(rows) // 32 + 1] - first).max(axis=0) < np.abs(first) / 2
+    alike[alike] = np.abs(rows[:, alike] - first[alike]).max(axis=0) < np.abs(first[alike]) / 2
+    return rows - first * alike if alike.any() else rows
+
+
+def _rows_for_a_tree(points: Any, method: str) -> Array:
+    needed = len(points) * (_COPIES_IN_TREES * 8 * points.n_columns + _BYTES_FOR_A_ROW)
+    require_memory(needed, _job(method, points), "Use `method='bisecting'`, or fewer columns.")
+    rows: Array = points.rows.astype(np.float64, copy=False)
+    return _near_zero(rows) if method in GEOMETRIC else rows
+
+
+def _single(objects: Any, threads: Threads) -> Merges:
+    if not _suits_a_tree(objects) or objects.n_columns > _MOST_COLUMNS_FOR_BORUVKA:
+        return slink(objects, threads)
+    merges = boruvka(_rows_for_a_tree(objects, "single"), objects.metric, threads)
+    if objects.on_sphere:
+        return merges._replace(heights=merges.heights / 2)
+    return _rooted(merges) if isinstance(objects.metric, Euclidean) else merges
+
+
+def _rooted(merges: Merges) -> Merges:
+    return merges._replace(heights=np.sqrt(merges.heights))
+
+
+def _from_matrix(objects: Objects, method: str, threads: Threads) -> Merges:
+    dense = not isinstance(objects, Given) and not objects.is_sparse
+    fitting = "ward" if dense and objects.metric_name == "euclidean" else "single"
+    require_memory(
+        4 * len(objects) * (len(objects) - 1),
+        _job(method, objects),
+        f"Use `method='{fitting}'`, whose memory grows only with the rows, or take a sample.",
+    )
+    cells = condensed_table(objects, threads, np.float64)
+    if method not in GEOMETRIC:
+        return link_stored(cells, len(objects), RULES[method])
+    return _rooted(link_stored(np.square(cells, out=cells), len(objects), RULES[method]))
+
+
+def agglomerate(objects: Objects, method: str, threads: Threads) -> Array:
+    """Return the linkage matrix of `objects`, whose metric `method` allows."""
+    if method == "single":
+        merges = _single(objects, threads).sorted()
+    elif method not in GEOMETRIC or not _suits_a_tree(objects):
+        merges = _from_matrix(objects, method, threads)
+    elif method == "ward":
+        merges = _rooted(ward(_rows_for_a_tree(objects, method), threads)).sorted()
+    else:
+        rows = _rows_for_a_tree(objects, method)
+        merges = _rooted(centroid(rows, threads, by_size=method == "centroid"))
+    return linkage_matrix(merges.left, merges.right, merges.heights)

@@ -1,0 +1,160 @@
+"""Clusters that are each a point in a k-d tree, for Ward, centroid and median linkage.
+
+A merged cluster takes the slot of one of its parts. Time is counted in merges: a cluster's nearest
+neighbour is *fresh* if neither of them has changed since the search that found it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.cluster.hierarchy.merges import Merges, add_merge, new_merges
+from shoal.compute.arrays import Array, round_up
+from shoal.compute.bits import unsigned
+from shoal.compute.kernel import inline, kernel
+from shoal.compute.threads import Threads
+from shoal.distance.metrics import Euclidean
+from shoal.distance.neighbours import (
+    NOBODY,
+    WIDTH,
+    Neighbours,
+    Room,
+    new_neighbours,
+    new_queue,
+    search,
+    search_tile,
+)
+from shoal.distance.tiles import GROUP
+from shoal.distance.tree import ROOT, Tree, move_point, new_tree, remove_point, slots_under
+
+GONE = np.iinfo(np.int64).max
+"""When a cluster that has merged into another was last changed."""
+
+# The tree is built again when only this share of its slots is in use.
+_FULL_ENOUGH = 0.65
+_FEWEST_TO_REBUILD = 256
+
+
+class Centres(NamedTuple):
+    """The clusters, by slot."""
+
+    tree: Tree
+    neighbours: Neighbours
+    sizes: Array
+    members: Array
+    """One row of each."""
+    heights: Array
+    changed: Array
+    searched: Array
+    queue: Array
+    merges: Merges
+
+    @property
+    def n_left(self) -> int:
+        """How many clusters are left."""
+        return len(self.merges.heights) + 1 - int(self.merges.count[0])
+
+    @property
+    def fewest(self) -> int:
+        """The count at which the tree is to be built again, or else 1."""
+        n_slots = len(self.sizes)
+        return int(_FULL_ENOUGH * n_slots) if n_slots > _FEWEST_TO_REBUILD else 1
+
+
+def new_centres(points: Array, threads: Threads) -> Centres:
+    """Make a cluster of each of the float64 `points`."""
+    n_rows = len(points)
+    tree, rows = new_tree(points, np.arange(n_rows), threads)
+    return Centres(
+        tree,
+        new_neighbours(n_rows),
+        sizes=np.ones(n_rows),
+        members=rows,
+        heights=np.zeros(n_rows),
+        changed=np.zeros(n_rows, np.int64),
+        searched=np.full(n_rows, -1),
+        queue=new_queue(n_rows),
+        merges=new_merges(n_rows),
+    )
+
+
+def rebuilt(old: Centres, threads: Threads) -> Centres:
+    """Return the clusters that are left in a tree of their own, with what they knew."""
+    tree, slots = new_tree(old.tree.rows, np.flatnonzero(old.changed != GONE), threads)
+    new_slots = np.full(len(old.sizes) + 1, NOBODY)
+    new_slots[slots] = np.arange(len(slots))
+    neighbours = Neighbours(new_slots[old.neighbours.nearest[slots]], old.neighbours.scores[slots])
+    kept = (old.sizes, old.members, old.heights, old.changed, old.searched)
+    return Centres(tree, neighbours, *(values[slots] for values in kept), old.queue, old.merges)
+
+
+@kernel
+def _least_below(tree: Tree, values: Array, leasts: Array) -> None:
+    for node in range(2 * tree.n_leaves - 1, ROOT - 1, -1):
+        if node >= tree.n_leaves:
+            first, last = slots_under(tree, node)
+            for slot in range(unsigned(first), unsigned(last)):
+                leasts[node] = min(leasts[node], values[slot])
+        leasts[node >> 1] = min(leasts[node >> 1], leasts[node])
+
+
+def tags_of(tree: Tree, values: Array) -> tuple[Array, Array]:
+    """Return a rule's tags from a value for each slot that can only grow, and each node's least."""
+    tags, leasts = np.ones(round_up(len(values), GROUP)), np.full(2 * tree.n_leaves, np.inf)
+    tags[: len(values)] = values
+    _least_below(tree, tags, leasts)
+    return tags, leasts
+
+
+@inline
+def is_fresh(centres: Centres, slot: int) -> Any:
+    """Say whether a cluster is still there, and the neighbour that was found for it still holds."""
+    nearest = centres.neighbours.nearest[slot]
+    last_change = max(centres.changed[slot], centres.changed[nearest])
+    return (nearest != NOBODY) & (last_change <= centres.searched[slot])
+
+
+@inline
+def _forget(centres: Centres, slot: int) -> None:
+    centres.neighbours.scores[slot], centres.searched[slot] = np.inf, centres.merges.count[0]
+
+
+@kernel
+def _list_stale(centres: Centres) -> int:
+    count = 0
+    for slot in range(len(centres.sizes)):
+        if (centres.changed[slot] != GONE) & ~is_fresh(centres, slot):
+            _forget(centres, slot)
+            centres.queue[count] = slot
+            count += 1
+    return count
+
+
+def refresh_all(rule: Any, centres: Centres, threads: Threads) -> int:
+    """Make every cluster's neighbour fresh, and say how many searches that took."""
+    count = _list_stale(centres)
+    search(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue, count, threads)
+    return count
+
+
+@inline
+def refresh(rule: Any, centres: Centres, slot: int, room: Room) -> None:
+    """Find the neighbour of one cluster."""
+    _forget(centres, slot)
+    for lane in range(WIDTH):
+        centres.queue[lane] = slot
+    search_tile(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue, room)
+
+
+@inline
+def merge(centres: Centres, kept: int, gone: int, share: float, height: float) -> None:
+    """Merge two clusters. The centre of `kept` moves that `share` of the way to the other."""
+    ours, theirs = centres.tree.rows[kept], centres.tree.rows[gone]
+    for column in range(unsigned(len(ours))):
+        ours[column] += (theirs[column] - ours[column]) * share
+    move_point(centres.tree, kept, ours)
+    remove_point(centres.tree, gone)
+    add_merge(centres.merges, centres.members[kept], centres.members[gone], height)
+    centres.sizes[kept] += centres.sizes[gone]
+    centres.heights[kept] = height
+    centres.changed[kept], centres.changed[gone] = centres.merges.count[0], GONE

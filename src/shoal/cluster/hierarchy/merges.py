@@ -1,0 +1,67 @@
+"""From a list of merges, each known by a row on either side, to SciPy's linkage matrix."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shoal.compute.arrays import Array, frozen
+from shoal.compute.bits import unsigned
+from shoal.compute.kernel import inline, kernel
+
+
+class Merges(NamedTuple):
+    """Merge i joins the clusters that hold the rows `left[i]` and `right[i]`."""
+
+    left: Array
+    right: Array
+    heights: Array
+    count: Array
+    """One cell: how many have been made."""
+
+    def sorted(self) -> "Merges":
+        """Return the merges by height. Equal ones keep their order."""
+        order = np.argsort(self.heights, kind="stable")
+        return Merges(self.left[order], self.right[order], self.heights[order], self.count)
+
+
+def new_merges(n_rows: int) -> Merges:
+    """Return room for all the merges of `n_rows`."""
+    left, right = np.empty((2, n_rows - 1), np.int64)
+    return Merges(left, right, np.empty(n_rows - 1), np.zeros(1, np.int64))
+
+
+@inline
+def add_merge(merges: Merges, left: int, right: int, height: float) -> None:
+    """Note one more merge."""
+    number = merges.count[0]
+    merges.left[number], merges.right[number], merges.heights[number] = left, right, height
+    merges.count[0] += 1
+
+
+@inline
+def root_of(parents: Array, node: int) -> int:
+    """Follow `parents` to a node that is its own, and halve the path for the next time."""
+    while parents[unsigned(node)] != node:
+        parents[unsigned(node)] = parents[unsigned(parents[unsigned(node)])]
+        node = parents[unsigned(node)]
+    return node
+
+
+@kernel
+def _number_clusters(left: Array, right: Array, parents: Array, matrix: Array) -> None:
+    n_rows = len(matrix) + 1
+    for merge in range(len(matrix)):
+        sides = root_of(parents, left[merge]), root_of(parents, right[merge])
+        matrix[merge, 0], matrix[merge, 1], matrix[merge, 3] = min(sides), max(sides), 0
+        for side in sides:
+            parents[side] = n_rows + merge
+            matrix[merge, 3] += 1 if side < n_rows else matrix[side - n_rows, 3]
+
+
+def linkage_matrix(left: Array, right: Array, heights: Array) -> Array:
+    """Return SciPy's matrix for merges, in the order given, of the clusters that hold those rows."""
+    matrix = np.empty((len(heights), 4))
+    matrix[:, 2] = heights
+    parents = np.arange(2 * len(heights) + 1)
+    _number_clusters(frozen(left, np.int64), frozen(right, np.int64), parents, matrix)
+    return matrix

@@ -1,0 +1,211 @@
+"""Linkage on a stored matrix of distances, by the generic algorithm of Müllner (2011).
+
+The nearest two clusters merge, and a rule of Lance and Williams (1967) gives the distances to the
+new one, which overwrite those of the later of the two. Each cluster keeps a lower bound on its
+distance to the clusters after it. Those lie side by side in a condensed matrix, and are scanned
+only when the bound is the least of all and proves to be out of date.
+
+The time is quadratic in practice, and nothing of any size is held but the matrix.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.cluster.hierarchy.merges import Merges, add_merge, new_merges
+from shoal.cluster.hierarchy.tournament import FINAL, new_tournament, replay
+from shoal.compute.arrays import Array
+from shoal.compute.bits import signed, unsigned
+from shoal.compute.kernel import inline, kernel, method
+from shoal.compute.observer import Progress, report
+from shoal.compute.vector_math import least, maximum, minimum
+from shoal.compute.vector_moves import lanes_in, load, prefetch, splat
+from shoal.distance.objects import condensed_starts
+
+_CELLS_PER_CALL = 30_000_000
+_ROWS_AHEAD = 24
+_SCANNED_AT_ONCE = 256
+
+
+class _Pair(NamedTuple):
+    """The sizes of two clusters that merge, and how far apart they are."""
+
+    first: float
+    second: float
+    apart: float
+
+
+# Each rule gives the distance to the merged pair from a cluster of some `size`, which was `near`
+# the first and `far` from the second. Equal distances give that same distance, with no rounding.
+
+
+class Complete(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> Any:
+        return maximum(near, far)
+
+
+class Average(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+        return near + (far - near) * (pair.second / (pair.first + pair.second))
+
+
+class Weighted(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+        return (near + far) / 2
+
+
+class Ward(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+        excess = (pair.first + size) * (near - pair.apart) + (pair.second + size) * (
+            far - pair.apart
+        )
+        return pair.apart + excess / (pair.first + pair.second + size)
+
+
+class Centroid(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+        share = pair.second / (pair.first + pair.second)
+        return near + (far - near) * share - share * (1 - share) * pair.apart
+
+
+class Median(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+        return (near + far) / 2 - pair.apart / 4
+
+
+RULES: dict[str, Any] = {
+    "complete": Complete(),
+    "average": Average(),
+    "weighted": Weighted(),
+    "ward": Ward(),
+    "centroid": Centroid(),
+    "median": Median(),
+}
+"""The last three work on squared distances."""
+
+_merged = method("merged")
+
+
+class _Clusters(NamedTuple):
+    """A cluster is known by its last row."""
+
+    cells: Array
+    starts: Array
+    """The clusters i < j are `cells[starts[i] + j]` apart."""
+    live: Array
+    """Starts with the clusters that are left, in order."""
+    absent: Array
+    """Infinity for a cluster that has merged into a later one, or else zero."""
+    sizes: Array
+    nearest: Array
+    """The later cluster that was nearest, or the one that this has merged into."""
+    bounds: Array
+    winners: Array
+
+
+@inline
+def _least_sum(left: Array, right: Array) -> Any:
+    lanes = lanes_in(4, left)
+    whole = len(left) // lanes * lanes
+    sums = splat(np.inf, lanes)
+    for start in range(0, whole, lanes):
+        sums = minimum(load(left, start, lanes) + load(right, start, lanes), sums)
+    lowest = least(sums)
+    for place in range(unsigned(whole), unsigned(len(left))):
+        lowest = minimum(left[place] + right[place], lowest)
+    return lowest
+
+
+@inline
+def _scan(clusters: _Clusters, one: int) -> None:
+    """Find the nearest of the clusters after `one`."""
+    absent = clusters.absent[one + 1 :]
+    row = clusters.cells[clusters.starts[one] + one + 1 :][: len(absent)]
+    best, place = np.inf, 0
+    for start in range(0, len(row), _SCANNED_AT_ONCE):
+        lowest = _least_sum(row[start : start + _SCANNED_AT_ONCE], absent[start:])
+        if lowest < best:
+            best, place = lowest, start
+    while place < len(row) and row[place] + absent[place] != best:
+        place += 1
+    clusters.nearest[one], clusters.bounds[one] = one + 1 + place, best
+    replay(clusters.winners, clusters.bounds, one)
+
+
+@inline
+def _merge(rule: Any, clusters: _Clusters, live: Array, first: int, second: int) -> None:
+    """Merge `first` into `second`, and take it off the front of `live`."""
+    cells, starts, sizes, bounds = clusters.cells, clusters.starts, clusters.sizes, clusters.bounds
+    pair = _Pair(sizes[first], sizes[second], bounds[first])
+    place, displaced = 0, live[0]
+    while live[unsigned(place)] != second:
+        # These cells lie down two columns, a cache miss each, which the processor cannot foresee.
+        ahead = live[unsigned(min(place + _ROWS_AHEAD, len(live) - 1))]
+        if ahead < second:
+            prefetch(cells, starts[ahead] + second)
+            if ahead < first:
+                prefetch(cells, starts[ahead] + first)
+        other = live[unsigned(place)]
+        if other <= first:
+            live[unsigned(place)], displaced = displaced, other
+        place += 1
+        if other == first:
+            continue
+        near = cells[unsigned(starts[other] + first if other < first else starts[first] + other)]
+        cell = unsigned(starts[other] + second)
+        distance = cells[cell] = _merged(rule, pair, sizes[other], near, cells[cell])
+        if distance < bounds[other]:
+            clusters.nearest[other], bounds[other] = second, distance
+            replay(clusters.winners, bounds, signed(other))
+    near_start, far_start = starts[first], starts[second]
+    for other in live[place + 1 :]:
+        near, cell = cells[unsigned(near_start + other)], unsigned(far_start + other)
+        cells[cell] = _merged(rule, pair, sizes[other], near, cells[cell])
+    sizes[second] += sizes[first]
+    clusters.absent[first] = bounds[first] = np.inf
+    replay(clusters.winners, bounds, first)
+
+
+@kernel
+def _merge_some(rule: Any, clusters: _Clusters, merges: Merges, steps: int) -> None:
+    """Take so many `steps`, each of which scans a row and may merge."""
+    nearest = clusters.nearest
+    for _ in range(steps):
+        if merges.count[0] == len(merges.heights):
+            return
+        one = clusters.winners[FINAL]
+        while clusters.absent[nearest[one]]:
+            nearest[one] = nearest[nearest[one]]
+        other = nearest[one]
+        if other > one and clusters.cells[clusters.starts[one] + other] == clusters.bounds[one]:
+            live = clusters.live[merges.count[0] :]
+            add_merge(merges, one, other, clusters.bounds[one])
+            _merge(rule, clusters, live, one, other)
+            one = other
+        _scan(clusters, one)
+
+
+def link_stored(cells: Array, n_rows: int, rule: Any) -> Merges:
+    """Return the merges, in order, for a condensed float64 matrix, which is overwritten."""
+    bounds = np.full(n_rows, -np.inf)
+    clusters = _Clusters(
+        cells,
+        condensed_starts(n_rows),
+        live=np.arange(n_rows, dtype=np.uint32),
+        absent=np.zeros(n_rows),
+        sizes=np.ones(n_rows),
+        nearest=np.arange(n_rows),
+        bounds=bounds,
+        winners=new_tournament(bounds),
+    )
+    merges = new_merges(n_rows)
+    while merges.count[0] < n_rows - 1:
+        _merge_some(rule, clusters, merges, _CELLS_PER_CALL // n_rows + 1)
+        report(Progress("Merging clusters", merges.count[0], n_rows - 1))
+    return merges
