@@ -11,6 +11,12 @@ from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 from shoal.errors import InputError
 
+_MIXED_METRICS = ("gower", "hamming")
+
+
+def _holds_numbers(data: Any) -> bool:
+    return getattr(getattr(data, "dtype", None), "kind", "O") in "biufc"
+
 
 def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
     """Note the columns of `data` if `fitting`, or else compare them. Values are checked later."""
@@ -27,13 +33,17 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
             estimator.n_features_in_ = data.shape[1]
         if data.shape[1] == estimator.n_features_in_:
             return data
+    metric = getattr(estimator, "metric", None)
+    if metric == "precomputed" and fitting and not is_frame(data) and np.asarray(data).ndim == 1:
+        return data
     # scikit-learn would turn dates into numbers, drop a mask, and name no column at fault.
     dated = isinstance(data, np.ndarray) and data.dtype.kind in "mM"
+    mixed = metric in _MIXED_METRICS and not _holds_numbers(data)
     return validate_data(
         estimator,
         data,
         reset=fitting,
-        skip_check_array=dated or is_frame(data) or np.ma.isMaskedArray(data),
+        skip_check_array=dated or mixed or is_frame(data) or np.ma.isMaskedArray(data),
         accept_sparse="csr",
         dtype=[np.float64, np.float32, np.float16],
         ensure_all_finite=False,
@@ -51,3 +61,13 @@ def new_points(estimator: Any, data: Any, sample_weight: Any = None) -> tuple[Po
             f"{estimator.cluster_centers_.shape}. Fit the estimator again."
         )
     return points, threads
+
+
+def with_metric_tags(tags: Any, metric: str) -> Any:
+    """Return scikit-learn's `tags`, saying what input a method that takes any `metric` accepts."""
+    accepts = tags.input_tags
+    accepts.pairwise = accepts.positive_only = metric == "precomputed"
+    accepts.sparse = metric not in ("precomputed", "gower")
+    accepts.allow_nan = metric == "gower"
+    accepts.string = metric in _MIXED_METRICS
+    return tags

@@ -1,0 +1,60 @@
+"""The default fit against a distance matrix and `kmedoids.fasterpam`. Each turn has its own seed.
+
+The peer gets the quickest matrix, in float32, and runs both on one core and on all.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import kmedoids
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances
+
+import shoal
+from benchmarks import points
+from benchmarks.harness import Case, WrongAnswerError
+from shoal.compute.arrays import Array
+from shoal.compute.threads import usable_cores
+
+# The data set, how many of its rows, k, our method, and the most that its mean loss may be above.
+CASES = [
+    ("letter", 10_000, 26, "auto", 0.0),
+    ("letter", 10_000, 200, "auto", 0.0),
+    ("mnist_10k", 10_000, 10, "auto", 0.0),
+    ("a3", 7500, 50, "auto", 0.0),
+    ("letter", 1000, 26, "auto", 0.0),
+    ("letter", 20_000, 26, "sampled", 0.02),
+    ("letter", 20_000, 200, "sampled", 0.02),
+    ("minilm_20k", 20_000, 20, "sampled", 0.02),
+]
+
+
+def _case(name: str, rows: Array, k: int, method: str, most_excess: float) -> Case:
+    def ours(seed: int) -> Array:
+        return shoal.KMedoids(k, method=method, random_state=seed).fit(rows).medoid_indices_
+
+    def theirs(cores: int, seed: int) -> Array:
+        matrix = pairwise_distances(rows)
+        return kmedoids.fasterpam(matrix, k, random_state=seed, n_cpu=cores).medoids
+
+    def check(losses: dict[str, list[float]]) -> str:
+        means = {runner: np.mean(each) for runner, each in losses.items()}
+        excess = means.pop("shoal") / min(means.values()) - 1
+        if excess > most_excess:
+            raise WrongAnswerError(f"loss is {excess:+.3%}")
+        return f"loss {excess:+.3%}"
+
+    return Case(
+        f"{name} {len(rows):,}, k={k}, {method}",
+        ours,
+        {f"kmedoids on {cores}": partial(theirs, cores) for cores in {1, usable_cores()}},
+        check,
+        summarise=lambda medoids: cdist(rows, rows[medoids]).min(axis=1).sum(),
+    )
+
+
+def cases(data: Path) -> Iterator[Case]:
+    for name, n_rows, k, method, most_excess in CASES:
+        yield _case(name, points.load(data, name)[:n_rows], k, method, most_excess)

@@ -1,0 +1,133 @@
+"""The state of a search for medoids: each row's two nearest, and what losing a medoid would cost.
+
+With these, one look at a candidate's distances prices its swap with every medoid at once
+(Schubert and Rousseeuw, "Fast and eager k-medoids clustering", 2021). A medoid's place among the
+others is its slot, and a `line` of a table holds one candidate's distances to all the rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from shoal.compute.arrays import Array
+from shoal.compute.kernel import inline, kernel
+from shoal.compute.vector_math import maximum, minimum, select
+
+
+class Cover(NamedTuple):
+    """Medoids, and how they serve rows whose weights are all above zero."""
+
+    medoids: Array
+    weights: Array
+    labels: Array
+    """The slot of each row's nearest medoid."""
+    nearest: Array
+    """Its distance."""
+    runners_up: Array
+    """The slot of each row's second nearest medoid."""
+    second: Array
+    """Its distance: infinite if there is one medoid."""
+    reach: Array
+    """`second`, capped where moving the row so far would cost more than any swap could gain.
+
+    Without the cap, one very distant medoid would round away the differences between candidates.
+    """
+    removal: Array
+    """For each slot, what the loss would rise by if its rows moved out to their `reach`."""
+    total: Array
+    """One cell, which holds the loss."""
+    stale: Array
+    """Room for the rows that `replace` leaves to be ranked again."""
+
+    @property
+    def loss(self) -> float:
+        return float(self.total[0])
+
+
+def blank_cover(medoids: Array, weights: Array, dtype: DTypeLike) -> Cover:
+    """Return a cover for distances of `dtype`. `rank` every row and `add_up` before using it."""
+    n_rows = len(weights)
+    labels, runners_up = np.empty((2, n_rows), np.uint32)
+    nearest, second, reach = np.empty((3, n_rows), dtype)
+    return Cover(
+        np.array(medoids, np.int64),
+        weights,
+        labels,
+        nearest,
+        runners_up,
+        second,
+        reach,
+        removal=np.empty(len(medoids)),
+        total=np.empty(1),
+        stale=np.empty(n_rows, np.int64),
+    )
+
+
+@inline
+def _offer(cover: Cover, row: int, slot: int, distance: float) -> None:
+    if distance >= cover.second[row]:
+        return
+    if distance < cover.nearest[row]:
+        cover.runners_up[row], cover.second[row] = cover.labels[row], cover.nearest[row]
+        cover.labels[row], cover.nearest[row] = slot, distance
+    else:
+        cover.runners_up[row], cover.second[row] = slot, distance
+
+
+@kernel
+def rank(cover: Cover, rows: Array, table: Array, lines: Array, columns: Array) -> None:
+    """Find the two nearest medoids of `rows`, which are `table[lines[slot], columns[i]]` away."""
+    for row in rows:
+        cover.labels[row] = cover.runners_up[row] = 0
+        cover.nearest[row] = cover.second[row] = np.inf
+    for slot in range(len(lines)):
+        distances = table[lines[slot]]
+        for place in range(len(rows)):
+            _offer(cover, np.uint64(rows[place]), slot, distances[np.uint64(columns[place])])
+
+
+@kernel
+def add_up(cover: Cover) -> None:
+    """Write the loss, `reach` and `removal`, once every row is ranked."""
+    weights, nearest, reach = cover.weights, cover.nearest, cover.reach
+    loss = 0.0
+    for row in range(len(weights)):
+        loss += weights[row] * nearest[row]
+    cover.total[0] = loss
+    for row in range(len(weights)):
+        cap = minimum(nearest[row] + 2 * loss / weights[row], np.finfo(reach.dtype).max)
+        reach[row] = maximum(minimum(cap, cover.second[row]), nearest[row])
+    for slot in range(len(cover.removal)):
+        cover.removal[slot] = 0.0
+    for row in range(len(weights)):
+        cover.removal[cover.labels[row]] += weights[row] * (np.float64(reach[row]) - nearest[row])
+
+
+@inline
+def loss_after(cover: Cover, distances: Array, slot: int) -> float:
+    """Return the very loss that `add_up` would find, were a candidate to take `slot`."""
+    loss = 0.0
+    for row in range(len(distances)):
+        kept = select(cover.labels[row] == slot, cover.second[row], cover.nearest[row])
+        loss += cover.weights[row] * minimum(distances[row], kept)
+    return loss
+
+
+@inline
+def replace(cover: Cover, distances: Array, slot: int, candidate: int) -> int:
+    """Give `slot` to a candidate. Return how many rows it lists in `stale`."""
+    cover.medoids[slot] = candidate
+    n_stale = 0
+    for row in range(len(distances)):
+        if (cover.labels[row] == slot) | (cover.runners_up[row] == slot):
+            if distances[row] > cover.second[row]:
+                # The medoid that was third nearest may now be second.
+                cover.stale[n_stale] = row
+                n_stale += 1
+                continue
+            if cover.labels[row] == slot:
+                cover.labels[row], cover.nearest[row] = cover.runners_up[row], cover.second[row]
+            cover.second[row] = np.inf
+        _offer(cover, row, slot, distances[row])
+    return n_stale
