@@ -27,17 +27,18 @@ def _cell(value: Any, is_item: bool) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
 
 
-def _shown(frame: pl.DataFrame) -> tuple[list[list[str]], str]:
-    """Return the cells of the first rows, and a remark on the rest."""
-    are_items = [name == "item" for name in frame.columns]
-    rows = [list(map(_cell, row, are_items)) for row in frame.head(_SHOWN_ROWS).iter_rows()]
-    rest = frame.height - len(rows)
+def _shown(frame: pl.DataFrame, total: int | None) -> tuple[list[list[str]], str]:
+    """Return the cells of the rows to show, and a remark on the rest."""
+    are_items = [name in ("item", "group") for name in frame.columns]
+    chosen = frame.head(_SHOWN_ROWS) if total is None else frame
+    rows = [list(map(_cell, row, are_items)) for row in chosen.iter_rows()]
+    rest = (frame.height if total is None else total) - len(rows)
     return rows, f"and {counted(rest, 'more row')}" if rest else ""
 
 
-def as_text(title: str, frame: pl.DataFrame) -> str:
-    """Lay out aligned columns under a title."""
-    rows, remark = _shown(frame)
+def as_text(title: str, frame: pl.DataFrame, total: int | None = None) -> str:
+    """Lay out aligned columns under a title. With a `total`, `frame` is the rows to show."""
+    rows, remark = _shown(frame, total)
     table = [frame.columns, *rows]
     formats = [
         f"{'>' if dtype.is_numeric() else '<'}{max(map(len, cells))}"
@@ -47,9 +48,9 @@ def as_text(title: str, frame: pl.DataFrame) -> str:
     return "\n".join([title, *lines, remark]).rstrip()
 
 
-def as_html(title: str, frame: pl.DataFrame) -> str:
-    """Lay out a table for a notebook."""
-    rows, remark = _shown(frame)
+def as_html(title: str, frame: pl.DataFrame, total: int | None = None) -> str:
+    """Lay out a table for a notebook, as `as_text` does."""
+    rows, remark = _shown(frame, total)
     sides = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes]
 
     def line(tag: str, cells: list[str]) -> str:
@@ -59,9 +60,10 @@ def as_html(title: str, frame: pl.DataFrame) -> str:
         )
 
     body = "".join(f"<tr>{line('td', row)}</tr>" for row in rows)
+    paragraphs = "".join(f"<p>{escape(line)}</p>" for line in title.splitlines())
     # The classes keep a notebook from typesetting what lies between two dollar signs.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(title)}</p><table>'
+        f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}<table>'
         f"<thead><tr>{line('th', frame.columns)}</tr></thead><tbody>{body}</tbody></table>"
         f"{remark and f'<p>{remark}</p>'}</div>"
     )

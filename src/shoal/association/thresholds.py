@@ -54,6 +54,15 @@ def ratio(name: str, value: Any, most: float = math.inf) -> float:
     raise InputError(f"`{name}` must be a number {allowed}, not {value!r}.")
 
 
+def no_threshold(other_cure: str = "") -> InputError:
+    """Return the error for a miner that was given no support."""
+    return InputError(
+        "Say how common a set of items must be: give `min_support`, a share of the baskets such as "
+        f"0.01, or `min_count`, a number of baskets. {other_cure}For rules with no threshold to "
+        "choose, use discover_rules, or the command shoal rules."
+    )
+
+
 def least_count(n_baskets: int, min_support: Any, min_count: Any) -> int:
     """Return the number of baskets that an itemset must be in."""
     if min_support is not None and min_count is not None:
@@ -61,10 +70,7 @@ def least_count(n_baskets: int, min_support: Any, min_count: Any) -> int:
     if min_count is not None:
         return min(whole_number("min_count", min_count), n_baskets + 1)
     if min_support is None:
-        raise InputError(
-            "Say how common a set of items must be: give `min_support`, a share of the baskets "
-            "such as 0.01, or `min_count`, a number of baskets."
-        )
+        raise no_threshold()
     if isinstance(min_support, Real) and not 0 < float(min_support) <= 1:
         raise InputError(
             f"`min_support` is a share of the baskets, above 0 and at most 1, not {min_support!r}. "

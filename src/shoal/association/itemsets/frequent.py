@@ -15,12 +15,12 @@ from shoal.association.thresholds import (
     DEFAULT_MAX_RESULTS,
     Limits,
     least_count,
+    no_threshold,
     optional_limit,
     whole_number,
 )
 from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
-from shoal.errors import InputError
 
 if TYPE_CHECKING:
     from shoal.association.itemsets.trie import SupportTrie
@@ -102,10 +102,7 @@ def frequent_itemsets(
     baskets = as_baskets(cast(Any, baskets))
     if min_support is None and min_count is None:
         if top is None:
-            raise InputError(
-                "Say how common a set of items must be: give `min_support`, a share of the baskets "
-                "such as 0.01, or `min_count`, a number of baskets. Or ask for the `top` few."
-            )
+            raise no_threshold("Or ask for the `top` few. ")
         min_count = 1
     limits = Limits(
         least_count(len(baskets), min_support, min_count),

@@ -14,17 +14,18 @@ from shoal.compute.kernel import inline, kernel
 _NEGLIGIBLE = 1e-17
 
 
-def fisher_tail(n: int, both: Array, x: Array, y: Array) -> Array:
+def fisher_tail(n: int | Array, both: Array, x: Array, y: Array) -> Array:
     """Return the chance that `x` and `y` of `n` baskets, drawn at random, share `both` or more."""
     chances = np.empty(len(both))
-    _tails(n, frozen(both, np.int64), frozen(x, np.int64), frozen(y, np.int64), chances)
+    totals = frozen(np.full(len(both), n, np.int64))
+    _tails(totals, frozen(both, np.int64), frozen(x, np.int64), frozen(y, np.int64), chances)
     return chances
 
 
 @kernel
-def _tails(n: int, shared: Array, lefts: Array, rights: Array, chances: Array) -> None:
+def _tails(totals: Array, shared: Array, lefts: Array, rights: Array, chances: Array) -> None:
     for row in range(len(chances)):
-        both, x, y = shared[row], lefts[row], rights[row]
+        n, both, x, y = totals[row], shared[row], lefts[row], rights[row]
         if both * n > x * y:
             chances[row] = _falling_tail(n, both, min(x, y), max(x, y))
         elif both <= max(0, x + y - n):

@@ -67,13 +67,17 @@ def count_candidates(shape: Shape, length: int) -> int:
     )
 
 
+def layered_tests(shape: Shape, length: int) -> float:
+    """Return the factor on the p-value of a rule of one length: its rivals, over their share."""
+    all_shares = 1 - 0.5 ** max(shape.longest - shape.shortest + 1, 1)
+    return count_candidates(shape, length) * all_shares / 0.5 ** (length - shape.shortest + 1)
+
+
 def significant(rules: pl.DataFrame, shape: Shape, test: Significance) -> pl.DataFrame:
     """Add `p_adjusted` to a table that has `p_value`, and keep the rows that pass."""
     lengths = (rules["antecedent"].list.len() + rules["consequent"].list.len()).to_numpy()
-    all_shares = 1 - 0.5 ** max(shape.longest - shape.shortest + 1, 1)
     n_tests = np.zeros(lengths.max(initial=0) + 1)
     for length in range(shape.shortest, len(n_tests)):
-        share = 0.5 ** (length - shape.shortest + 1) / all_shares
-        n_tests[length] = count_candidates(shape, length) / share
+        n_tests[length] = layered_tests(shape, length)
     adjusted = test.adjusted(rules["p_value"].to_numpy(), n_tests[lengths])
     return rules.with_columns(p_adjusted=adjusted).filter(adjusted <= test.alpha)
