@@ -17,8 +17,9 @@ from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import maximum, minimum
 from shoal.compute.vector_moves import lanes_in, load, load_spread, repeat, splat
+from shoal.distance.leaves import leaves_of, take_note
 from shoal.distance.metrics import Metric, add_term
-from shoal.distance.tiles import GROUP, TILE_REGISTERS, Panel, new_panel
+from shoal.distance.tiles import TILE_REGISTERS
 
 ROOT = 1
 _LOW, _HIGH = range(2)
@@ -32,8 +33,8 @@ class Tree(NamedTuple):
     """Points, by slot, and the boxes that hold them."""
 
     rows: Array
-    panel: Panel
-    """The same points. One that is removed starts from infinity."""
+    leaves: Any
+    """The same points, as `Leaves`."""
     boxes: Array
     """Shaped (leaves, columns, 2, 2). Node n's low and high are `boxes[n // 2, :, :, n % 2]`."""
     n_leaves: int
@@ -137,7 +138,6 @@ def _put(tree: Tree, leaf: int, slot: int, point: Array) -> bool:
     grown = False
     for column in range(unsigned(len(point))):
         value = tree.rows[unsigned(slot), column] = point[column]
-        tree.panel.groups[unsigned(slot // GROUP), column, unsigned(slot % GROUP)] = value
         grown |= _widen(tree, leaf, column, value, value)
     return grown
 
@@ -156,6 +156,7 @@ def move_point(tree: Tree, slot: int, point: Array) -> None:
     """Put `point` in `slot`, and stretch the boxes above it."""
     node = leaf_holding(tree, slot)
     grown = _put(tree, node, slot, point)
+    take_note(tree.leaves, slot)
     while grown and node > ROOT:
         grown, node = _widen_parent(tree, node), node >> 1
 
@@ -163,7 +164,7 @@ def move_point(tree: Tree, slot: int, point: Array) -> None:
 @inline
 def remove_point(tree: Tree, slot: int) -> None:
     """Make a slot infinitely far from everything."""
-    tree.panel.starts[slot] = np.inf
+    tree.leaves.absent[slot] = np.inf
 
 
 @kernel
@@ -188,9 +189,8 @@ def new_tree(points: Array, chosen: Array, threads: Threads) -> tuple[Tree, Arra
     n_leaves = -(-n_points // leaf_size)
     boxes = np.empty((n_leaves, n_columns, 2, 2))
     boxes[:, :, _LOW], boxes[:, :, _HIGH] = np.inf, -np.inf
-    panel = new_panel(n_points, n_columns, np.float64)
     levels = (n_leaves - 1).bit_length()
-    tree = Tree(np.empty((n_points, n_columns)), panel, boxes, n_leaves, leaf_size, 1 << levels)
+    tree = Tree(np.empty((n_points, n_columns)), None, boxes, n_leaves, leaf_size, 1 << levels)
     keys = np.empty(n_points)
 
     def split(nodes: range) -> None:
@@ -200,10 +200,10 @@ def new_tree(points: Array, chosen: Array, threads: Threads) -> tuple[Tree, Arra
         nodes = range(1 << level, min(2 << level, n_leaves))
         work_each = _WORK_TO_SPLIT * (n_points >> level)
         threads.map(split, [nodes[span] for span in threads.spans(len(nodes), work_each)])
-    leaves = threads.spans(n_leaves, 64 * leaf_size * n_columns)
-    threads.map(lambda span: _fill_leaves(tree, points, order, span.start, span.stop), leaves)
+    spans = threads.spans(n_leaves, 64 * leaf_size * n_columns)
+    threads.map(lambda span: _fill_leaves(tree, points, order, span.start, span.stop), spans)
     _fill_branches(tree)
-    return tree, order
+    return tree._replace(leaves=leaves_of(tree.rows, threads)), order
 
 
 @inline

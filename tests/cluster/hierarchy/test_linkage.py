@@ -37,7 +37,7 @@ def assert_same(found, expected):
 
 
 def apart(method, rows, one, other):
-    """The distance of two clusters by definition. Each is its rows, and their weights by halving."""
+    """How far apart two clusters are. Each is its rows, and their weights by halving."""
     (ours, our_shares), (theirs, their_shares) = one, other
     between = cdist(rows[ours], rows[theirs])
     gap = np.linalg.norm(rows[ours].mean(axis=0) - rows[theirs].mean(axis=0))

@@ -25,7 +25,7 @@ GEOMETRIC = ("ward", "centroid", "median")
 _MOST_ROWS_FOR_NO_TREE = 1000
 # With more columns, a tree spares too few distances to make up for working some out again.
 _MOST_COLUMNS_FOR_BORUVKA = 24
-# While a tree is built again there are two, each with two copies of its rows.
+# While a tree is built again there are two, each with up to two copies of its rows.
 _COPIES_IN_TREES = 4.5
 _BYTES_FOR_A_ROW = 200
 

@@ -16,11 +16,9 @@ from shoal.compute.threads import Threads
 from shoal.distance.metrics import Euclidean
 from shoal.distance.neighbours import (
     NOBODY,
-    WIDTH,
     Neighbours,
     Room,
     new_neighbours,
-    new_queue,
     search,
     search_tile,
 )
@@ -73,7 +71,7 @@ def new_centres(points: Array, threads: Threads) -> Centres:
         heights=np.zeros(n_rows),
         changed=np.zeros(n_rows, np.int64),
         searched=np.full(n_rows, -1),
-        queue=new_queue(n_rows),
+        queue=np.empty(n_rows, np.uint32),
         merges=new_merges(n_rows),
     )
 
@@ -133,7 +131,7 @@ def _list_stale(centres: Centres) -> int:
 def refresh_all(rule: Any, centres: Centres, threads: Threads) -> int:
     """Make every cluster's neighbour fresh, and say how many searches that took."""
     count = _list_stale(centres)
-    search(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue, count, threads)
+    search(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue[:count], threads)
     return count
 
 
@@ -141,9 +139,8 @@ def refresh_all(rule: Any, centres: Centres, threads: Threads) -> int:
 def refresh(rule: Any, centres: Centres, slot: int, room: Room) -> None:
     """Find the neighbour of one cluster."""
     _forget(centres, slot)
-    for lane in range(WIDTH):
-        centres.queue[lane] = slot
-    search_tile(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue, room)
+    centres.queue[0] = slot
+    search_tile(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue[:1], room)
 
 
 @inline

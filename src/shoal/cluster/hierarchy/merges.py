@@ -59,7 +59,7 @@ def _number_clusters(left: Array, right: Array, parents: Array, matrix: Array) -
 
 
 def linkage_matrix(left: Array, right: Array, heights: Array) -> Array:
-    """Return SciPy's matrix for merges, in the order given, of the clusters that hold those rows."""
+    """Return SciPy's matrix for merges, in this order, of the clusters that hold those rows."""
     matrix = np.empty((len(heights), 4))
     matrix[:, 2] = heights
     parents = np.arange(2 * len(heights) + 1)
