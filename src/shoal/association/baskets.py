@@ -1,5 +1,6 @@
 """Baskets of items, encoded once so that they can be mined many times."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -7,25 +8,20 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from shoal.association.cells import encode_cells
-from shoal.association.frames import (
-    encode_lines,
-    encode_list_column,
-    line_columns,
-    list_column,
-    polars_columns,
-    with_named_categories,
-)
+from shoal.association.files import Request, from_attributes, from_lines, read_file
+from shoal.association.frames import encode_list_column, list_column
+from shoal.association.naming import codes_named
 from shoal.association.onehot import encode_onehot
 from shoal.association.python_lists import encode_lists
-from shoal.association.rows import as_sets
-from shoal.association.vocabulary import Encoded, as_list
+from shoal.association.rows import MISSING, Rows, as_sets, starts_of
+from shoal.association.vocabulary import Encoded, Vocabulary, as_list
 from shoal.compute.parameters import is_frame
 from shoal.errors import InputError, TooLargeError
-from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
+from shoal.tables.attributes import DEFAULT_BINS, Binning
+from shoal.tables.frames import frame_table
+from shoal.tables.order_lines import LineColumns
 from shoal.tables.paths import FilePath
-from shoal.tables.read import read_basket_lines, read_rows, read_table
-from shoal.tables.table import Table
+from shoal.tables.reading import Reading
 from shoal.tables.wording import counted
 
 _MOST_BASKETS = 2**31 - 1
@@ -42,6 +38,12 @@ class Baskets:
     ----------
     columns
         The items that each column gave, if the baskets are the rows of a table.
+    groups
+        The value that each basket has in the column `by`, if one was named.
+    item_of
+        The item that each code stands for, if order lines were given `names`.
+    any_case
+        Whether an item may be named in any case, as those of a file may.
 
     Examples
     --------
@@ -49,7 +51,13 @@ class Baskets:
     <Baskets: 3 baskets, 2 items>
     """
 
-    def __init__(self, encoded: Encoded, columns: dict[str, list[str]] | None = None) -> None:
+    def __init__(
+        self,
+        encoded: Encoded,
+        columns: dict[str, list[str]] | None = None,
+        groups: pl.Series | None = None,
+        item_of: dict[str, str] | None = None,
+    ) -> None:
         if not isinstance(encoded, Encoded):
             raise InputError(
                 "Make baskets with Baskets.from_lists, from_long, from_onehot, from_table or read."
@@ -58,6 +66,9 @@ class Baskets:
         if n_baskets > _MOST_BASKETS:
             raise TooLargeError(f"There are {n_baskets:,} baskets. The limit is {_MOST_BASKETS:,}.")
         self.columns = columns or {}
+        self.groups = groups
+        self.item_of = item_of or {}
+        self.any_case = False
         self.vocabulary = encoded.vocabulary
         self.rows, self.counts = as_sets(encoded.rows, encoded.items, len(self.vocabulary))
 
@@ -78,7 +89,14 @@ class Baskets:
 
     @classmethod
     def from_long(
-        cls, frame: Any, basket: str | Sequence[str] = "order", item: str = "product"
+        cls,
+        frame: Any,
+        basket: str | Sequence[str] = "order",
+        item: str = "product",
+        *,
+        names: str | None = None,
+        quantity: str | None = None,
+        by: str | None = None,
     ) -> Self:
         """Take order lines: a table with a row for each item of each basket, in any order.
 
@@ -90,10 +108,19 @@ class Baskets:
             The column that identifies the basket, or several that do so together, such as customer
             and date. Lines that lack a value here are left out, with a warning.
         item
-            The column that names the item.
+            The column that identifies the item.
+        names
+            A column of descriptions. Each item is shown as its commonest one.
+        quantity
+            A column of numbers. Lines in which it is zero or less are returns, and are left out.
+        by
+            A column that puts the baskets in `groups`. A basket in several groups is divided.
         """
-        *ids, items = polars_columns(frame, line_columns(basket, item))
-        return cls(encode_lines(ids, items))
+        columns = LineColumns.of(basket, item, names, quantity)
+        if not columns.basket or item is None:
+            raise InputError("Order lines need both columns named: `basket` and `item`.")
+        table = frame_table(frame, [*columns.named(), *([] if by is None else [by])], as_given=True)
+        return cls(*from_lines(table, columns.found_in(table), _name(by)))
 
     @classmethod
     def from_onehot(cls, matrix: Any, items: Sequence[Any] | None = None) -> Self:
@@ -119,6 +146,7 @@ class Baskets:
         columns: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
         keep_gaps: bool = False,
+        by: str | None = None,
     ) -> Self:
         """Take each row of a table as a basket, in which each cell is the item "column=value".
 
@@ -136,6 +164,8 @@ class Baskets:
             The columns to use, and not to use. By default all are used but identifiers.
         keep_gaps
             Make a gap the item "column=missing". By default it is no item.
+        by
+            A column that puts the rows in `groups`. It gives no items.
 
         Examples
         --------
@@ -143,69 +173,107 @@ class Baskets:
         >>> Baskets.from_table(frame, bins={"age": [18, 65]}).columns
         {'age': ['age=18 to 64', 'age=65 or more', 'age=under 18'], 'pet': ['pet=cat', 'pet=dog']}
         """
-        wanted, unwanted = _names(columns), _names(exclude)
-        frame = with_named_categories(frame)
-        given = polars_columns(frame, None if wanted is None or unwanted else wanted)
-        table = Table(pl.DataFrame({column.name: column for column in given}))
-        return cls(*encode_cells(categories(table, bins, wanted, unwanted), keep_gaps))
+        request = Request(
+            "table", LineColumns(), _name(by), bins, _names(columns), _names(exclude), keep_gaps
+        )
+        needed = None if exclude or by is not None else request.columns
+        return cls(*from_attributes(frame_table(frame, needed), request))
 
     @classmethod
     def read(
         cls,
         path: FilePath,
         *,
+        layout: str | None = None,
         basket: str | Sequence[str] | None = None,
         item: str | None = None,
-        table: bool = False,
+        names: str | None = None,
+        quantity: str | None = None,
+        ignore_items: Any = None,
+        by: str | None = None,
         bins: Binning | Mapping[Any, Binning] = DEFAULT_BINS,
         columns: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
         keep_gaps: bool = False,
-        separator: str | None = None,
-        header: bool | None = None,
-        decimal: str | None = None,
-        encoding: str = "utf-8",
+        **options: Any,
     ) -> Self:
-        """Read a file with a basket on each line, of order lines, or of a `table` of attributes.
+        """Read baskets from a file of any format that `read_table` takes.
 
-        Items and ids in a text file stay text, so 007 and 7 differ. A blank line is no basket.
+        Items and ids in a text file stay text, so 007 and 7 differ. Items that differ only in case,
+        outer spaces or Unicode form are one. A blank line is no basket.
 
         Parameters
         ----------
         path
-            A text or Parquet file, gzipped or not. In Parquet, baskets are a column of lists.
-        basket, item
-            The columns of a file of order lines, as for `from_long`.
-        table, bins, columns, exclude, keep_gaps
-            With `table=True`, each row is a basket, as for `from_table`.
-        separator
-            The character between items or cells. By default it is found from the first lines.
-        header
-            Whether the first line holds names and not data. By default it is judged by its look.
-        decimal
-            The decimal mark in a `table`, "." or ",". By default it is found from the numbers.
-        encoding
-            The encoding of a text file.
+            The file, or "-" for standard input.
+        layout
+            "baskets" for a basket on each line or in each cell of a column, "orders" for order
+            lines, "onehot" for a column per item, or "table" for attributes. By default it is
+            recognised, and a warning says how the file was read.
+        basket, item, names, quantity
+            The columns of order lines, as for `from_long`. Unless `basket` and `item` are both
+            given, the others are found by their names. `item` may also name a column of lists.
+        ignore_items
+            Items to take out of every basket, such as fees and placeholders.
+        by
+            A column that puts the baskets in `groups`.
+        bins, columns, exclude, keep_gaps
+            As for `from_table`. `columns` and `exclude` serve one-hot tables too.
+        **options
+            `separator`, `header`, `encoding`, `sheet`, `array`, `decimal`, `date_order`, `missing`
+            and `case_sensitive`, as for `read_table`.
+
+        Examples
+        --------
+        >>> len(Baskets.read("examples/baskets.csv"))
+        5000
         """
-        form: dict[str, Any] = {"separator": separator, "header": header, "encoding": encoding}
-        has_lines = basket is not None or item is not None
-        if table and has_lines:
-            raise InputError("Give `table=True`, or `basket` and `item` for order lines, not both.")
-        if table:
-            cells = categories(
-                read_rows(path, **form), bins, _names(columns), _names(exclude), decimal
-            )
-            return cls(*encode_cells(cells, keep_gaps))
-        if bins is not DEFAULT_BINS or columns or exclude or keep_gaps or decimal:
-            raise InputError(
-                "`bins`, `columns`, `exclude`, `keep_gaps` and `decimal` are for a table of "
-                "attributes. If the file is one, give `table=True`."
-            )
-        if not has_lines:
-            return cls(encode_list_column(read_basket_lines(path, **form)))
-        lines = read_table(path, columns=line_columns(basket, item), text=True, **form)
-        *ids, items = lines.get_columns()
-        return cls(encode_lines(ids, items))
+        reading, lines = Reading.of(options), LineColumns.of(basket, item, names, quantity)
+        request = Request(
+            layout, lines, _name(by), bins, _names(columns), _names(exclude), keep_gaps
+        )
+        baskets = cls(*read_file(path, request, reading))
+        baskets.any_case = not reading.case_sensitive
+        return baskets if ignore_items is None else baskets.without(ignore_items)
+
+    def without(self, items: Any) -> Self:
+        """Return the baskets less some items. A basket that is left empty still counts.
+
+        Examples
+        --------
+        >>> Baskets.from_lists([["tea", "postage"], ["postage"]]).without("postage")
+        <Baskets: 2 baskets, 1 item>
+        """
+        kept = np.ones(self.n_items, bool)
+        kept[codes_named(self, "ignore_items", items)] = False
+        codes = np.where(kept, np.cumsum(kept) - 1, MISSING)
+        fewer = copy.copy(self)
+        fewer.vocabulary = Vocabulary(self.vocabulary.labels.filter(kept))
+        fewer.rows, fewer.counts = as_sets(self.rows, codes, fewer.n_items)
+        gone = set(self.vocabulary.labels.filter(~kept))
+        fewer.columns = {
+            column: [item for item in own if item not in gone]
+            for column, own in self.columns.items()
+        }
+        return fewer
+
+    def take(self, rows: Any) -> Self:
+        """Return the baskets at the given places. They keep every item, if only with a count of 0.
+
+        Examples
+        --------
+        >>> Baskets.from_lists([["tea"], ["jam"], ["tea"]]).take([0, 2]).counts
+        array([0, 2])
+        """
+        rows = np.arange(len(self))[rows]
+        lengths = np.diff(self.rows.starts)[rows]
+        starts = starts_of(lengths)
+        places = np.repeat(self.rows.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        some = copy.copy(self)
+        chosen = Rows(starts, self.rows.codes[places])
+        some.rows, some.counts = as_sets(chosen, self.vocabulary.codes, self.n_items)
+        some.groups = None if self.groups is None else self.groups.gather(rows)
+        return some
 
     def __len__(self) -> int:
         return len(self.rows.starts) - 1
@@ -229,6 +297,10 @@ class Baskets:
 def as_baskets(baskets: Baskets | Iterable[Iterable[Any]]) -> Baskets:
     """Accept what a miner may be given."""
     return baskets if isinstance(baskets, Baskets) else Baskets.from_lists(baskets)
+
+
+def _name(column: Any) -> str | None:
+    return None if column is None else str(column)
 
 
 def _names(columns: Any) -> list[str] | None:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from shoal.association.baskets import Baskets
 from shoal.association.rows import MISSING
 from shoal.association.vocabulary import Vocabulary, as_list, encode_values
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
+from shoal.tables.categories import spelling_keys
 from shoal.tables.wording import listed, shortened
+
+if TYPE_CHECKING:
+    from shoal.association.baskets import Baskets
 
 
 def translate(given: Vocabulary, known: Vocabulary) -> Array:
@@ -34,9 +37,23 @@ def translate(given: Vocabulary, known: Vocabulary) -> Array:
     return np.where(found, places.to_numpy(), MISSING).astype(np.uint32)
 
 
-def codes_named(baskets: Baskets, parameter: str, items: Any, columns: bool = True) -> list[int]:
+def respelled(baskets: "Baskets", names: pl.Series) -> pl.Series:
+    """Return the item that each name stands for: it may be a code, or be in another case."""
+    labels = baskets.vocabulary.labels
+    if labels.dtype != pl.String or names.is_in(labels.implode()).all():
+        return names
+    known = dict(zip(spelling_keys(labels), labels, strict=True)) if baskets.any_case else {}
+    items = spelling_keys(names).replace_strict(
+        baskets.item_of | known, default=None, return_dtype=pl.String
+    )
+    return names.zip_with(names.is_in(labels.implode()) | items.is_null(), items)
+
+
+def codes_named(baskets: "Baskets", parameter: str, items: Any, columns: bool = True) -> list[int]:
     """Return the codes of `items`. With `columns`, a table's column stands for all its items."""
     names = as_list(items)
+    if all(isinstance(name, str) for name in names):
+        names = respelled(baskets, pl.Series(names, dtype=pl.String)).to_list()
     places, given = encode_values(names)
     known = translate(given, baskets.vocabulary)
     spellings = {column.casefold(): column for column in baskets.columns}

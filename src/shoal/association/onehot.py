@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from shoal.association.frames import library_of, polars_columns
 from shoal.association.rows import Rows, grouped, starts_of
 from shoal.association.vocabulary import Encoded, encode_values
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import row_blocks
 from shoal.compute.parameters import is_frame
 from shoal.errors import InputError, ShoalWarning
+from shoal.tables.frames import library_of, polars_columns
 
 _BLOCK_CELLS = 1 << 22
 

@@ -1,7 +1,8 @@
 """What the miners return: tables of itemsets and of rules."""
 
+import copy
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import polars as pl
 
@@ -13,6 +14,9 @@ from shoal.errors import InputError, ShoalError
 from shoal.tables.paths import FilePath
 from shoal.tables.wording import counted, listed
 from shoal.tables.write import write_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # The columns in which the least value is the best, or the first.
 RISING = ("p_value", "p_adjusted", "rank")
@@ -39,6 +43,12 @@ class Result:
 
     def __len__(self) -> int:
         return self._frame.height
+
+    def with_frame(self, frame: pl.DataFrame) -> Self:
+        """Return the same kind of result with other rows, such as a filter of `to_polars()`."""
+        other = copy.copy(self)
+        other._frame = frame
+        return other
 
     def to_polars(self) -> pl.DataFrame:
         """Return the table as a Polars frame. Nothing is copied."""
@@ -82,15 +92,15 @@ class Result:
         frame = self._frame.sort(
             [*names, *ties], descending=falling + [False] * len(ties), nulls_last=True
         )
-        return type(self)(frame, self.n_baskets, self.min_count)
+        return self.with_frame(frame)
 
     def head(self, n: int = 10) -> Self:
         """Return the first `n` rows."""
         frame = self._frame.head(whole_number("n", n, least=0))
-        return type(self)(frame, self.n_baskets, self.min_count)
+        return self.with_frame(frame)
 
     def save(self, path: FilePath) -> None:
-        """Write the table as .csv, .csv.gz, .parquet or .json. In CSV a list is a JSON array."""
+        """Write .csv, .csv.gz, .xlsx, .parquet or .json. In a cell, a list is a JSON array."""
         write_table(self._frame, path)
 
     def _title(self) -> str:
@@ -103,14 +113,24 @@ class Result:
         return as_html(self._title(), self._frame)
 
 
-class Itemsets(Result):
+class Mined(Result):
+    """What a miner returns."""
+
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
+        """Write a self-contained HTML page, with figures and a table that sorts and filters."""
+        from shoal.report.pages import write_report
+
+        write_report(self, path, title=title)
+
+
+class Itemsets(Mined):
     """Frequent itemsets, with the columns `itemset`, `count` and `support`."""
 
     _noun = "itemset"
     _item_columns = ("itemset",)
 
 
-class Rules(Result):
+class Rules(Mined):
     """Association rules.
 
     The columns are `antecedent`, `consequent`, `count`, `support`, `confidence`, `lift` and
@@ -124,7 +144,13 @@ class Rules(Result):
     def with_measures(self, measures: str | Iterable[str] = "all") -> Self:
         """Return the rules with further columns, named as in `association_rules`."""
         frame = with_measures(self._frame, self.n_baskets, measure_names(measures), Threads(1))
-        return type(self)(frame, self.n_baskets, self.min_count)
+        return self.with_frame(frame)
+
+    def plot(self, kind: str = "scatter", *, ax: "Axes | None" = None) -> "Axes":
+        """Draw a "scatter" of support, confidence and lift, or a "network" of the first rules."""
+        from shoal.report.results import plot_rules
+
+        return plot_rules(self, kind, ax)
 
 
 class Recommendations(Result):

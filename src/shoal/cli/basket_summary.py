@@ -1,13 +1,14 @@
 """Showing itemsets, and what the summaries of all the basket commands share."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sized
 
 import polars as pl
 
 from shoal.association.baskets import Baskets
 from shoal.association.results import RISING, Itemsets, Result
-from shoal.cli.screen import Screen, percent
-from shoal.tables.wording import counted, shortened
+from shoal.association.rules.wording import item_names as item_names
+from shoal.cli.screen import Screen
+from shoal.tables.wording import counted, percent
 
 
 def show_itemsets(
@@ -41,7 +42,7 @@ def save_and_take_best(screen: Screen, found: Result, by: list[str], show: int) 
     # Sorting millions of rows to show twenty would take longer than finding them.
     merit = ((-1 if by[0] in RISING else 1) * pl.col(by[0])).fill_null(-float("inf"))
     contenders = found.to_polars().filter(merit >= merit.top_k(min(show, len(found))).min())
-    return type(found)(contenders, found.n_baskets, found.min_count).sort(by).to_polars().head(show)
+    return found.with_frame(contenders).sort(by).to_polars().head(show)
 
 
 def threshold(baskets: Baskets, found: Result) -> str:
@@ -50,12 +51,6 @@ def threshold(baskets: Baskets, found: Result) -> str:
         f"in at least {found.min_count:,} of {counted(len(baskets), 'basket')} "
         f"({counted(baskets.n_items, 'item')})"
     )
-
-
-def item_names(items: Sequence[object]) -> str:
-    """Join items with commas, and quote those that have one."""
-    names = (shortened(str(item)) for item in items)
-    return ", ".join(f'"{name}"' if "," in name else name for name in names)
 
 
 def say_what_is_hidden(screen: Screen, found: Sized, best: pl.DataFrame, which: str) -> None:

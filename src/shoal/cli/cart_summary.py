@@ -5,15 +5,19 @@ from typing import Any
 import polars as pl
 
 from shoal.association.baskets import Baskets
-from shoal.association.naming import suggestion, translate
+from shoal.association.naming import respelled, suggestion, translate
 from shoal.association.results import Recommendations
 from shoal.association.rows import MISSING
+from shoal.association.rules.wording import figure, item_names
 from shoal.association.vocabulary import encode_values
-from shoal.cli.basket_summary import item_names, say_what_is_hidden
-from shoal.cli.rule_summary import figure
+from shoal.cli.basket_summary import say_what_is_hidden
 from shoal.cli.screen import Screen
 from shoal.errors import InputError
-from shoal.tables.read import read_basket_lines
+from shoal.tables.basket_layout import read_list_column
+from shoal.tables.basket_lines import parse_baskets
+from shoal.tables.reading import Reading
+from shoal.tables.records import Text
+from shoal.tables.source import read_content
 from shoal.tables.wording import counted, shortened
 
 _FIGURES = ("count", "confidence", "lift", "score")
@@ -21,8 +25,8 @@ _NO_RULE = "No rule leads to another item. If you gave --min-count, lower it."
 
 
 def check_cart(baskets: Baskets, cart: list[str]) -> list[str]:
-    """Return the items without outer spaces, as a file's are, unless none of them is known."""
-    items = [item.strip() for item in cart]
+    """Return the items as the baskets spell them, unless none of them is known."""
+    items = respelled(baskets, pl.Series(cart).str.strip_chars()).to_list()
     if (translate(encode_values(items)[1], baskets.vocabulary) == MISSING).all():
         others = ", nor any other item of the cart" if len(items) > 1 else ""
         hint = suggestion(baskets.vocabulary, items[0])
@@ -30,13 +34,19 @@ def check_cart(baskets: Baskets, cart: list[str]) -> list[str]:
     return items
 
 
-def read_carts(baskets: Baskets, path: str, separator: str | None, encoding: str) -> pl.Series:
-    """Read a cart from each line."""
-    # A file of one-item carts shows no separator, and its names would be cut at their spaces.
-    spaced = baskets.vocabulary.labels.cast(pl.String).str.contains(" ", literal=True).any()
-    return read_basket_lines(
-        path, separator=separator, header=False, encoding=encoding, spaced_items=spaced
-    )
+def read_carts(baskets: Baskets, path: str, reading: Reading) -> pl.Series:
+    """Read a cart from each line, and spell its items as the baskets do."""
+    content = read_content(path, Reading(separator=reading.separator, encoding=reading.encoding))
+    if isinstance(content, Text):
+        # A file of one-item carts shows no separator, and its names would be cut at their spaces.
+        spaced = baskets.vocabulary.labels.cast(pl.String).str.contains(" ", literal=True).any()
+        carts = parse_baskets(content, header=False, fallback="," if spaced else " ")
+    else:
+        carts = read_list_column(content, None)
+    if carts.dtype != pl.List(pl.String):
+        return carts
+    given = carts.explode().drop_nulls().unique()
+    return carts.list.eval(pl.element().replace(given, respelled(baskets, given)))
 
 
 def show_cart(screen: Screen, cart: list[str], found: Recommendations) -> None:

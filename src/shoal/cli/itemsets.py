@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from shoal.cli import basket_input, options
+from shoal.cli import basket_input, options, reporting
 from shoal.cli.running import running
 
 Kind = Annotated[
@@ -21,6 +21,7 @@ Top = Annotated[
 ]
 
 
+@basket_input.reads_baskets
 def itemsets(
     context: Context,
     file: options.BasketFile,
@@ -30,28 +31,20 @@ def itemsets(
     kind: Kind = "all",
     algorithm: options.Algorithm = "auto",
     max_len: options.MaxLen = None,
-    basket: options.BasketColumn = None,
-    item: options.ItemColumn = None,
-    table: basket_input.Table = False,
-    bins: basket_input.Bins = None,
-    edges: basket_input.Edges = None,
-    columns: basket_input.Columns = None,
-    exclude: basket_input.Exclude = None,
-    keep_gaps: basket_input.KeepGaps = False,
     output: options.Output = None,
+    report: reporting.Report = None,
     show: options.Show = 20,
     max_results: options.MaxResults = options.MAX_RESULTS,
-    separator: options.Separator = None,
-    header: options.Header = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = "utf-8",
     n_jobs: options.Jobs = None,
 ) -> None:
     """List the sets of items that are often in one basket.
 
     Give --min-support, --min-count or --top. The most frequent sets come first.
     """
-    with running(context, file, output, n_jobs) as screen:
+    with (
+        running(context, file, output, n_jobs, also_writes=[report]) as screen,
+        reporting.page(context, screen) as page,
+    ):
         from shoal.association.itemsets.frequent import frequent_itemsets
         from shoal.cli.basket_summary import show_itemsets
         from shoal.compute.progress import progress_bar
@@ -70,3 +63,4 @@ def itemsets(
                 n_jobs=n_jobs,
             )
         show_itemsets(screen, baskets, found, show, kind, top is not None)
+        page.write(found)

@@ -4,9 +4,16 @@ A command's parameter has the name of the library's, which is how a message find
 """
 
 import csv
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal, TypeAlias
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
+
+from shoal.tables.reading import Reading
+
+Command: TypeAlias = Callable[..., None]
 
 Output = Annotated[
     str | None,
@@ -14,8 +21,8 @@ Output = Annotated[
         "-o",
         "--output",
         metavar="FILE",
-        help="Write the whole result: .csv, .csv.gz, .parquet or .json, or - for CSV on standard "
-        "output.",
+        help="Write the whole result: .csv, .csv.gz, .xlsx, .parquet or .json, or - for CSV on "
+        "standard output.",
     ),
 ]
 Jobs = Annotated[
@@ -44,12 +51,13 @@ Decimal = Annotated[
 # The library has the same default, in a module that is too slow to import for `--help`.
 MAX_RESULTS = 20_000_000
 
+_FORMATS = "Text, xlsx, Parquet, JSON Lines, .npy or .npz, gzipped or not, or - for standard input."
+TableFile = Annotated[str, Argument(metavar="FILE", help=f"A table. {_FORMATS}")]
 BasketFile = Annotated[
     str,
     Argument(
         metavar="FILE",
-        help="A basket on each line, or order lines with --basket and --item. Text or Parquet, "
-        "gzipped or not.",
+        help=f"A basket on each line, order lines, one-hot, or a table of attributes. {_FORMATS}",
     ),
 ]
 BasketColumn = Annotated[
@@ -82,6 +90,61 @@ MaxResults = Annotated[
     int, Option(metavar="N", help="Stop with an error if there are more results than this.")
 ]
 Show = Annotated[int, Option(min=0, metavar="N", help="How many results the summary shows.")]
+
+
+def sharing(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the flags of each of `groups` too. It finds them in `context.params`."""
+
+    def add_flags(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = signature.parameters
+        shared = [flag for group in groups for flag in inspect.signature(group).parameters.values()]
+        flags = [*own.values(), *(flag for flag in shared if flag.name not in own)]
+
+        @wraps(command)
+        def run(**values: Any) -> None:
+            command(**{name: values[name] for name in own})
+
+        run.__signature__ = signature.replace(parameters=flags)  # type: ignore[attr-defined]
+        run.__annotations__ = {flag.name: flag.annotation for flag in flags}
+        return run
+
+    return add_flags
+
+
+def reading_flags(
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet of a workbook, by name or number.")
+    ] = None,
+    array: Annotated[
+        str | None, Option(metavar="NAME", help="The array of a .npz file. [default: its matrix]")
+    ] = None,
+    separator: Separator = None,
+    header: Header = None,
+    encoding: Encoding = "utf-8",
+    decimal: Decimal = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None,
+        Option(help="How to read 01/02/03. [default: found from the dates]"),
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        Option(metavar="WORD", help="A further word or number that stands for a gap. Repeatable."),
+    ] = None,
+    case_sensitive: Annotated[
+        bool,
+        Option("--case-sensitive", help="Keep apart names that differ in case or Unicode form."),
+    ] = False,
+) -> None:
+    """Declare a flag for each field of `Reading`."""
+
+
+reads_tables = sharing(reading_flags)
+
+
+def reading(context: Context) -> Reading:
+    """Return what the command's flags say about reading its file."""
+    return Reading.of({name: context.params.get(name) for name in Reading._fields})
 
 
 def split_names(values: list[str] | None) -> list[str] | None:

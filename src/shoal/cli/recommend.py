@@ -9,6 +9,7 @@ from shoal.cli.running import running
 from shoal.errors import InputError
 
 
+@basket_input.reads_baskets
 def recommend(
     context: Context,
     file: options.BasketFile,
@@ -25,31 +26,23 @@ def recommend(
     max_rules: Annotated[
         int, Option(metavar="N", help="How many of its strongest rules each item keeps.")
     ] = 100,
-    basket: options.BasketColumn = None,
-    item: options.ItemColumn = None,
     output: options.Output = None,
     show: Annotated[int, Option(min=0, metavar="N", help="With --carts, the rows to show.")] = 20,
-    separator: options.Separator = None,
-    header: options.Header = None,
-    encoding: options.Encoding = "utf-8",
     n_jobs: options.Jobs = None,
 ) -> None:
     """Suggest items for a cart, each with the rule behind it.
 
     The rules are learnt from the baskets in FILE. Put a name that has spaces in quotes.
     """
-    with running(context, file, output, n_jobs) as screen:
+    with running(context, file, output, n_jobs, also_reads=[carts]) as screen:
         from shoal.association.recommending.recommender import Recommender
         from shoal.cli.cart_summary import check_cart, read_carts, show_cart, show_carts
         from shoal.compute.progress import progress_bar
-        from shoal.tables.write import check_destination
 
         if bool(cart) == (carts is not None):
             raise InputError(
                 "After the file, name either the items in a cart or a file of `carts`."
             )
-        if carts is not None and output is not None:
-            check_destination(output, [carts])
         recommender = Recommender(min_count=min_count, max_rules=max_rules, n_jobs=n_jobs)
         baskets = basket_input.read_baskets(context)
         with progress_bar(screen.notes):
@@ -58,5 +51,5 @@ def recommend(
             items = check_cart(baskets, cart or [])
             show_cart(screen, items, recommender.recommend(items, n))
         else:
-            lines = read_carts(baskets, carts, separator, encoding)
+            lines = read_carts(baskets, carts, options.reading(context))
             show_carts(screen, lines, recommender.recommend_many(lines, n), show)

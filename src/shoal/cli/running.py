@@ -3,17 +3,19 @@
 import errno
 import os
 import re
+import shlex
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
 import typer
 
 from shoal.compute.observer import Compiling, Observer, observing
-from shoal.errors import ShoalError, ShoalWarning
+from shoal.errors import InputError, ShoalError, ShoalWarning
 
 if TYPE_CHECKING:
     from shoal.cli.screen import Screen
@@ -26,33 +28,57 @@ _PARAMETER = re.compile(r"`(\w+)(?:=([^`]+))?`")
 
 @contextmanager
 def running(
-    context: typer.Context, file: str, output: str | None, n_jobs: int | None
+    context: typer.Context,
+    file: str,
+    output: str | None,
+    n_jobs: int | None,
+    also_reads: Sequence[str | None] = (),
+    also_writes: Sequence[str | None] = (),
 ) -> Iterator["Screen"]:
-    """Run a command that reads `file`, having first made sure that it can write `output`."""
+    """Run a command that reads `file`, having first made sure that it can write what it is to."""
     if n_jobs is not None and n_jobs > 0 and "polars" not in sys.modules:
         # Polars reads this once, as it loads.
         os.environ.setdefault("POLARS_MAX_THREADS", str(min(n_jobs, os.cpu_count() or 1)))
 
     from shoal.cli.screen import Screen
-    from shoal.tables.write import check_destination
 
     screen = Screen(output)
+    note = cache(lambda message: screen.note(with_flags(message, context)))
     with _guarding_output(screen), warnings.catch_warnings():
         warnings.simplefilter("always", ShoalWarning)
-        warnings.showwarning = lambda message, *_: screen.note(_with_flags(str(message), context))
+        warnings.showwarning = lambda message, *_: note(str(message))
         try:
-            if output is not None:
-                check_destination(output, [file])
+            _check_files([file, *also_reads], output, also_writes)
             with observing(_compiling_notice(screen)):
                 yield screen
         except (ShoalError, MemoryError) as error:
             no_memory = "There is not enough memory. Use fewer rows, or ask for a smaller result."
             message = str(error) if isinstance(error, ShoalError) else no_memory
-            screen.note(_with_flags(message, context), "Error", "red")
+            screen.note(with_flags(message, context), "Error", "red")
             raise typer.Exit(_BAD_INPUT) from None
 
 
-def _with_flags(message: str, context: typer.Context) -> str:
+def _check_files(
+    inputs: Sequence[str | None], output: str | None, others: Sequence[str | None]
+) -> None:
+    from shoal.tables.paths import STANDARD_STREAM, check_destination, resolved
+    from shoal.tables.write import check_output
+
+    if inputs.count(STANDARD_STREAM) > 1:
+        raise InputError("Only one of the inputs can be -, which is standard input.")
+    if output is not None:
+        check_output(output, inputs)
+    taken = [resolved(output)] if output else []
+    for path in (path for path in others if path is not None):
+        if path == STANDARD_STREAM:
+            raise InputError("Only `output` can be -. Name a file for everything else.")
+        check_destination(path, inputs)
+        if resolved(path) in taken:
+            raise InputError(f"Two results would be written to {path}. Give each its own name.")
+        taken.append(resolved(path))
+
+
+def with_flags(message: str, context: typer.Context) -> str:
     """Show each `parameter` or `parameter=value` in a message as the command's flag for it."""
     options = {option.name: option for option in context.command.params}
 
@@ -63,7 +89,9 @@ def _with_flags(message: str, context: typer.Context) -> str:
         option = options[name]
         if value == "False" and option.secondary_opts:
             return option.secondary_opts[0]
-        return option.opts[0] + ("" if value in (None, "True") else " " + value.strip("'\""))
+        if value in (None, "True"):
+            return option.opts[0]
+        return option.opts[0] + " " + shlex.quote(value.strip("'\""))
 
     return _PARAMETER.sub(flag, message)
 

@@ -1,8 +1,6 @@
 """What a command shows. Text from the data is never read as markup or as a terminal escape."""
 
 import errno
-import math
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,13 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from shoal.tables.paths import STANDARD_OUTPUT
+from shoal.tables.paths import STANDARD_STREAM
+from shoal.tables.wording import counted, printable
+from shoal.tables.wording import percent as percent
 
 if TYPE_CHECKING:
     import polars as pl
-
-# Control codes, line separators, and the marks that reorder text.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 # In a file or a pipe there is no edge to wrap at.
 _UNLIMITED_WIDTH = 10_000
@@ -30,24 +27,13 @@ class _Console(Console):
         raise BrokenPipeError(errno.EPIPE, "The pipe is closed")
 
 
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def percent(share: float) -> str:
-    """Show a share with one decimal, or with two figures if it is tiny."""
-    decimals = 1 if share <= 0 else max(1, -1 - math.floor(math.log10(share)))
-    return f"{share:.{decimals}%}"
-
-
 class Screen:
     """Notes go to standard error. So does the summary, if the result takes standard output."""
 
     def __init__(self, output: str | None) -> None:
         self.output = output
         self.notes: Console = _Console(stderr=True)
-        self._summary = _Console(stderr=output == STANDARD_OUTPUT)
+        self._summary = _Console(stderr=output == STANDARD_STREAM)
         if not self._summary.is_terminal:
             self._summary.width = _UNLIMITED_WIDTH
 
@@ -82,10 +68,9 @@ class Screen:
 
     def save(self, frame: "pl.DataFrame") -> None:
         """Write the whole result, if the user asked for it."""
-        from shoal.tables.wording import counted
         from shoal.tables.write import write_table
 
         if self.output is not None:
             write_table(frame, self.output)
-        if self.output not in (None, STANDARD_OUTPUT):
+        if self.output not in (None, STANDARD_STREAM):
             self.note(f"{counted(frame.height, 'row')} in {self.output}.", "Saved", "green")

@@ -1,6 +1,6 @@
 """The columns of a table as categories: text as it is, and numbers in ranges."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -9,9 +9,11 @@ import polars as pl
 
 from shoal.errors import InputError
 from shoal.tables.binning import bin_values
-from shoal.tables.columns import is_code, is_identifier, named_columns
-from shoal.tables.numbers import is_numeric, read_numbers
-from shoal.tables.spelling import EXPORTED_GAPS
+from shoal.tables.categories import read_categories
+from shoal.tables.columns import is_identifier, named_columns
+from shoal.tables.dates import read_dates
+from shoal.tables.kinds import kind_of
+from shoal.tables.numbers import read_numbers
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
@@ -20,13 +22,15 @@ Binning: TypeAlias = int | Sequence[float] | None
 
 DEFAULT_BINS = 4
 
+_ENOUGH_ROWS = 20
+_UNIQUE_SHARE = 0.9
+
 
 def categories(
     table: Table,
     bins: Binning | Mapping[Any, Binning],
     columns: Sequence[str] | None,
     exclude: Sequence[str] | None,
-    decimal: str | None = None,
 ) -> dict[str, pl.Series]:
     """Return the text of each chosen column's cells, with nulls for gaps.
 
@@ -36,28 +40,47 @@ def categories(
     own: dict[Any, Any] = dict(bins) if isinstance(bins, Mapping) else {None: bins}
     usual = _checked(own.pop(None, DEFAULT_BINS))
     own = {table.find(str(name)): _checked(binning) for name, binning in own.items()}
-    if ids := [n for n in names if not columns and n not in own and is_identifier(table, n)]:
-        warn(f"Columns left out (identifier: {listed(ids)}). Choose with `columns`.")
-    names = [name for name in names if name not in ids]
+    if not columns:
+        names = _without_unique(table, names, keep=own)
     if not names:
         raise InputError(f"{table.name} has no column to make items of. Name the `columns` to use.")
 
-    def is_binned(name: str) -> bool:
-        if name in own:
-            return own[name] is not None
-        column = table.column(name)
-        # Whole numbers too long for a float are codes, and cutting them would merge them.
-        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() > 2.0**53).any():
-            return False
-        may_be_numbers = table.is_text or column.dtype.is_numeric()
-        return usual is not None and may_be_numbers and is_numeric(column) and not is_code(column)
+    kinds = {name: kind_of(table, name) for name in names}
+    numeric = [name for name in names if kinds[name] == "number" and not _is_long(table, name)]
+    binnings = {name: own.get(name, usual if name in numeric else None) for name in names}
+    binned = [name for name, binning in binnings.items() if binning is not None]
+    numbers = _numbers(table, binned) if binned else pl.DataFrame()
 
-    binned = list(filter(is_binned, names))
-    numbers = _numbers(table, binned, decimal) if binned else pl.DataFrame()
-    return {
-        name: _ranges(numbers[name], own.get(name, usual)) if name in binned else _text(table, name)
-        for name in names
-    }
+    def items(name: str) -> pl.Series:
+        if name in binned:
+            return _ranges(numbers[name], binnings[name])
+        if kinds[name] == "date":
+            return _days_or_times(read_dates(table, name))
+        return _values(table, name) if name in numeric else read_categories(table, name)
+
+    return {name: items(name) for name in names}
+
+
+def _without_unique(table: Table, names: list[str], keep: Collection[str]) -> list[str]:
+    """Leave out the columns whose values tell the rows apart, and so could be in no rule."""
+    left_out: dict[str, list[str]] = {}
+    for name in (name for name in names if name not in keep):
+        if is_identifier(table, name):
+            left_out.setdefault("identifier", []).append(name)
+        elif table.is_file and kind_of(table, name) in ("text", "date", "vector"):
+            values = table.column(name).drop_nulls()
+            if len(values) >= _ENOUGH_ROWS and values.n_unique() > _UNIQUE_SHARE * len(values):
+                left_out.setdefault("different in nearly every row", []).append(name)
+    if left_out:
+        reasons = "; ".join(f"{reason}: {listed(found)}" for reason, found in left_out.items())
+        warn(f"Columns left out ({reasons}). Choose with `columns`.")
+    return [name for name in names if not any(name in found for found in left_out.values())]
+
+
+def _is_long(table: Table, name: str) -> bool:
+    """Recognise whole numbers too long for a float. They are codes, which cutting would merge."""
+    whole = table.column(name).cast(pl.Int128, strict=False)
+    return not table.column(name).dtype.is_float() and bool((whole.abs() > 2**53).any())
 
 
 def _checked(binning: Any) -> Any:
@@ -75,10 +98,13 @@ def _checked(binning: Any) -> Any:
     )
 
 
-def _numbers(table: Table, names: list[str], decimal: str | None) -> pl.DataFrame:
+def _numbers(table: Table, names: list[str]) -> pl.DataFrame:
     # Widened as it is, the float32 0.1 would be named 0.10000000149011612.
     narrow = pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)
-    return read_numbers(table._replace(cells=table.cells.with_columns(narrow)), names, decimal)
+    table = table._replace(cells=table.cells.with_columns(narrow))
+    return read_numbers(
+        table, names, otherwise="To use its values as they are, set its `bins` to none."
+    )
 
 
 def _ranges(numbers: pl.Series, binning: int | Sequence[float]) -> pl.Series:
@@ -89,17 +115,15 @@ def _ranges(numbers: pl.Series, binning: int | Sequence[float]) -> pl.Series:
     return pl.Series(names, dtype=pl.String).gather(indices)
 
 
-def _text(table: Table, name: str) -> pl.Series:
-    column = table.column(name)
-    kind = column.dtype.base_type()
-    if kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration, pl.Extension):
-        raise InputError(
-            f"Column {name!r} of {table.name} holds {kind} values. "
-            "Make them text, or leave the column out with `exclude`."
-        )
-    if column.dtype.is_float():
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    text = column.cast(pl.String)
-    if table.is_text:
-        return text.str.strip_chars().replace(["", *EXPORTED_GAPS], None)
-    return text.replace("", None)
+def _values(table: Table, name: str) -> pl.Series:
+    """Give each number one spelling. A column that also has words is taken as it is written."""
+    try:
+        numbers = _numbers(table, [name]).to_series().alias("")
+    except InputError:
+        return read_categories(table, name)
+    return (numbers + 0.0).cast(pl.String).str.strip_suffix(".0")
+
+
+def _days_or_times(dates: pl.Series) -> pl.Series:
+    whole_days = (dates.dt.truncate("1d") == dates).all()
+    return dates.dt.to_string("%F" if whole_days else "%F %T%.f")

@@ -1,73 +1,85 @@
 """Text with a basket on each line to a column of lists, with no Python object per item."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.records import QUOTED, SEPARATORS, QuoteError, head, literal
-from shoal.tables.spelling import AMOUNT, is_amount
-from shoal.tables.wording import listed, warn, warn_of_skipped
+from shoal.tables.lists import split_lists
+from shoal.tables.records import QUOTED, SEPARATORS, Text, all_records, literal
+from shoal.tables.wording import listed, shortened, warn, warn_of_skipped
 
-# In fewer baskets than this, it is no surprise if the first one's items never come again.
-_ENOUGH_BASKETS = 20
 _MOST_TITLE_LINES = 10
+_FEWEST_BASKETS = 4
 
-_COLUMN_NAME = re.compile(r"(?:item|product|basket|transaction|column)s?[ _]?\d*", re.IGNORECASE)
+# Where fewer baskets than one in so many are a lone item that no other has, a first one is odd.
+_RARELY_ALONE = 50
 
-# Comments, Excel's hint of the separator, and a Markdown fence, which has its twin at the end.
-_REMARKS = re.compile(r"(?:(?:# .*|#|sep=.|```\w*)\n+)+")
-_TITLE = re.compile(r"[^\n]+\n[ ,;\t]*\n")
-_BRACKETED_LINES = re.compile(r'(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+|$))+')
+_ITEM_COLUMN = re.compile(
+    r"(?:item|product|basket|transaction|column)(?:s|\(s\))?[ _]?\d*|[vx]\d+", re.IGNORECASE
+)
+_ID_COLUMN = re.compile(
+    r"t?id|(?:order|invoice|transaction|basket|receipt)[ _]?(?:id|no|number)?|item\(s\)|date|",
+    re.IGNORECASE,
+)
+
+# Comments, and Excel's hint of the separator.
+_REMARKS = re.compile(r"\n*(?:(?:# .*|#|sep=.)\n+)+")
+_BRACKETED_LINES = re.compile(r'\n*(\w+\n)?(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+|$))+')
+_NO_SEPARATOR = "\x1f"
 
 
-def parse_baskets(
-    data: bytes, name: str, separator: str | None, header: bool | None, fallback: str = " "
-) -> pl.Series:
-    """Read the baskets in `data`, which is UTF-8 with line feeds.
+def parse_baskets(text: Text, header: bool | None, fallback: str = " ") -> pl.Series:
+    """Return a list of items for each line that has any.
 
-    Without a `separator`, a file that looks like a table is refused. `header` says whether the
-    first line is no basket. By default it is not if it looks like a heading.
+    `header` says whether the first line is no basket. By default it is not if it looks like a title
+    or a heading. Items are cut at `fallback` if the text shows no separator.
     """
-    text, start = data.decode(), head(data)
-    if separator is None and "," in start and _BRACKETED_LINES.fullmatch(start):
-        raise InputError(
-            f"Each line of {name} is a list in brackets. Save the items without brackets and with "
-            "commas between them, or as a column of lists in Parquet."
-        )
-    if remarks := _REMARKS.match(text):
-        warn_of_skipped(name, len(remarks[0].split("\n")) - 1, text.partition("\n")[0])
-        # Blank lines take their place, so that line numbers stay true.
-        text = "\n" * remarks[0].count("\n") + text[remarks.end() :].rstrip().removesuffix("```")
-    split = _split_quoted if '"' in text else _split_plain
-    cells = split(text, separator or _find_separator(start, fallback), name)
-    baskets = cells.list.filter(pl.element() != "")
-    filled = baskets.list.len() > 0
-    cells, baskets = cells.filter(filled), baskets.filter(filled)
-    if baskets.is_empty():
-        raise InputError(f"{name} is empty.")
+    head, first_line = text.head(), 1
+    if remarks := _REMARKS.match(head):
+        warn_of_skipped(text.name, remarks[0].strip().count("\n") + 1, head.strip().split("\n")[0])
+        first_line += remarks[0].count("\n")
+    if lists := bracketed_lines(text):
+        lines = _cells(text, _NO_SEPARATOR, first_line + bool(lists[1]))
+        cells = split_lists(lines["cells"].list.first().str.strip_suffix(","))
+        return cells.alias("basket")
+    lines = _cells(text, text.separator or find_item_separator(head, fallback), first_line)
+    lines = lines.with_columns(basket=pl.col("cells").list.filter(pl.element() != ""))
+    lines = lines.filter(pl.col("basket").list.len() > 0)
+    if header is None and (titles := _count_titles(lines, text)):
+        warn_of_skipped(text.name, titles, ", ".join(lines["basket"][0]))
+        lines = lines[titles:]
+    if lines.is_empty():
+        raise InputError(f"{text.name} is empty.")
 
-    if header is None and _starts_with_heading(baskets, start):
-        warn_of_skipped(name, 1, ", ".join(baskets[0]))
+    names = lines["cells"][0].to_list()
+    if header is None and is_heading(names) and _stand_alone(lines["basket"], 1):
+        warn_of_skipped(text.name, 1, ", ".join(lines["basket"][0]))
         header = True
-    if header:
-        cells, baskets = cells[1:], baskets[1:]
-        if baskets.is_empty():
-            raise InputError(f"{name} has a header but no baskets.")
-    if look := _table_look(cells, header):
-        doubt = (
-            f"{name} looks like a table {look}. If each row is one item of an order, "
-            "name the `basket` and `item` columns. If each cell is an item, give `table=True`."
-        )
-        if separator is None:
-            raise InputError(f"{doubt} If each line is a whole basket, name the `separator`.")
-        warn(doubt)
-    return baskets.alias("basket")
+    if header and lines.height == 1:
+        raise InputError(f"{text.name} has a header but no baskets.")
+    lines = lines[1:] if header else lines
+    ids = _count_id_columns(names) if header else header is None and _are_numbered(lines["basket"])
+    if not ids:
+        return lines["basket"]
+    first = listed(lines["cells" if header else "basket"][0][:ids].to_list())
+    warn(
+        f"What starts each line of {text.name}, such as {first}, is taken to identify the basket. "
+        "If it is an item, give `header=False`."
+    )
+    return lines["cells" if header else "basket"].list.slice(ids).list.filter(pl.element() != "")
 
 
-def _find_separator(text: str, fallback: str) -> str:
+def bracketed_lines(text: Text) -> re.Match[str] | None:
+    """Match text in which each line is a list in brackets. Group 1 is any header."""
+    head = text.head()
+    return _BRACKETED_LINES.fullmatch(head) if "," in head else None
+
+
+def find_item_separator(head: str, fallback: str = " ") -> str:
     """Choose the separator that is on the most lines, or `fallback` if there is none."""
-    lines = re.sub(QUOTED, "x", text).strip().split("\n")
+    lines = re.sub(QUOTED, "x", head).strip().split("\n")
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
     best = max(counts, key=counts.__getitem__)
     if counts[best] == 0:
@@ -77,69 +89,77 @@ def _find_separator(text: str, fallback: str) -> str:
     return " " if spaced_ids > counts[best] else best
 
 
-def _split_plain(text: str, separator: str, name: str) -> pl.Series:
-    lines = pl.Series([text]).str.split("\n").explode()
-    return lines.str.split(separator).list.eval(pl.element().str.strip_chars())
+def _cells(text: Text, separator: str, first_line: int) -> pl.DataFrame:
+    """Return each record's `line`, and its `cells` without quotes or outer spaces."""
+    record, cell, mark = pl.col("record"), pl.element(), literal(separator)
+    cells = record.str.split(separator)
+    if b'"' in text.data:
+        # With a separator after each cell, empty cells are matched as well.
+        cells = (record + separator).str.extract_all(rf"(?:{QUOTED}|[^{mark}]*){mark}")
+        bare = cell.str.head(-1).str.strip_prefix('"').str.strip_suffix('"')
+        cells = cells.list.eval(bare.str.replace_all('""', '"', literal=True))
+    records = all_records(text, separator, first_line)
+    return records.select("line", cells=cells.list.eval(cell.str.strip_chars()))
 
 
-def _split_quoted(text: str, separator: str, name: str) -> pl.Series:
-    mark = literal(separator)
-    cell = rf"(?: *{QUOTED})?[^{mark}\n]*"
-    lines = pl.Series([text]).str.extract_all(rf"{cell}(?:{mark}{cell})*").explode()
-    # With a separator after each cell, empty cells are matched as well.
-    cells = (lines + separator).str.extract_all(cell + mark)
-    cells = cells.list.eval(pl.element().str.strip_suffix(separator).str.strip_chars())
-
-    item = pl.element()
-    quoted = item.str.starts_with('"')
-    broken = cells.list.eval(quoted & ~item.str.contains(f"^{QUOTED}$")).list.any()
-    if broken.any():
-        start = re.search(f"^{re.escape(lines.filter(broken)[0])}$", text, re.MULTILINE)
-        raise QuoteError(name, text.count("\n", 0, start.start() if start else 0) + 1)
-    inside = item.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"')
-    return cells.list.eval(pl.when(quoted).then(inside.str.strip_chars()).otherwise(item))
+def is_heading(cells: Sequence[str]) -> bool:
+    """Recognise "Item 1, Item 2", with or without an id before them, and pandas's "0, 1, 2"."""
+    names = [cell.strip() for cell in cells if cell.strip()]
+    if len(names) > 2 and names == list(map(str, range(len(names)))):
+        return True
+    items = [name for name in cells[_count_id_columns(cells) :] if name.strip()]
+    return bool(items) and all(_ITEM_COLUMN.fullmatch(name.strip()) for name in items)
 
 
-def _first_stands_alone(baskets: pl.Series) -> bool:
-    """Say whether other baskets follow the first, and none of them has any of its items."""
-    items = baskets[0].filter(baskets[0] != "")
-    return len(baskets) > 1 and not baskets[1:].explode().is_in(items.implode()).any()
+def _count_id_columns(names: Sequence[str]) -> int:
+    named = [place for place, name in enumerate(names) if name.strip()]
+    others = (place for place in named if not _ID_COLUMN.fullmatch(names[place].strip()))
+    return next(others, 0)
 
 
-def _starts_with_heading(baskets: pl.Series, text: str) -> bool:
-    """Recognise "Item 1, Item 2", and a title set off by the only blank line."""
-    first = baskets[0].to_list()
-    title = _TITLE.match(text)
-    is_title = (
-        title is not None
-        and len(first) == 1
-        and len(baskets) >= _ENOUGH_BASKETS
-        and "\n\n" not in text[title.end() :].rstrip()
-    )
-    return (is_title or all(map(_COLUMN_NAME.fullmatch, first))) and _first_stands_alone(baskets)
+def _stand_alone(baskets: pl.Series, first: int) -> bool:
+    """Say whether others follow the `first` baskets, and none of them has any of their items."""
+    items = baskets[:first].explode()
+    return len(baskets) > first and not baskets[first:].explode().is_in(items.implode()).any()
 
 
-def _table_look(cells: pl.Series, header: bool | None) -> str | None:
-    """Describe the columns, if the lines are rows of a table and not baskets."""
-    widths = cells.list.len()
-    width = widths.mode().max()
-    if not isinstance(width, int) or width < 2:
-        return None
-    rows = cells.filter(widths == width)
-    if len(rows) < 3 or len(cells) - len(rows) > min(_MOST_TITLE_LINES, len(rows) // 5):
-        return None
-    below = [rows[1:1000].list.get(column) for column in range(width)]
-    numeric = [column.str.contains(f"{AMOUNT}|^(?i:true|false)$").all() for column in below]
+def _count_titles(lines: pl.DataFrame, text: Text) -> int:
+    """Count the lines set off by the only blank one, or a first that is unlike the rest."""
+    baskets = lines["basket"]
+    if len(baskets) <= _FEWEST_BASKETS or is_heading(baskets[0].to_list()):
+        return 0
+    after_blank = (lines["line"].diff() > 1).arg_true()
+    if len(after_blank) == 1 and after_blank[0] <= min(_MOST_TITLE_LINES, len(baskets) // 4):
+        return after_blank[0] if _stand_alone(baskets, after_blank[0]) else 0
+    title, items = " ".join(baskets[0]), baskets[1:1000].explode()
+    if items.str.contains("^[0-9]+$").all():
+        return int(re.search(r"[^\W\d]", title) is not None)
+    if len(baskets[0]) > 1 or not _stand_alone(baskets, 1):
+        return 0
+    if title.endswith(":") or (
+        title != title.lower() and (items == items.str.to_lowercase()).all()
+    ):
+        return 1
+    every = baskets.explode()
+    once = every.filter(every.is_unique()).implode()
+    alone = baskets.filter(baskets.list.len() == 1).explode().is_in(once).sum()
+    if alone * _RARELY_ALONE <= len(baskets):
+        raise InputError(
+            f"{text.place(lines['line'][0])}: cannot tell whether {shortened(title)!r}, which is "
+            "on no other line, is a title or a basket. Give `header=True` to skip it, or "
+            "`header=False` to keep it."
+        )
+    return 0
 
-    for start in range(min(_MOST_TITLE_LINES, len(rows) // 5 + 1)):
-        names = [cell for cell in rows[start] if cell]
-        if len(names) >= max(width - 1, 2):
-            plausible = not any(map(is_amount, names)) and _first_stands_alone(rows[start:])
-            if plausible and header is not False and (len(rows) >= _ENOUGH_BASKETS or any(numeric)):
-                return f"with the columns {listed(names)}"
-            break
-    repeated_ids = numeric[0] and below[0].is_duplicated().any()
-    words = any(column.str.contains(r"\p{L}").all() for column in below)
-    return (
-        "with no header, its columns being column_1 and so on" if repeated_ids and words else None
-    )
+
+def _are_numbered(baskets: pl.Series) -> int:
+    """Count 1 if the lines start with T1, T2, T3, or with 1, 2, 3 before items that are not so."""
+    if len(baskets) < _FEWEST_BASKETS:
+        return 0
+    shape = baskets[0][0].rstrip("0123456789")
+    firsts = baskets.list.first()
+    steps = firsts.str.strip_prefix(shape).cast(pl.Int64, strict=False).diff()[1:]
+    if not (firsts.str.starts_with(shape).all() and steps[0] and steps.eq_missing(steps[0]).all()):
+        return 0
+    others = baskets.list.slice(1).explode(empty_as_null=False)
+    return int(len(others) > 0 and not (others.str.strip_chars_end("0123456789") == shape).any())

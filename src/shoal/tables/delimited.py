@@ -1,83 +1,81 @@
 """Delimited text to a table of text cells.
 
 Polars reads a regular file. It stops at some irregular ones without saying where, and pads short
-rows without saying so. Those files go through the csv module, which is slower but counts lines.
+rows without saying so. Those files are first cut into records, which are checked and made regular.
 """
 
 import io
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 
 from shoal.errors import InputError
 from shoal.tables.layout import Layout, find_layout
-from shoal.tables.records import Record, head, records, tighten_quotes
+from shoal.tables.records import Text, all_records, literal, tighten_quotes
 from shoal.tables.spelling import is_amount
 from shoal.tables.table import Table, unused_name
 from shoal.tables.wording import counted, shortened, warn
 
-_BATCH_ROWS = 50_000
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
+_MOST_FOOTER_ROWS = 5
 
 
-def parse_table(data: bytes, name: str, separator: str | None, header: bool | None) -> Table:
-    """Read the table in `data`, which is UTF-8 with line feeds."""
-    start = head(data)
-    layout = find_layout(start, name, separator, header)
-
-    def rows() -> Iterator[Record]:
-        every = records(data.decode(), layout.separator, name)
-        return (row for row in every if row.line >= layout.first_line)
-
-    plain = layout.separator != " " and tighten_quotes(start, layout.separator) == start
-    cells = _parse_regular(data, layout) if plain else None
+def parse_table(text: Text, header: bool | None) -> Table:
+    """Read the rows of data in `text`."""
+    layout, head = find_layout(text, header), text.head()
+    plain = layout.separator != " " and tighten_quotes(head, layout.separator) == head
+    cells = _parse_regular(text.data, layout) if plain else None
     if cells is None:
-        cells = _parse_irregular(_without_footer(rows(), layout, name), len(layout.header), name)
-    cells = _named(_without_total(_without_empty_end(cells), name), layout.header)
-    if cells.is_empty():
-        raise InputError(f"{name} has column names but no rows.")
-    return Table(cells, name, layout.separator, lambda row: next(islice(rows(), row, None)).line)
+        cells = _parse_irregular(text, layout)
+    rows = _data_rows(cells, layout.header, text.name)
+    if rows.is_empty():
+        raise InputError(f"{text.name} has column names but no rows.")
+    cells = cells.head(len(rows)) if rows[-1] == len(rows) - 1 else cells[rows]
+
+    def place_of(row: int) -> str:
+        return text.place(all_records(text, layout.separator, layout.first_line)["line"][rows[row]])
+
+    cells = _named(cells, layout.header)
+    return Table(cells, text.name, separator=layout.separator, place_of=place_of)
 
 
 def _is_blank(cells: pl.Expr) -> pl.Expr:
     """Mark the text cells that hold nothing but spaces."""
-    return cells.str.strip_chars().fill_null("") == ""
+    return ~cells.str.contains(r"\S").fill_null(False)
 
 
-def _schema(width: int) -> pl.Schema:
-    return pl.Schema({str(column): pl.String() for column in range(width)})
+def _read(data: bytes, layout: Layout, skip_lines: int = 0, cut: bool = False) -> pl.DataFrame:
+    """Pad the rows that are short. Those that are long raise an error, unless they are `cut`."""
+    return pl.read_csv(
+        data,
+        has_header=False,
+        skip_lines=skip_lines,
+        separator=layout.separator,
+        schema=dict.fromkeys(map(str, range(len(layout.header))), pl.String),
+        missing_columns="insert",
+        extra_columns="ignore" if cut else "raise",
+        truncate_ragged_lines=cut,
+        raise_if_empty=False,
+    )
 
 
 def _parse_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
-    """Return the cells if every line has exactly one for each column, and otherwise None."""
-    lines = io.BytesIO(data)
-    start = sum(map(len, islice(lines, layout.first_line - 1)))
+    """Return a row for each record if each has a cell for every column, and otherwise None."""
     width = len(layout.header)
     try:
-        cells = pl.read_csv(
-            data,
-            has_header=False,
-            skip_lines=layout.first_line - 1,
-            separator=layout.separator,
-            infer_schema=False,
-        )
+        cells = _read(data, layout, layout.first_line - 1)
     except (pl.exceptions.PolarsError, OSError):
         return None
-    if cells.width != width:
-        return None
-    cells.columns = _schema(width).names()
+    if width == 1:
+        return None if cells.select(_is_blank(pl.first()).any()).item() else cells
     if not cells.to_series(width - 1).has_nulls():
         return cells
 
     # A null in the last column is an empty cell, a short row or a blank line. Counting tells which.
-    blank_end = data[len(data.rstrip(b"\n")) + 1 :].count(b"\n")
-    cells = cells.head(cells.height - blank_end)
-    if width == 1:
-        return None if cells.to_series().has_nulls() else cells
+    start = sum(map(len, islice(io.BytesIO(data), layout.first_line - 1)))
     separators = data.count(layout.separator.encode(), start)
-    if b'"' in data:
+    if data.find(b'"', start) >= 0:
         inside = pl.all().str.count_matches(layout.separator, literal=True).sum()
         separators -= sum(cells.select(inside).row(0))
     if separators != cells.height * (width - 1):
@@ -85,66 +83,89 @@ def _parse_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     return cells if separators == cells.height * (width - 1) else None
 
 
-def _without_footer(rows: Iterator[Record], layout: Layout, name: str) -> Iterator[Record]:
+def _parse_irregular(text: Text, layout: Layout) -> pl.DataFrame:
+    separator, width = layout.separator, len(layout.header)
+    records = _without_footer(all_records(text, separator, layout.first_line), width, text.name)
+    record, excess = pl.col("record"), pl.col("width").cast(pl.Int64) - width
+    trailing = record.str.extract(rf'((?:{literal(separator)}(?:""| *))*)$')
+    empty_cells = trailing.str.count_matches(separator, literal=True)
+    if (long := records.filter(excess > 0).filter(excess > empty_cells)).height:
+        raise InputError(
+            f"{text.place(long['line'][0])}: there are {long['width'][0]} cells, but the table has "
+            f"{counted(width, 'column')}. Put quotes around any cell that holds the separator, "
+            "or name the right `separator`."
+        )
+    short = records.filter(excess < 0).filter(record.str.strip_chars(f" {separator}") != "")
+    if short.height:
+        warn(
+            f"{text.name} has {counted(short.height, 'row')} with fewer than {width} cells, the "
+            f"first on line {short['line'][0]}. The last columns are taken to be empty there."
+        )
+    data = io.BytesIO()
+    records.select(record).write_csv(data, include_header=False, quote_style="never")
+    return _read(data.getvalue(), layout, cut=True)
+
+
+def _without_footer(records: pl.DataFrame, width: int, name: str) -> pl.DataFrame:
     """Drop the last lines if they have no separator, as with "Source: ..." or "(12 rows)"."""
-    held: list[Record] = []
-    for row in rows:
-        held.append(row)
-        if len(row.cells) > 1 or len(layout.header) == 1:
-            yield from held
-            held.clear()
-    if held:
-        warn(
-            f"Skipped {counted(len(held), 'line')} at the end of {name}, "
-            f"from {shortened(held[0].cells[0])!r}."
-        )
+    if width == 1 or records.is_empty() or records["width"][-1] > 1:
+        return records
+    rows = (records["width"] > 1).arg_true()
+    end = rows[-1] + 1 if len(rows) else 0
+    _warn_of_footer(name, records.height - end, records["record"][end])
+    return records.head(end)
 
 
-def _parse_irregular(rows: Iterator[Record], width: int, name: str) -> pl.DataFrame:
-    short_lines = []
-
-    def fitted(row: Record) -> list[str]:
-        if any(cell.strip() for cell in row.cells[width:]):
-            raise InputError(
-                f"{name}, line {row.line}: there are {len(row.cells)} cells, but the table has "
-                f"{counted(width, 'column')}. Put quotes around any cell that holds the separator, "
-                "or name the right `separator`."
-            )
-        if len(row.cells) < width:
-            short_lines.append(row.line)
-        return row.cells[:width] + [""] * (width - len(row.cells))
-
-    batches = [pl.DataFrame(schema=_schema(width))]
-    while batch := [fitted(row) for row in islice(rows, _BATCH_ROWS)]:
-        batches.append(pl.DataFrame(batch, _schema(width), orient="row"))
-    if short_lines:
-        warn(
-            f"{name} has {counted(len(short_lines), 'row')} with fewer than {width} cells, the "
-            f"first on line {short_lines[0]}. The last columns are taken to be empty there."
-        )
-    return pl.concat(batches).select(pl.all().replace("", None))
+def _warn_of_footer(name: str, lines: int, first: str) -> None:
+    warn(f"Skipped {counted(lines, 'line')} at the end of {name}, from {shortened(first)!r}.")
 
 
-def _without_empty_end(cells: pl.DataFrame) -> pl.DataFrame:
-    """Drop the rows of bare separators that spreadsheets leave under a table."""
-    filled = ~pl.all_horizontal(_is_blank(pl.all()))
-    if cells.is_empty() or cells.tail(1).select(filled).item():
-        return cells
-    last = cells.select(filled.arg_true().max()).item()
-    return cells.head(0 if last is None else last + 1)
+def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
+    """Number all but empty rows, totals, remarks, and the headers that joining files leaves."""
+    # Few rows are suspects by their first named cell, so the other cells are seldom looked at.
+    column = next((index for index, title in enumerate(header) if title), 0)
+    key = pl.nth(column)
+    suspect = _is_blank(key) | key.str.contains(header[column] or "\0", literal=True)
+    kept = ~cells.select(suspect).to_series()
+    suspects = (~kept).arg_true()
+    titles = [pl.nth(i).str.strip_chars().eq_missing(t) for i, t in enumerate(header) if t]
+    empty, repeat = cells[suspects].select(
+        empty=pl.all_horizontal(_is_blank(pl.all())),
+        repeat=pl.all_horizontal(titles) if len(titles) > 1 else False,
+    )
+    if repeat.any():
+        warn(f"Skipped {counted(int(repeat.sum()), 'repeat')} of the header in {name}.")
+    rows = kept.scatter(suspects, ~empty & ~repeat).arg_true()
+    return _without_total(cells, _without_remarks(cells, rows, name), name)
 
 
-def _without_total(cells: pl.DataFrame, name: str) -> pl.DataFrame:
+def _filled(cells: pl.DataFrame, row: int) -> list[str]:
+    return [cell.strip() for cell in cells.row(row) if cell and cell.strip()]
+
+
+def _without_remarks(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
+    """Drop the notes that stand under a table, set off by an empty row, each in a single cell."""
+    for end in range(len(rows) - 1, max(len(rows) - 1 - _MOST_FOOTER_ROWS, 0), -1):
+        remark, *others = _filled(cells, rows[end])
+        if others or is_amount(remark):
+            break
+        if rows[end] > rows[end - 1] + 1 and len(_filled(cells, rows[end - 1])) > 1:
+            _warn_of_footer(name, len(rows) - end, remark)
+            return rows.head(end)
+    return rows
+
+
+def _without_total(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
     """Drop a last row that holds the word Total and otherwise only numbers."""
-    if cells.height < 2:
-        return cells
-    label, *sums = (cell.strip() for cell in cells.row(-1) if cell and cell.strip())
+    if len(rows) < 2:
+        return rows
+    label, *sums = sorted(_filled(cells, rows[-1]), key=is_amount)
     if not (_TOTAL.fullmatch(label) and all(map(is_amount, sums))):
-        return cells
-    if cells.head(-1).select(pl.any_horizontal(pl.all() == label).any()).item():
-        return cells
+        return rows
+    if cells.head(rows[-1]).select(pl.any_horizontal(pl.all() == label).any()).item():
+        return rows
     warn(f"Skipped the last row of {name}, which is headed {label!r}.")
-    return _without_empty_end(cells.head(-1))
+    return rows.head(-1)
 
 
 def _named(cells: pl.DataFrame, header: list[str]) -> pl.DataFrame:

@@ -3,13 +3,12 @@
 Only the first rows are looked at. A guess that the owner might not expect is reported in a warning.
 """
 
-import contextlib
-from itertools import islice, pairwise
+from itertools import pairwise
 from statistics import median_high, mode
 from typing import NamedTuple
 
 from shoal.errors import InputError
-from shoal.tables.records import SEPARATORS, QuoteError, Record, records
+from shoal.tables.records import SEPARATORS, Record, Text, all_records, first_records
 from shoal.tables.spelling import is_amount, is_missing
 from shoal.tables.wording import shortened, warn, warn_of_skipped
 
@@ -25,47 +24,48 @@ class Layout(NamedTuple):
     first_line: int
 
 
-def find_layout(text: str, name: str, separator: str | None, header: bool | None) -> Layout:
-    """Work out from the start of a file whatever `separator` and `header` leave open."""
-    separator = separator or _find_separator(text)
-    rows = _sample(text, separator)
+def find_layout(text: Text, header: bool | None) -> Layout:
+    """Work out from the start of a file its separator, and whatever `header` leaves open."""
+    head = text.head()
+    separator = text.separator or find_separator(head)
+    rows = first_records(head, separator, _SAMPLE_ROWS)
     if not rows:
-        # A broken quote is why there is no row, if this raises.
-        next(records(text, separator, name), None)
-        raise InputError(f"{name} is empty.")
-    titles = _count_titles(rows)
+        all_records(text, separator)  # This raises if a broken quote is why there is no row.
+        raise InputError(f"{text.name} is empty.")
+    titles = count_titles(rows)
     first, *below = rows[titles:]
     if header is None:
-        header = _has_header(first, below, name, under_title=titles > 0)
+        header = _has_header(first, below, text, under_title=titles > 0)
     if titles:
-        warn_of_skipped(name, titles, _filled(rows[0])[0])
+        warn_of_skipped(text.name, titles, rows[0].filled()[0])
     if not header:
         return Layout(separator, [""] * len(first.cells), first.line)
-    last_line = first.line + sum(cell.count("\n") for cell in first.cells)
-    if below and not "".join(below[0].cells).strip("-= %$£€"):
-        last_line = below[0].line
-        warn(f"Skipped line {last_line} of {name}, which holds only dashes or signs of units.")
-    return Layout(separator, [cell.strip() for cell in first.cells], last_line + 1)
+    last = first
+    if len(below) > 1 and _is_units(below[0], below[1:]):
+        last = below[0]
+        warn(f"Skipped {text.place(last.line)}, which holds only dashes or units.")
+    next_line = last.line + 1 + sum(cell.count("\n") for cell in last.cells)
+    return Layout(
+        separator, [" ".join(cell.split("\n")).strip() for cell in first.cells], next_line
+    )
 
 
-def _filled(row: Record) -> list[str]:
-    return [cell for cell in row.cells if cell.strip()]
+def _is_units(row: Record, below: list[Record]) -> bool:
+    """Recognise a rule under the header, or a row with a unit over each column of numbers."""
+    if not "".join(row.cells).strip("-=: %$£€"):
+        return True
+    numeric = [holds_numbers(below, column) for column in range(len(row.cells))]
+    units = [cell for cell, is_numeric in zip(row.cells, numeric, strict=True) if is_numeric]
+    words = [cell for cell in units if not is_missing(cell)]
+    others_empty = len(row.filled()) <= len(list(filter(str.strip, units)))
+    return len(words) >= 2 and others_empty and not any(map(is_amount, words))
 
 
-def _sample(text: str, separator: str) -> list[Record]:
-    rows = []
-    # The text may end inside a quoted cell, and the separator may be the wrong one.
-    with contextlib.suppress(QuoteError):
-        for row in islice(filter(_filled, records(text, separator, "")), _SAMPLE_ROWS):
-            rows.append(row)
-    return rows
-
-
-def _find_separator(text: str) -> str:
+def find_separator(head: str) -> str:
     """Choose the separator that cuts the most rows into the same number of cells."""
 
     def even_rows(separator: str) -> int:
-        widths = [len(row.cells) for row in _sample(text, separator)]
+        widths = [len(row.cells) for row in first_records(head, separator, _SAMPLE_ROWS)]
         cut = [width for width in widths if width > 1]
         return cut.count(mode(cut)) if cut and 2 * len(cut) >= len(widths) else 0
 
@@ -73,15 +73,15 @@ def _find_separator(text: str) -> str:
     if even_rows(best):
         return best
     # Spaces separate numbers. Between words, they are more likely part of a single column.
-    spaced = _sample(text, " ")
+    spaced = first_records(head, " ", _SAMPLE_ROWS)
     return " " if even_rows(" ") and any(map(is_amount, spaced[-1].cells)) else ","
 
 
-def _count_titles(rows: list[Record]) -> int:
+def count_titles(rows: list[Record]) -> int:
     """Count the rows above the table: titles, dates and remarks, which fill few of its columns."""
-    usual = median_high(len(_filled(row)) for row in rows)
+    usual = median_high(len(row.filled()) for row in rows)
     for index, (row, following) in enumerate(pairwise(rows)):
-        filled, next_filled = _filled(row), _filled(following)
+        filled, next_filled = row.filled(), following.filled()
         if len(row.cells) == 2 and not row.cells[0] and len(following.cells) == 2:
             return index  # One named column beside a frame's unnamed index.
         sparse = 2 * len(filled) <= usual or (row.cells[0].startswith("#") and len(filled) < usual)
@@ -99,17 +99,17 @@ def _count_titles(rows: list[Record]) -> int:
     return len(rows) - 1
 
 
-def _has_header(first: Record, below: list[Record], name: str, under_title: bool) -> bool:
-    """Take the first row for names, unless it holds numbers where the rows below it do."""
+def _has_header(first: Record, below: list[Record], text: Text, under_title: bool) -> bool:
+    """Take the first row for names, unless it holds numbers or values as those below do."""
     tops = [
         cell.strip()
         for column, cell in enumerate(first.cells)
-        if not is_missing(cell) and _holds_numbers(below or [first], column)
+        if not is_missing(cell) and holds_numbers(below or [first], column)
     ]
     numbers = [cell for cell in tops if is_amount(cell)]
-    if 2 * len(numbers) <= len(tops):
+    if 2 * len(numbers) <= len(tops) and (tops or not _recurs(first, below)):
         return True
-    if under_title or _could_be_names(numbers):
+    if (under_title and numbers) or _could_be_names(numbers):
         cure = (
             "The line above it has fewer cells: if that is the header, check the `separator` and "
             "put quotes around decimal commas. Otherwise"
@@ -117,18 +117,29 @@ def _has_header(first: Record, below: list[Record], name: str, under_title: bool
             else "Put a row of names that are not numbers above the data, or"
         )
         raise InputError(
-            f"{name}, line {first.line}: cannot tell whether "
-            f"{shortened(', '.join(_filled(first)))!r} names the columns or is a row of data. "
+            f"{text.place(first.line)}: cannot tell whether "
+            f"{shortened(', '.join(first.filled()))!r} names the columns or is a row of data. "
             f"{cure} say which it is with `header=True` or `header=False`."
         )
     warn(
-        f"The first line of {name} holds numbers, so it is read as data and the columns are "
-        "called column_1, column_2 and so on. If it names the columns, give `header=True`."
+        f"The first line of {text.name} is like the others, so it is read as data and the columns "
+        "are called column_1, column_2 and so on. If it names the columns, give `header=True`."
     )
     return False
 
 
-def _holds_numbers(rows: list[Record], column: int) -> bool:
+def _recurs(first: Record, below: list[Record]) -> bool:
+    """Say whether half the first row's cells come again among other values in their columns."""
+    columns = zip(*(row.cells for row in below if row.cells != first.cells), strict=False)
+    again = [
+        bool(top.strip()) and top in cells and {*cells} != {top, ""}
+        for top, cells in zip(first.cells, columns, strict=False)
+    ]
+    return 2 * sum(again) >= len(first.cells)
+
+
+def holds_numbers(rows: list[Record], column: int) -> bool:
+    """Say whether most of the values in a column are numbers."""
     cells = [row.cells[column] for row in rows if column < len(row.cells)]
     cells = [cell for cell in cells if not is_missing(cell)]
     return 2 * sum(map(is_amount, cells)) > len(cells)

@@ -1,8 +1,9 @@
-"""Paths, and files that appear whole or not at all."""
+"""Paths, and files that appear whole or not at all and never replace an input."""
 
 import os
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -11,7 +12,7 @@ from shoal.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-STANDARD_OUTPUT = "-"
+STANDARD_STREAM = "-"
 
 _drafts: set[Path] = set()
 
@@ -21,14 +22,41 @@ def resolved(path: FilePath) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path's may raise)
 
 
-def cannot_write(path: FilePath, error: OSError) -> InputError:
-    """Put the system's reason into a message."""
+def check_destination(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Refuse a path that could not be written, or that is one of `inputs`."""
+    try:
+        target = resolved(path)
+        if target.is_dir():
+            raise InputError(f"{path} is a folder. Name a file to write in it.")
+        if target.exists() and any(_is_same(target, source) for source in inputs if source):
+            raise InputError(f"Writing to {path} would replace the input. Choose another name.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"Cannot replace {path}: it is not a writable file.")
+        if not os.access(target.parent, os.W_OK | os.X_OK):
+            raise InputError(f"Cannot write {path}: its folder is read-only. Choose another.")
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def _is_same(target: Path, source: FilePath) -> bool:
+    try:
+        # The shell may have put a file on standard input.
+        status = os.fstat(0) if source == STANDARD_STREAM else resolved(source).stat()
+    except OSError:
+        return False
+    return os.path.samestat(target.stat(), status)
+
+
+def _cannot_write(path: FilePath, error: OSError) -> InputError:
     return InputError(f"Cannot write {path}: {error.strerror or error}.")
 
 
 @contextmanager
-def whole_file(path: FilePath) -> Iterator[IO[bytes]]:
+def whole_file(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Iterator[IO[bytes]]:
     """Open a draft beside `path`, which takes its place only if the block runs to its end."""
+    check_destination(path, inputs)
     target = resolved(path)
     draft = target.with_name(f".shoal-{os.urandom(6).hex()}.part")
     _drafts.add(draft)
@@ -39,9 +67,20 @@ def whole_file(path: FilePath) -> Iterator[IO[bytes]]:
             yield file
         draft.replace(target)
     except OSError as error:
-        raise cannot_write(path, error) from error
+        raise _cannot_write(path, error) from error
     finally:
         _discard(draft)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Make a private folder, which is removed as drafts are."""
+    folder = Path(tempfile.mkdtemp(prefix="shoal-"))
+    _drafts.add(folder)
+    try:
+        yield folder
+    finally:
+        _discard(folder)
 
 
 def discard_drafts() -> None:
@@ -52,5 +91,5 @@ def discard_drafts() -> None:
 
 def _discard(draft: Path) -> None:
     with suppress(OSError):
-        draft.unlink()
+        (shutil.rmtree if draft.is_dir() else Path.unlink)(draft)
     _drafts.discard(draft)

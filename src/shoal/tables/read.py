@@ -1,36 +1,51 @@
-"""Reading tables and baskets from files: CSV and its kin, or Parquet, gzipped or not."""
+"""The one way to a table, from a file of any format or from a caller's frame or array."""
 
+import os
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import polars as pl
 
+from shoal.compute.parameters import is_frame
 from shoal.errors import InputError
-from shoal.tables.basket_lines import parse_baskets
+from shoal.tables.arrays import array_table
+from shoal.tables.categories import read_booleans, read_categories, read_ids, read_text
+from shoal.tables.dates import read_dates
 from shoal.tables.delimited import parse_table
-from shoal.tables.numbers import is_numeric, typed
+from shoal.tables.frames import frame_table
+from shoal.tables.kinds import kind_of
+from shoal.tables.lists import read_lists, read_vectors
+from shoal.tables.numbers import read_numbers
 from shoal.tables.paths import FilePath
-from shoal.tables.records import checked_separator
+from shoal.tables.reading import Reading
+from shoal.tables.records import Text
 from shoal.tables.source import read_content
-from shoal.tables.spelling import without_gaps
+from shoal.tables.spelling import sample_of
 from shoal.tables.table import Table
-from shoal.tables.wording import counted, listed, warn
+
+# A float holds any whole number of fewer digits.
+_LONG_DIGITS = r"^-?[0-9]{16,}$"
+_LONGEST_NAME = 200
 
 
-def read_cells(
-    path: FilePath,
-    *,
-    separator: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-) -> Table:
-    """Read a table and leave its cells as they are. The parameters are those of `read_table`."""
-    separator = None if separator is None else checked_separator(separator)
-    content = read_content(path, encoding)
-    if isinstance(content, bytes):
-        return parse_table(content, str(path), separator, header)
-    if content.is_empty():
-        raise InputError(f"{path} has no rows.")
-    return Table(content, str(path))
+def as_table(source: Any, reading: Reading | None = None) -> Table:
+    """Return the rows of a file, a frame or a matrix. The cells are left as they are."""
+    reading = reading or Reading()
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return table_in(read_content(source, reading), source, reading)
+    table = frame_table(source) if is_frame(source) else array_table(source, "the data")
+    if table.cells.is_empty():
+        raise InputError("The table has no rows.")
+    return table._replace(reading=reading)
+
+
+def table_in(content: Table | Text, path: FilePath, reading: Reading) -> Table:
+    """Return the table in what `read_content` gave."""
+    if isinstance(content, Table):
+        return content
+    return parse_table(content, reading.header)._replace(path=path, reading=reading)
 
 
 def read_table(
@@ -38,115 +53,83 @@ def read_table(
     *,
     columns: Sequence[str] | None = None,
     text: bool | Collection[str] = False,
-    separator: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
+    **options: Any,
 ) -> pl.DataFrame:
-    """Read a table from delimited text or Parquet, gzipped or not.
+    """Read a table from text, a workbook, Parquet, JSON Lines or NumPy, as the commands do.
 
-    From a text file, cells lose their outer spaces, empty cells are null and empty rows are
-    dropped. A column of plain numbers becomes numeric, unless that would lose something, as it
-    would of 007. Among numbers, NA and its kin are null. Parquet columns keep their types.
+    Columns of numbers, dates, yes and no, and lists get those types, however they are spelled.
+    Gaps are null. Codes such as 007 stay text. Text loses its outer spaces, and values that differ
+    only in case or Unicode form get their commonest spelling.
 
     Parameters
     ----------
     path
-        The file.
+        The file, gzipped or not, or "-" for standard input.
     columns
         The columns to return, under these names, which may differ from the file's in case.
         By default, all.
     text
-        The columns of a text file to keep as text whatever they hold, or True for all.
-    separator
+        The columns to keep as text, in their own case, whatever they hold. True stands for all.
+    separator : str, optional
         The character between cells. By default it is found from the first lines.
-    header
+    header : bool, optional
         Whether the first row names the columns. By default it does unless it holds numbers.
-    encoding
+    encoding : str, default "utf-8"
         The encoding of a text file.
+    sheet : str or int, optional
+        The sheet of a workbook, by name or by number from 1.
+    array : str, optional
+        The array of a .npz file. By default it is the only matrix there.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is found from the numbers.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read 01/02/03. By default it is found from the dates.
+    missing : str or list of str, optional
+        Further words or numbers that stand for a gap.
+    case_sensitive : bool, default False
+        Keep apart the values that differ in case or Unicode form.
+
+    Examples
+    --------
+    >>> read_table("examples/penguins.csv", columns=["Species", "body_mass_g"]).row(0)
+    ('Adelie', 3750)
     """
-    table = read_cells(path, separator=separator, header=header, encoding=encoding)
-    names = table.cells.columns if columns is None else columns
-    frame = pl.DataFrame({name: table.cells[table.find(name)] for name in names})
-    if not table.is_text:
-        return frame
-    frame = _stripped(frame)
-    frame = frame.filter(_holds_data(frame, table))
-    kept = set(table.cells.columns) if text is True else set(map(table.find, text or ()))
-
-    def converted(name: str) -> pl.Series:
-        column = frame[name].alias("")
-        if table.find(name) not in kept:
-            return typed(column)
-        return without_gaps(column) if is_numeric(column) else column
-
-    return pl.DataFrame({name: converted(name) for name in frame.columns})
-
-
-def read_rows(
-    path: FilePath, *, separator: str | None, header: bool | None, encoding: str
-) -> Table:
-    """Do as `read_cells` does, but leave out the rows of a text file that are no data."""
-    table = read_cells(path, separator=separator, header=header, encoding=encoding)
-    if not table.is_text:
-        return table
-    cells = _stripped(table.cells)
-    kept = _holds_data(cells, table)
-    rows, line_of = kept.arg_true(), table.line_of
-    return table._replace(
-        cells=cells.filter(kept), line_of=line_of and (lambda row: line_of(rows[row]))
+    table = as_table(path, Reading.of(options))
+    names = {name: table.find(name) for name in columns or table.cells.columns}
+    named = [text] if isinstance(text, str) else text or ()
+    kept = set(table.cells.columns) if named is True else set(map(table.find, named))
+    spelled = [name for name in names.values() if table.cells[name].dtype == pl.String]
+    kinds = {name: "id" if name in kept else _exact_kind(table, name) for name in spelled}
+    numbers = read_numbers(table, [name for name, kind in kinds.items() if kind == "number"])
+    readers = {
+        "number": lambda table, name: _whole_if_written_so(numbers[name], table.column(name)),
+        "date": read_dates,
+        "boolean": read_booleans,
+        "items": read_lists,
+        "vector": lambda table, name: pl.Series(read_vectors(table, name)),
+        "id": read_ids,
+        "document": read_text,
+    }
+    typed = {name: readers.get(kind, read_categories)(table, name) for name, kind in kinds.items()}
+    return pl.DataFrame(
+        {given: typed.get(name, table.cells[name]) for given, name in names.items()}
     )
 
 
-def _stripped(cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.select(pl.all().str.strip_chars().replace("", None))
+def _exact_kind(table: Table, name: str) -> str:
+    kind = kind_of(table, name)
+    column = table.column(name)
+    if kind == "text" and (column.str.len_bytes() > _LONGEST_NAME).any():
+        return "document"
+    return "id" if kind == "number" and column.str.contains(_LONG_DIGITS).any() else kind
 
 
-def _holds_data(frame: pl.DataFrame, table: Table) -> pl.Series:
-    """Mark all but empty rows, and the headers that joining several files leaves among the rows."""
-    titles = [pl.nth(i).eq_missing(table.find(name)) for i, name in enumerate(frame.columns)]
-    repeats = frame.select(repeat=pl.all_horizontal(titles)).to_series()
-    filled = frame.select(filled=pl.any_horizontal(pl.all().is_not_null())).to_series()
-    if frame.width > 1 and repeats.any():
-        warn(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header in {table.name}.")
-        return filled & ~repeats
-    return filled
+def _whole_if_written_so(numbers: pl.Series, cells: pl.Series) -> pl.Series:
+    numbers = numbers.alias("")
+    whole = numbers.cast(pl.Int64, strict=False)
+    has_point = sample_of(cells).str.contains(r"[.,]0{1,2}$").any()
+    return whole if whole.eq_missing(numbers).all() and not has_point else numbers
 
 
-def read_basket_lines(
-    path: FilePath,
-    *,
-    separator: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-    spaced_items: bool = False,
-) -> pl.Series:
-    """Read a file with a basket on each line, as a list of strings for each basket.
-
-    Items lose their outer spaces, and may be quoted as in CSV. A line with no item is no basket.
-    A Parquet file must have exactly one column of lists, which is returned as it is.
-
-    Parameters
-    ----------
-    path
-        The file, gzipped or not.
-    separator
-        The character between items. By default it is the comma, semicolon, tab or bar that the
-        file uses, or else spaces; and a file that looks like a table with a header is refused.
-    header
-        Whether the first line is to be skipped. By default it is if it looks like a heading.
-    spaced_items
-        Whether items may hold spaces, so that a file with no other separator has one on each line.
-    encoding
-        The encoding of a text file.
-    """
-    separator = None if separator is None else checked_separator(separator)
-    content = read_content(path, encoding)
-    if isinstance(content, bytes):
-        return parse_baskets(content, str(path), separator, header, "," if spaced_items else " ")
-    lists = [column for column in content if column.dtype == pl.List]
-    if len(lists) != 1:
-        raise InputError(
-            f"{path} does not have exactly one column of lists. Name the `basket` and `item` "
-            f"columns among: {listed(content.columns)}."
-        )
-    return lists[0]
+def read_cells(path: FilePath, **options: Any) -> Table:
+    return as_table(path, Reading.of(options))

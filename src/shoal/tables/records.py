@@ -3,8 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
+
+import polars as pl
 
 from shoal.errors import InputError
 
@@ -12,9 +15,29 @@ from shoal.errors import InputError
 SEPARATORS = "\t;|,"
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _HEAD_BYTES = 1 << 18
 _LONGEST_CELL = 2**31 - 1
+
+
+class Text(NamedTuple):
+    """Delimited text in UTF-8, whose lines end in a line feed.
+
+    `separator` is None if it has yet to be found. A sheet has `row_of`, from a line to its row.
+    """
+
+    data: bytes
+    name: str
+    separator: str | None = None
+    row_of: Callable[[int], int] | None = None
+
+    def head(self) -> str:
+        """Return enough whole lines from the start to tell how the text is laid out."""
+        end = self.data.find(b"\n", _HEAD_BYTES)
+        return (self.data if end < 0 else self.data[:end]).decode()
+
+    def place(self, line: int) -> str:
+        """Say where a line is, as its owner would look for it."""
+        return f"{self.name}, " + (f"row {self.row_of(line)}" if self.row_of else f"line {line}")
 
 
 class Record(NamedTuple):
@@ -23,31 +46,9 @@ class Record(NamedTuple):
     line: int
     cells: list[str]
 
-
-class QuoteError(InputError):
-    """A quoted cell does not end where a cell must."""
-
-    def __init__(self, name: str, line: int) -> None:
-        super().__init__(
-            f"{name}, line {line}: a quoted cell is not closed, or text follows its closing quote. "
-            'Put the whole cell in quotes, and write each quote inside it twice ("").'
-        )
-
-
-def checked_separator(separator: str) -> str:
-    """Return the one character that `separator` is or names."""
-    character = _SEPARATOR_NAMES.get(separator, separator)
-    if len(character) != 1 or not character.isascii() or character in '"\r\n':
-        raise InputError(
-            f"`separator` must be one character such as ';', or tab or space, not {separator!r}."
-        )
-    return character
-
-
-def head(data: bytes) -> str:
-    """Return enough whole lines from the start of a file to tell how it is laid out."""
-    end = data.find(b"\n", _HEAD_BYTES)
-    return (data if end < 0 else data[:end]).decode()
+    def filled(self) -> list[str]:
+        """Return the cells that hold something, without their outer spaces."""
+        return list(filter(None, map(str.strip, self.cells)))
 
 
 def literal(separator: str) -> str:
@@ -63,26 +64,89 @@ def tighten_quotes(text: str, separator: str) -> str:
     return re.sub(rf"(?<![^{mark}\n]) *({QUOTED}) *(?![^{mark}\n])", r"\1", text)
 
 
-def records(text: str, separator: str, name: str) -> Iterator[Record]:
-    """Yield each row of `text`. A blank line is no row, and a run of spaces is one separator."""
+def first_records(head: str, separator: str, most: int) -> list[Record]:
+    """Return the first rows that hold something, as far as `separator` makes sense of them."""
+    lines = io.StringIO(tighten_quotes(head, separator))
     csv.field_size_limit(_LONGEST_CELL)
-    lines = io.StringIO(tighten_quotes(text, separator))
     spaced = separator == " "
     reader = csv.reader(
-        map(_trimmed, lines) if spaced else lines,
+        (line.strip().replace("\t", " ") + "\n" for line in lines) if spaced else lines,
         delimiter=separator,
         skipinitialspace=spaced,
         strict=True,
     )
+    rows: list[Record] = []
     line = 1
-    try:
-        for cells in reader:
-            if len(cells) > 1 or (cells and not cells[0].isspace()):
-                yield Record(line, cells)
+    # The text may end inside a quoted cell, and the separator may be the wrong one.
+    with suppress(csv.Error):
+        while len(rows) < most and (cells := next(reader, None)) is not None:
+            if any(map(str.strip, cells)):
+                rows.append(Record(line, cells))
             line = reader.line_num + 1
-    except csv.Error:
-        raise QuoteError(name, line) from None
+    return rows
 
 
-def _trimmed(line: str) -> str:
-    return line.strip() + "\n"
+def all_records(text: Text, separator: str, first_line: int = 1) -> pl.DataFrame:
+    """Return the `line`, `width` and text of each `record`, rewritten as strict CSV.
+
+    A blank line is no record, and a run of spaces is one separator. Only the lines whose quotes
+    are unusual pass through Python.
+    """
+    record, has_quotes = pl.col("record"), b'"' in text.data
+    data = text.data.replace(b"\t", b" ") if separator == " " else text.data
+    whole = pl.Series("record", [data]).cast(pl.String)
+    lines = whole.str.split("\n").explode().to_frame().with_row_index("line", 1)[first_line - 1 :]
+    if has_quotes:
+        lines = _with_strict_quotes(lines, text, separator)
+    query = lines.lazy().filter(~record.str.contains(rf"^[\s&&[^{literal(separator)}]]*$"))
+    if separator == " ":
+        runs = (rf"({QUOTED} ?| ) *", "$1") if has_quotes else ("  +", " ")
+        query = query.select("line", record.str.strip_chars(" ").str.replace_all(*runs))
+    bare = record.str.replace_all(QUOTED, "x") if has_quotes else record
+    return query.with_columns(width=bare.str.count_matches(separator, literal=True) + 1).collect()
+
+
+def _with_strict_quotes(lines: pl.DataFrame, text: Text, separator: str) -> pl.DataFrame:
+    """Join the lines of each record, and leave quotes only around whole cells."""
+    mark, records = literal(separator), lines["record"]
+
+    def made_of(quoted: str) -> pl.Series:
+        cell = rf'(?:{quoted}|[^"{mark}]*)'
+        return records.str.contains(rf"^{cell}(?:{mark}{cell})*$")
+
+    strict = made_of(QUOTED)
+    if strict.all():
+        return lines
+    loose = strict if separator == " " else made_of(f" *{QUOTED} *")
+    mended = {} if loose.all() else _mended(lines, (~loose).arg_true(), text, separator)
+    spaced = (loose & ~strict).arg_true()
+    records.scatter(spaced, records.gather(spaced).str.replace_all(f" *({QUOTED}) *", "$1"))
+    records.scatter(pl.Series(list(mended), dtype=pl.UInt32), pl.Series(mended.values(), dtype=str))
+    return lines.with_columns(records).drop_nulls()
+
+
+def _mended(
+    lines: pl.DataFrame, odd: pl.Series, text: Text, separator: str
+) -> dict[int, str | None]:
+    """Return the strict record that starts on each `odd` line, and None for those it runs over."""
+    mark, pad = literal(separator), "" if separator == " " else " *"
+    cell = re.compile(rf'{pad}({QUOTED}){pad}(?![^{mark}\n])|(?!{pad}")([^{mark}\n]*)')
+    whole = lines["record"].str.join("\n").item() + "\n"
+    lengths = lines["record"].str.len_chars().cast(pl.Int64) + 1
+    mended: dict[int, str | None] = {}
+    for row, start in zip(odd, (lengths.cum_sum() - lengths).gather(odd), strict=True):
+        if row in mended:
+            continue
+        cells: list[str] = []
+        while not cells or whole[start - 1] != "\n":
+            if not (found := cell.match(whole, start)):
+                raise InputError(
+                    f"{text.place(lines['line'][row])}: a quoted cell is not closed, or text "
+                    "follows its closing quote. Put the whole cell in quotes, and write each "
+                    'quote inside it twice ("").'
+                )
+            plain, start = found[2] or "", found.end() + 1
+            cells.append(found[1] or ('"' + plain.replace('"', '""') + '"' if plain else ""))
+        mended[row] = record = separator.join(cells)
+        mended |= dict.fromkeys(range(row + 1, row + 1 + record.count("\n")))
+    return mended

@@ -1,40 +1,72 @@
-"""How numbers, gaps and names are spelled in text files."""
+"""How numbers and gaps are spelled in files. The patterns suit both Python and Polars."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
-from shoal.tables.wording import counted, shortened, warn
+# Gaps among numbers and dates, in lower case.
+MISSING = (
+    *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", "none", "nil"),
+    *("missing", "(blank)", "\\n", "?", "-", "--", ".", "\u2013", "\u2014"),
+)
 
-# Compared in lower case.
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-", "--", ".", "—")
-
-# What programs write for a gap. Unlike "None" or "?", these are seldom meant as a name.
-EXPORTED_GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
+# What programs write for a gap. Unlike "None" or "Nan", these are seldom meant as a name.
+EXPORTED_GAPS = (
+    *("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "(null)"),
+    *("(blank)", "\\N"),
+)
 
 # Marks that group thousands, whichever the decimal mark is.
-_GROUPING = " '\u2019\u00a0\u202f"
+GROUPING = " '\u2019\u00a0\u202f"
 
-# What may surround the digits of an amount: 12%, $12, (12), 12-.
-_DECORATION = "-+\u2212%()$£€¥₹ \u00a0\u202f"
+_SIGNS = "$£€¥₹₩₽₺₪₫฿₴₱₦"
+_CODES = (
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|Rs\\.?|kr\\.?|zł|Kč"
+)
+UNIT = rf"%|(?:[A-Z]{{1,2}})?[{_SIGNS}]|{_CODES}"
+"""A percent sign or a currency."""
+
+SAMPLE_CELLS = 2_000
 
 
 def _number_pattern(decimal: str) -> str:
-    grouping = _GROUPING + ("," if decimal == "." else ".")
+    grouping = GROUPING + ("," if decimal == "." else ".")
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+"
-    digits = rf"(?:{grouped}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    digits = rf"(?:{grouped}{lakhs}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
     return rf"(?:{digits})(?:[eE][-+]?[0-9]+)?"
 
 
-_NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+"""Digits with no sign, by their decimal mark."""
 
-# Anything that a person would call a number, whether or not Shoal can read it.
-AMOUNT = rf"^[{_DECORATION}]*(?:{_NUMBER['.']}|{_NUMBER[',']})[{_DECORATION}]*$"
+
+def amount_pattern(number: str, unit: str = UNIT) -> str:
+    """Match a whole cell such as -12, 12%, -$12, $-12, 12 €, (12) or 12-."""
+    sign, unit = "[-+\u2212]", rf"\s*(?:(?:{unit})\s*)?"
+    forms = (
+        f"{sign}?{unit}{number}{unit}",
+        f"{unit}{sign}{number}{unit}",
+        rf"{unit}\({unit}{number}{unit}\){unit}",
+        f"{unit}{number}-{unit}",
+    )
+    return rf"^\s*(?:{'|'.join(forms)})$"
+
+
+ANY_NUMBER = f"(?:{NUMBER['.']}|{NUMBER[',']})"
+AMOUNT = amount_pattern(ANY_NUMBER)
+
+# Python takes a while to compile the whole pattern, and most cells are settled without it.
+_PLAIN = re.compile(r"\s*-?[0-9]+(?:[.,][0-9]+)?\s*")
+_COULD_BE_AMOUNT = re.compile(r"[^0-9]{0,8}[0-9](?:[^-/:A-Za-z]|[eE][-+]?)*[^0-9]{0,8}")
 
 
 def is_amount(cell: str) -> bool:
     """Say whether a person would call `cell` a number."""
-    return re.match(AMOUNT, cell.strip()) is not None
+    return bool(
+        _PLAIN.fullmatch(cell) or (_COULD_BE_AMOUNT.fullmatch(cell) and re.match(AMOUNT, cell))
+    )
 
 
 def is_missing(cell: str) -> bool:
@@ -42,30 +74,14 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
 
 
-def without_gaps(cells: pl.Series) -> pl.Series:
-    """Strip each cell, and turn every spelling of a missing number into a null."""
+def without_gaps(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
+    """Strip each cell, and make nulls of the spellings of a missing number and of `missing`."""
     cells = cells.str.strip_chars()
-    return cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+    return cells.set(cells.str.to_lowercase().is_in([*MISSING, *missing]).fill_null(False), None)
 
 
-def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
-    """Read stripped text with the given decimal mark. What is no such number becomes a null."""
-    cells = cells.str.replace("\u2212", "-", literal=True)
-    valid = cells.str.contains(rf"^[-+]?{_NUMBER[decimal]}$")
-    digits = cells.str.replace_all(rf"[^-+0-9eE{decimal}]", "").str.replace(",", ".", literal=True)
-    return digits.cast(pl.Float64, strict=False).set(~valid.fill_null(False), None)
-
-
-def warn_of_lookalikes(items: pl.Series) -> None:
-    """Point out distinct `items` that look like gaps, or differ only in case or Unicode form."""
-    items = items.cast(pl.String)
-    plain = items.str.normalize("NFKC").str.to_lowercase()
-    if gaps := items.filter(items.is_in(EXPORTED_GAPS)).to_list():
-        warn(f"{gaps[0]!r} is counted as an item. If it stands for no item, empty those cells.")
-    if (repeated := plain.is_duplicated()).any():
-        first, second = items.filter(plain == plain.filter(repeated)[0]).head(2)
-        warn(
-            f"Found {counted(plain.filter(repeated).n_unique(), 'item')} spelled in several ways, "
-            f"such as {shortened(first)!r} and {shortened(second)!r}, which differ only in case or "
-            "Unicode form. Each spelling is counted on its own."
-        )
+def sample_of(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
+    """Return values from all over a text column, stripped. It has none only if all are gaps."""
+    filled = column.drop_nulls()
+    sample = without_gaps(filled.gather_every(len(filled) // SAMPLE_CELLS + 1), missing)
+    return (sample if sample.count() else without_gaps(filled, missing)).drop_nulls()

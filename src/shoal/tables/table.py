@@ -1,53 +1,96 @@
-"""A table as its file holds it, able to say on which line each row stood."""
+"""A table as its source holds it, able to say where each row stood."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
 
 import polars as pl
 
+from shoal.compute.arrays import Array
 from shoal.errors import InputError
-from shoal.tables.wording import listed
+from shoal.tables.paths import FilePath
+from shoal.tables.reading import Reading
+from shoal.tables.wording import listed, shortened
 
 
 class Table(NamedTuple):
-    """The cells of a file. Those of a text file are text, exactly as written.
+    """The cells of a file or of a caller's frame.
 
-    `line_of` maps a row of a text file to its line. It may be slow: it is there for messages.
+    Attributes
+    ----------
+    cells
+        The rows of data. Those of a text file or a sheet are text, exactly as written.
+    path
+        The file, or None for Python objects.
+    separator
+        The separator of a text file. A sheet is read as text with tabs.
+    place_of
+        Says where a row of a text file is. It may be slow: it is there for messages.
+    array
+        The matrix, if that is what the source was.
     """
 
     cells: pl.DataFrame
     name: str = "the table"
+    path: FilePath | None = None
+    reading: Reading = Reading()
     separator: str | None = None
-    line_of: Callable[[int], int] | None = None
+    place_of: Callable[[int], str] | None = None
+    array: Array | None = None
+
+    @property
+    def is_file(self) -> bool:
+        """Whether text may be a spelling of something else. Python objects are taken as given."""
+        return self.path is not None
 
     @property
     def is_text(self) -> bool:
-        """Whether the cells come from a text file."""
+        """Whether the source has no types, so that every cell is text."""
         return self.separator is not None
+
+    @property
+    def merges_spellings(self) -> bool:
+        """Whether names that differ only in case or Unicode form are one."""
+        return self.is_file and not self.reading.case_sensitive
 
     def column(self, name: str) -> pl.Series:
         """Return a column without its name, which Polars might take for a pattern."""
-        return self.cells[name].alias("")
+        column = self.cells[name].alias("")
+        return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
 
     def place(self, row: int) -> str:
         """Say where a row is, as its owner would look for it."""
-        where = f"line {self.line_of(row)}" if self.line_of else f"row {row + 1}"
-        return f"{self.name}, {where}"
+        return self.place_of(row) if self.place_of else f"{self.name}, row {row + 1}"
 
     def find(self, wanted: str) -> str:
-        """Return the column called `wanted`, in whatever case if only one fits."""
+        """Return the column called `wanted`, in whatever case and spacing if only one fits."""
         names = self.cells.columns
         if wanted in names:
             return wanted
-        alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
-        if len(alike) == 1:
-            return alike[0]
+        for plain in (str.casefold, _run_together):
+            alike = [name for name in names if plain(name) == plain(wanted.strip())]
+            if len(alike) == 1:
+                return alike[0]
         close = alike or get_close_matches(wanted, names, n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise InputError(
             f"There is no column {wanted!r} in {self.name}.{hint} Its columns are: {listed(names)}."
         )
+
+    def bad_cell(self, name: str, bad: pl.Series, fault: str, cure: str) -> InputError:
+        """Make the error for the first cell of a column that `bad` marks."""
+        rows = bad.arg_true()
+        cell = self.cells[name][rows[0]]
+        value = "" if cell is None else str(cell.to_list() if isinstance(cell, pl.Series) else cell)
+        others = f" (and {len(rows) - 1:,} more in this column)" if len(rows) > 1 else ""
+        what = f"{shortened(value)!r} in column {name!r} {fault}{others}"
+        return InputError(f"{self.place(rows[0])}: {what}. {cure}")
+
+
+def _run_together(name: str) -> str:
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def unused_name(wanted: str, taken: Iterable[str]) -> str:

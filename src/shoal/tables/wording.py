@@ -1,9 +1,26 @@
 """Counts, lists and warnings as they appear in messages."""
 
+import math
+import re
+import shlex
 import warnings
 from collections.abc import Sequence
 
 from shoal.errors import ShoalWarning
+
+# Control codes, line separators, and the marks that reorder text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def percent(share: float) -> str:
+    """Show a share with one decimal, or with two figures if it is tiny."""
+    decimals = 1 if share <= 0 else max(1, -1 - math.floor(math.log10(share)))
+    return f"{share:.{decimals}%}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,3 +47,9 @@ def warn(message: str) -> None:
 def warn_of_skipped(name: str, lines: int, first: str) -> None:
     """Say that the first `lines` of a file are not taken for data."""
     warn(f"Skipped {counted(lines, 'line')} at the top of {name}, from {shortened(first)!r}.")
+
+
+def stray_word_cure(word: str) -> str:
+    """Say what to do about a word among numbers or dates."""
+    quoted = shlex.quote(shortened(word).replace("`", "'"))
+    return f"Correct that cell, or if it stands for no value, give `missing` {quoted}."

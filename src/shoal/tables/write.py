@@ -5,13 +5,13 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
-from pathlib import Path
 from typing import IO, TypeAlias, cast
 
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.paths import STANDARD_OUTPUT, FilePath, cannot_write, resolved, whole_file
+from shoal.tables.paths import STANDARD_STREAM, FilePath, check_destination, whole_file
+from shoal.tables.workbook import check_sheet_size, write_workbook
 
 Writer: TypeAlias = Callable[[pl.DataFrame, IO[bytes]], None]
 
@@ -26,52 +26,39 @@ _SIGNED_AMOUNT = r"^\s*[-+][0-9.,'%\p{Sc}\s]*(?:[eE][-+]?[0-9]+)?$|^(?i:-inf|-in
 _WORTH_A_LOOK = r"^(?:[\s+=@]|-[0-9.]*[^0-9.])"
 
 
-def write_table(frame: pl.DataFrame, path: FilePath) -> None:
+def write_table(
+    frame: pl.DataFrame, path: FilePath, inputs: Iterable[FilePath | None] = ()
+) -> None:
     """Write `frame` in the format that `path` ends in, or as CSV to standard output for "-".
 
-    The formats are .csv, .csv.gz, .parquet and .json (an array with an object for each row).
-    In CSV a list is a JSON array, and text that a spreadsheet would compute gets a leading
-    apostrophe.
+    The formats are .csv, .csv.gz, .xlsx, .parquet and .json (an array with an object for each
+    row). In CSV and xlsx a list is a JSON array. In CSV, text that a spreadsheet would compute gets
+    a leading apostrophe. None of `inputs` is replaced.
     """
-    if os.fspath(path) == STANDARD_OUTPUT:
+    if path == STANDARD_STREAM:
         _write_to_standard_output(frame)
         return
-    check_destination(path)
-    with whole_file(path) as file:
+    with whole_file(path, inputs) as file:
         _writer(path)(frame, file)
 
 
 def holds_types(path: FilePath) -> bool:
     """Say whether the format of `path` tells numbers from text."""
-    return os.fspath(path).lower().endswith((".parquet", ".json"))
+    return os.fspath(path).lower().endswith((".parquet", ".json", ".xlsx"))
 
 
-def check_destination(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+def check_output(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
     """Refuse a path that `write_table` could not write, or that is one of `inputs`."""
-    if os.fspath(path) == STANDARD_OUTPUT:
-        return
-    try:
-        target = resolved(path)
-        if target.is_dir():
-            raise InputError(f"{path} is a folder. Name a file to write, such as result.csv.")
-        sources = [source for source in map(resolved, inputs) if source.exists()]
-        if target.exists() and any(map(target.samefile, sources)):
-            raise InputError(f"Writing to {path} would replace the input. Choose another name.")
+    if path != STANDARD_STREAM:
+        check_destination(path, inputs)
         _writer(path)
-        if not target.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise InputError(f"Cannot replace {path}: it is not a writable file.")
-        if not os.access(target.parent, os.W_OK | os.X_OK):
-            raise InputError(f"Cannot write {path}: its folder is read-only. Choose another.")
-    except OSError as error:
-        raise cannot_write(path, error) from error
 
 
 def _writer(path: FilePath) -> Writer:
     writers: dict[str, Writer] = {
         ".csv": _write_csv,
         ".csv.gz": _write_gzipped_csv,
+        ".xlsx": _write_xlsx,
         ".parquet": pl.DataFrame.write_parquet,
         ".json": _write_json,
     }
@@ -79,6 +66,20 @@ def _writer(path: FilePath) -> Writer:
         if os.fspath(path).lower().endswith(suffix):
             return writer
     raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(writers)}.")
+
+
+def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    check_sheet_size(frame)
+    cells = _numbered(_without_bytes(frame))
+    cells = cells.select(
+        _flat(pl.col(name), kind).alias(name) for name, kind in cells.schema.items()
+    )
+    write_workbook(frame.columns, cells, file)
+
+
+def _numbered(frame: pl.DataFrame) -> pl.DataFrame:
+    """Name the columns by their places, since Polars might take a name for a pattern."""
+    return frame.rename({name: str(index) for index, name in enumerate(frame.columns)})
 
 
 def _write_to_standard_output(frame: pl.DataFrame) -> None:
@@ -117,7 +118,7 @@ def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
     frame = _without_bytes(frame)
     names = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_inert(pl.first()))
     file.write(names.transpose().write_csv(include_header=False).encode())
-    frame = frame.rename({name: str(index) for index, name in enumerate(frame.columns)})
+    frame = _numbered(frame)
     suspects = frame.select(pl.col(pl.String).str.contains(_WORTH_A_LOOK).any())
     plain = {column.name for column in suspects if not column.item()}
     cells = [
@@ -139,14 +140,19 @@ def _write_gzipped_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
 
 
 def _as_cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """Turn a column into something that CSV can hold."""
+    is_text = dtype in (pl.String, pl.Categorical, pl.Enum)
+    return _inert(_flat(column, dtype)) if is_text else _flat(column, dtype)
+
+
+def _flat(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Turn a column into something that a cell can hold."""
     if dtype.is_nested():
         # Polars encodes only structs as JSON, so the value is wrapped in one and cut out again.
         wrapped = pl.struct(column.alias("v")).struct.json_encode()
         bare = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
         return pl.when(column.is_not_null()).then(bare)
     if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return _inert(column.cast(pl.String))
+        return column.cast(pl.String)
     if dtype == pl.Duration:
         return column.dt.to_string()
     return column

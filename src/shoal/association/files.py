@@ -1,0 +1,144 @@
+"""A file of baskets, in whichever layout, to rows of codes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from shoal.association.cells import encode_cells
+from shoal.association.frames import encode_lines, encode_list_column
+from shoal.association.onehot import encode_onehot
+from shoal.association.vocabulary import Encoded
+from shoal.compute.parameters import one_of
+from shoal.errors import InputError
+from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
+from shoal.tables.basket_layout import LAYOUTS, holds_table, list_columns, read_list_column
+from shoal.tables.basket_lines import parse_baskets
+from shoal.tables.categories import read_categories, tidied
+from shoal.tables.order_lines import LineColumns, are_order_lines, complete_columns, read_lines
+from shoal.tables.paths import FilePath
+from shoal.tables.presence import is_onehot, read_presence
+from shoal.tables.read import table_in
+from shoal.tables.reading import Reading
+from shoal.tables.records import Text
+from shoal.tables.source import read_content
+from shoal.tables.table import Table
+from shoal.tables.wording import counted, warn
+
+_READ_AS = {
+    "onehot": "one-hot: each row is a basket, and each column an item",
+    "table": "a table: each row is a basket, and each cell the item column=value",
+}
+
+
+class Request(NamedTuple):
+    """What a caller says of a file's layout, by the parameters of `Baskets.read`."""
+
+    layout: str | None = None
+    lines: LineColumns = LineColumns()
+    by: str | None = None
+    bins: Binning | Mapping[Any, Binning] = DEFAULT_BINS
+    columns: Sequence[str] | None = None
+    exclude: Sequence[str] | None = None
+    keep_gaps: bool = False
+
+    def layouts(self) -> list[str]:
+        """Return the layouts that suit all that was given."""
+        lines = self.lines
+        needs = {
+            "`basket`, `names` and `quantity`": (lines._replace(item=None).named(), ["orders"]),
+            "`item`": (lines.item is not None, ["orders", "baskets"]),
+            "`columns` and `exclude`": (self.columns or self.exclude, ["onehot", "table"]),
+            "`bins` and `keep_gaps`": (self.bins is not DEFAULT_BINS or self.keep_gaps, ["table"]),
+        }
+        left = list(LAYOUTS) if self.layout is None else [one_of("layout", self.layout, LAYOUTS)]
+        for parameters, (given, layouts) in needs.items():
+            if given and not set(left) & set(layouts):
+                raise InputError(
+                    f"The `layout` must be {' or '.join(layouts)} for {parameters}, but the other "
+                    f"settings make it {' or '.join(left)}. Give only those of one layout."
+                )
+            left = [layout for layout in left if layout in layouts or not given]
+        return left
+
+
+class Read(NamedTuple):
+    """Encoded baskets, and the attributes of `Baskets` that go with them."""
+
+    encoded: Encoded
+    columns: dict[str, list[str]] | None = None
+    groups: pl.Series | None = None
+    item_of: dict[str, str] | None = None
+
+
+def read_file(path: FilePath, request: Request, reading: Reading) -> Read:
+    """Read the baskets in a file, finding its layout if `request` leaves that open."""
+    layouts = request.layouts()
+    content = read_content(path, reading)
+    may_be_lines = "baskets" in layouts and request.lines.item is None and request.by is None
+    if isinstance(content, Text) and may_be_lines and not _is_table(content, layouts, reading):
+        return Read(_encode_lists(parse_baskets(content, reading.header), reading))
+    table = table_in(content, path, reading)
+    request = request._replace(lines=request.lines.found_in(table))
+    layout = layouts[0] if len(layouts) == 1 else _find_layout(table, request, layouts)
+    if layout == "orders":
+        return from_lines(table, complete_columns(table, request.lines), request.by)
+    if layout == "table":
+        return from_attributes(table, request)
+    if layout == "baskets":
+        encoded = _encode_lists(read_list_column(table, request.lines.item), reading)
+    else:
+        present = read_presence(table, request.columns, _excluded(request))
+        names = tidied(pl.Series(present.columns), reading, "among the columns")
+        encoded = encode_onehot(present, names.to_list())
+    return Read(encoded, groups=_groups(table, request.by))
+
+
+def _is_table(text: Text, layouts: list[str], reading: Reading) -> bool:
+    return len(layouts) > 1 and holds_table(text, reading.header)
+
+
+def _find_layout(table: Table, request: Request, layouts: list[str]) -> str:
+    item = request.lines.item
+    if "baskets" in layouts and list_columns(table, item):
+        return "baskets"
+    onehot = "onehot" in layouts and is_onehot(table, request.columns, _excluded(request))
+    if not onehot and "orders" in layouts and (item is not None or are_order_lines(table)):
+        return "orders"
+    layout = "onehot" if onehot else "table"
+    warn(f"Read {table.name} as {_READ_AS[layout]}. Choose with `layout`.")
+    return layout
+
+
+def _encode_lists(lists: pl.Series, reading: Reading) -> Encoded:
+    def tidy(cells: pl.Series) -> pl.Series:
+        if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+            return cells
+        items = tidied(cells.cast(pl.String), reading, "among the items")
+        if gaps := items.null_count() - cells.null_count():
+            example = cells.filter(items.is_null()).drop_nulls()[0]
+            warn(f"Took {counted(gaps, 'cell')}, such as {example!r}, to stand for no item.")
+        return items
+
+    return encode_list_column(lists, tidy)
+
+
+def from_lines(table: Table, columns: LineColumns, by: str | None) -> Read:
+    """Encode order lines."""
+    lines = read_lines(table, columns, None if by is None else table.find(by))
+    encoded, groups = encode_lines(lines.ids, lines.items, lines.groups)
+    return Read(encoded, groups=groups, item_of=lines.item_of)
+
+
+def from_attributes(table: Table, request: Request) -> Read:
+    """Encode a table of attributes."""
+    cells = categories(table, request.bins, request.columns, _excluded(request))
+    return Read(*encode_cells(cells, request.keep_gaps), _groups(table, request.by))
+
+
+def _excluded(request: Request) -> list[str]:
+    return [*(request.exclude or ()), *([] if request.by is None else [request.by])]
+
+
+def _groups(table: Table, by: str | None) -> pl.Series | None:
+    return None if by is None else read_categories(table, table.find(by)).alias(table.find(by))

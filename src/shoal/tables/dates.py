@@ -1,0 +1,136 @@
+"""Columns to dates and times. A time is taken as the clock showed it, whatever its zone."""
+
+from datetime import datetime
+
+import polars as pl
+
+from shoal.errors import InputError
+from shoal.tables.numbers import is_numeric, read_numbers
+from shoal.tables.spelling import sample_of, without_gaps
+from shoal.tables.table import Table
+from shoal.tables.wording import stray_word_cure
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+_MONTH_NUMBERS = {month[:3]: str(number) for number, month in enumerate(_MONTHS, 1)}
+_MONTH = "|".join([*_MONTHS, *_MONTH_NUMBERS, "sept"])
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?"
+_TIME = (
+    r"(?:(?:t|,?\s+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))?"
+    r"\s*(?<half>[ap]m)?\s*(?:z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
+)
+_PARTS = (
+    rf"^{_WEEKDAY}(?<first>[0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?(?<mark>[-/., ]+)"
+    rf"(?<middle>[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?[-/., ]+(?<last>[0-9]{{1,4}}){_TIME}$"
+)
+# Stricter than the parts, which 1.2.3 or a telephone number would fit too.
+_DAY, _YEAR = "(?:[0-2]?[0-9]|3[01])", "(?:1[6-9]|2[01])[0-9]{2}"
+_DATE = (
+    rf"^{_WEEKDAY}(?:{_YEAR}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.]{_YEAR}"
+    rf"|{_DAY}/{_DAY}/[0-9]{{2}}|[0-3][0-9][-.][0-3][0-9][-.][0-9]{{2}}"
+    rf"|(?:[0-9]{{1,4}}[a-z]{{0,2}}[-/., ]+(?:{_MONTH})|(?:{_MONTH})[-/., ]+{_DAY}[a-z]{{0,2}})"
+    rf"[-/., ]+[0-9]{{2,4}}){_TIME}$"
+)
+_ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S")
+
+# Spreadsheets count days from here. The range is from 1927 to 2119.
+_SERIAL_ZERO, _SERIAL_DAYS = datetime(1899, 12, 30), (10_000, 80_000)
+_FIRST_SHORT_YEAR = 69
+
+
+def holds_dates(sample: pl.Series) -> bool:
+    """Say whether most of these stripped values are dates."""
+    if 2 * sample.str.contains("[0-9][-/., ]").sum() <= len(sample):
+        return False
+    return 2 * sample.str.to_lowercase().str.contains(_DATE).sum() > len(sample)
+
+
+def read_dates(table: Table, name: str) -> pl.Series:
+    """Return a column as Datetime, with nulls for gaps. Anything else is an error."""
+    column = table.column(name)
+    if column.dtype == pl.Datetime:
+        return column.dt.replace_time_zone(None).dt.cast_time_unit("us")
+    if column.dtype in (pl.Date, pl.Null):
+        return column.cast(pl.Datetime("us"))
+    if is_numeric(column, table.reading.missing):
+        return _from_numbers(table, name)
+    if column.dtype != pl.String:
+        raise InputError(f"Column {name!r} of {table.name} holds no dates. Name one that does.")
+    sample = sample_of(column, table.reading.missing)
+    for spelling in () if table.reading.missing else _ISO_FORMATS:
+        if sample.str.contains("^[0-9]{4}-").all() and not _as(sample, spelling).has_nulls():
+            dates = _as(column, spelling)
+            if dates.null_count() == column.null_count():
+                return dates
+    cells = without_gaps(column, table.reading.missing)
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    read = _from_parts(table, name, distinct)
+    dates = cells.replace_strict(distinct, read, default=None, return_dtype=read.dtype)
+    if (bad := dates.is_null() & cells.is_not_null()).any():
+        raise table.bad_cell(name, bad, "is not a date", stray_word_cure(cells.filter(bad)[0]))
+    return dates
+
+
+def _as(cells: pl.Series, spelling: str) -> pl.Series:
+    return cells.str.to_datetime(spelling, time_unit="us", strict=False)
+
+
+def _from_numbers(table: Table, name: str) -> pl.Series:
+    """Read a spreadsheet's serial numbers, or 20240131."""
+    numbers = read_numbers(table, [name]).to_series().alias("")
+    if numbers.is_between(*_SERIAL_DAYS).all():
+        seconds = (numbers * 86_400).round().cast(pl.Int64)
+        return pl.select(pl.lit(_SERIAL_ZERO) + pl.duration(seconds=pl.lit(seconds))).to_series()
+    digits = numbers.cast(pl.String).str.extract(r"^([0-9]{8})\.0$")
+    dates = _as(digits, "%Y%m%d")
+    if (bad := dates.is_null() & numbers.is_not_null()).any():
+        raise table.bad_cell(name, bad, "is not a date", "Write dates as in 2024-01-31.")
+    return dates
+
+
+def _from_parts(table: Table, name: str, cells: pl.Series) -> pl.Series:
+    """Cut each cell into its parts, put those in the order of ISO, and read that."""
+    parts = cells.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
+    first, middle, last = pl.col("first"), pl.col("middle"), pl.col("last")
+    stated = table.reading.date_order
+    order = (
+        pl.when(first.str.contains("^[0-9]{4}$"))
+        .then(pl.lit("ymd"))
+        .when(first.str.contains("[a-z]"))
+        .then(pl.lit("mdy"))
+        .when(middle.str.contains("[a-z]"))
+        .then(pl.lit("ymd" if stated == "ymd" else "dmy"))
+    )
+    parts = parts.with_columns(order=order)
+    order = pl.col("order").fill_null(stated or _usual_order(table, name, cells, parts))
+    year = pl.when(order == "ymd").then(first).otherwise(last).cast(pl.Int32, strict=False)
+    year += pl.when(year < _FIRST_SHORT_YEAR).then(2000).when(year < 100).then(1900).otherwise(0)
+    month = pl.when(order == "mdy").then(first).otherwise(middle).str.head(3)
+    day = pl.when(order == "dmy").then(first).when(order == "mdy").then(middle).otherwise(last)
+    hour, half = pl.col("hour").fill_null("0").cast(pl.Int32), pl.col("half")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm").cast(int))
+    clock = (hour, pl.col("minute").fill_null("0"), pl.col("second").fill_null("0"))
+    iso = pl.format("{}-{}-{} {}:{}:{}", year, month.replace(_MONTH_NUMBERS), day, *clock)
+    return _as(parts.select(iso).to_series(), "%Y-%m-%d %H:%M:%S%.f")
+
+
+def _usual_order(table: Table, name: str, cells: pl.Series, parts: pl.DataFrame) -> str:
+    """Tell day from month by the numbers above 12."""
+    unsettled = parts.with_columns(cell=cells).filter(pl.col("order").is_null()).drop_nulls("first")
+    first, middle = (unsettled[part].cast(pl.Int32) for part in ("first", "middle"))
+    days_first, days_second = (first > 12).sum(), (middle > 12).sum()
+    doubtful = unsettled["cell"].filter(first != middle)
+    if days_first and days_second:
+        doubtful = unsettled["cell"].filter(middle > 12 if days_first > days_second else first > 12)
+        fault, cure = "has day and month in another order than the other dates", "Correct that."
+    elif days_second:
+        return "mdy"
+    elif days_first or doubtful.is_empty() or (unsettled["mark"] == ".").all():
+        return "dmy"
+    else:
+        fault = "can be read as two different dates"
+        cure = "Say whether the `date_order` is dmy or mdy."
+    bad = table.column(name).str.strip_chars().is_in(doubtful.implode())
+    raise table.bad_cell(name, bad, fault, cure)

@@ -1,0 +1,64 @@
+"""JSON Lines, or one JSON array, with an object or a list for each row."""
+
+import json
+import re
+
+import polars as pl
+
+from shoal.errors import InputError
+from shoal.tables.records import Text
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_OBJECT_FIRST = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
+_ONE_ARRAY = re.compile(rb"\s*\[\s*[\[{]")
+_LIST_COLUMN = "items"
+
+
+def is_json(text: Text) -> bool:
+    """Recognise JSON by the file's name, or by an object at its start."""
+    named = text.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+    return named or _OBJECT_FIRST.match(text.data) is not None
+
+
+def read_json(text: Text) -> pl.DataFrame:
+    """Return a column for each key, "outer.inner" for those inside objects, or one of lists."""
+    try:
+        frame = _read_objects(text.data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        frame = _read_slowly(text)
+    while objects := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        try:
+            frame = frame.unnest(pl.selectors.struct(), separator=".")
+        except pl.exceptions.DuplicateError as error:
+            raise InputError(
+                f"In {text.name}, a key inside {objects[0]!r} has the name of another. Rename it."
+            ) from error
+    return frame
+
+
+def _read_objects(data: bytes) -> pl.DataFrame:
+    read = pl.read_json if _ONE_ARRAY.match(data) else pl.read_ndjson
+    return read(data, infer_schema_length=None)
+
+
+def _read_slowly(text: Text) -> pl.DataFrame:
+    """Read rows that are lists, and the NaN that Python writes. Say where anything else is."""
+    is_array = _ONE_ARRAY.match(text.data)
+    rows = []
+    for skipped, line in enumerate([text.data] if is_array else text.data.split(b"\n")):
+        try:
+            rows += [json.loads(line, parse_constant=str)] if line.strip() else []
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{text.place(skipped + getattr(error, 'lineno', 1))} is not JSON. Give an object "
+                "or a list on each line, or one array of them."
+            ) from error
+    rows = rows[0] if is_array else rows
+    objects = [row if isinstance(row, dict) else {_LIST_COLUMN: row} for row in rows]
+    try:
+        return _read_objects(json.dumps(objects).encode())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(
+            f"The rows of {text.name} do not make a table: a key has values of several shapes, "
+            "such as a list and an object. Give each key one kind of value."
+        ) from error

@@ -1,0 +1,68 @@
+"""What a column holds, judged by a sample. Reading the column then checks every cell."""
+
+from typing import Literal, TypeAlias
+
+import polars as pl
+
+from shoal.tables.categories import TRUTH
+from shoal.tables.dates import holds_dates
+from shoal.tables.lists import BRACKETED, are_vectors, read_lists, split_lists
+from shoal.tables.notation import holds_amounts
+from shoal.tables.numbers import is_code, is_numeric
+from shoal.tables.spelling import sample_of
+from shoal.tables.table import Table
+
+Kind: TypeAlias = Literal["number", "date", "boolean", "text", "vector", "items", "empty", "other"]
+
+_SAMPLE_LISTS = 200
+
+
+def kind_of(table: Table, name: str) -> Kind:
+    """Say what a column holds. Text from a file may spell any kind, and a caller's text is text.
+
+    Examples
+    --------
+    >>> table = Table(pl.DataFrame({"price": ["$1,200.50", "n/a"]}), path="prices.csv")
+    >>> kind_of(table, "price")
+    'number'
+    """
+    column = table.column(name)
+    dtype = column.dtype
+    if column.null_count() == len(column):
+        return "empty"
+    if dtype.is_numeric():
+        return "number" if is_numeric(column) else "empty"
+    if dtype in (pl.List, pl.Array):
+        return _kind_of_lists(read_lists(table, name).drop_nulls().head(_SAMPLE_LISTS))
+    if dtype == pl.String:
+        spelled = table.is_file and table.cells[name].dtype == pl.String
+        return _kind_spelled(table, column) if spelled else "text"
+    if dtype in (pl.Date, pl.Datetime):
+        return "date"
+    return "boolean" if dtype == pl.Boolean else "other"
+
+
+def _kind_spelled(table: Table, column: pl.Series) -> Kind:
+    sample = sample_of(column, table.reading.missing)
+    if sample.is_empty():
+        return "empty"
+    if holds_amounts(sample):
+        # A format that has numbers holds digits as text on purpose.
+        on_purpose = not table.is_text and column.str.contains("^[0-9]+$").all()
+        return "text" if on_purpose or is_code(sample) else "number"
+    if holds_dates(sample):
+        return "date"
+    if sample.str.to_lowercase().is_in(list(TRUTH)).all():
+        words = column.unique().str.strip_chars().str.to_lowercase()
+        if sample_of(words, table.reading.missing).is_in(list(TRUTH)).all():
+            return "boolean"
+    lists = sample.filter(sample.str.contains(BRACKETED))
+    if 2 * len(lists) > len(sample):
+        return _kind_of_lists(split_lists(lists.head(_SAMPLE_LISTS)))
+    return "text"
+
+
+def _kind_of_lists(lists: pl.Series) -> Kind:
+    if lists.explode().dtype.is_nested():
+        return "other"
+    return "vector" if are_vectors(lists) else "items"

@@ -1,0 +1,132 @@
+"""How a text column writes its numbers: their decimal mark, and any unit beside them.
+
+1,234 has two meanings. A column takes the mark that its own values call for, or else the one that
+the other columns do. If nothing settles it, that is an error.
+"""
+
+import re
+from typing import NamedTuple
+
+import polars as pl
+
+from shoal.tables.spelling import (
+    AMOUNT,
+    ANY_NUMBER,
+    GROUPING,
+    NUMBER,
+    UNIT,
+    amount_pattern,
+    sample_of,
+    without_gaps,
+)
+from shoal.tables.table import Table
+
+# 12 kg or 12kg, but neither the seat 12A nor the rank 12th.
+_MEASURE = rf"^[-+]?{ANY_NUMBER}(?:\s+(\p{{L}}[\p{{L}}/²³]{{0,7}})|\s*(°[CF]?|\p{{Ll}}{{1,3}}))$"
+_ORDINALS = ("st", "nd", "rd", "th")
+_USUAL_SHARE = 0.9
+
+_PLAIN = {mark: rf"^[-+]?[0-9]*[{mark}]?[0-9]*(?:[eE][-+]?[0-9]+)?$" for mark in ".,"}
+_NEVER = r"\b\B"
+
+
+class Notation(NamedTuple):
+    """`unit` is a pattern. `plain` and `padded` describe the usual cell, for the sake of speed."""
+
+    decimal: str
+    unit: str
+    plain: bool
+    padded: bool
+
+
+def holds_amounts(sample: pl.Series) -> bool:
+    """Say whether most of these values are numbers, bare or with a unit."""
+    if 2 * sample.cast(pl.Float64, strict=False).count() > len(sample):
+        return True
+    if not sample.str.contains("[0-9]").any():
+        return False
+    return 2 * sample.str.contains(AMOUNT).sum() > len(sample) or _measure(sample) is not None
+
+
+def _measure(sample: pl.Series) -> str | None:
+    """Return the unit of measure that nearly all values end in."""
+    units = sample.str.extract(_MEASURE, 1).fill_null(sample.str.extract(_MEASURE, 2))
+    unit = units.drop_nulls().mode().min()
+    usual = unit not in (None, *_ORDINALS) and (units == unit).sum() > _USUAL_SHARE * len(sample)
+    return str(unit) if usual else None
+
+
+def find_notations(table: Table, columns: dict[str, pl.Series]) -> dict[str, Notation]:
+    """Work out how each of these text columns is written."""
+    samples = {name: sample_of(column, table.reading.missing) for name, column in columns.items()}
+    units = {name: _unit(sample) for name, sample in samples.items()}
+    marks = {
+        name: table.reading.decimal or _own_mark(samples[name], units[name]) for name in columns
+    }
+    usual = {mark for mark in marks.values() if mark}
+    commas_likely = "," in usual or table.separator == ";"
+    notations = {}
+    for name, column in columns.items():
+        mark = marks[name] or _late_mark(table, name, units[name], usual, commas_likely)
+        plain = samples[name].str.contains(_PLAIN[mark]).mean() or 0
+        padded = column.head(len(samples[name])).str.contains(r"^\s|\s$").any()
+        notations[name] = Notation(mark, units[name], float(str(plain)) > _USUAL_SHARE, padded)
+    return notations
+
+
+def _unit(sample: pl.Series) -> str:
+    """Return a pattern for the commonest unit. Any other is an error, and so is a lone percent."""
+    if sample.cast(pl.Float64, strict=False).count() == len(sample):
+        return _NEVER
+    units = sample.filter(sample.str.contains(AMOUNT)).str.extract(f"({UNIT})").drop_nulls()
+    unit = str(units.mode().min()) if len(units) else _measure(sample)
+    stray = unit == "%" and 2 * len(units) < sample.str.contains("[1-9]").sum()
+    return _NEVER if unit is None or stray else re.escape(unit)
+
+
+def _own_mark(cells: pl.Series, unit: str) -> str | None:
+    """Return the decimal mark that explains more of the cells, if either does."""
+    if not cells.str.contains(",", literal=True).any():
+        if cells.str.contains(r"\.(?:[0-9]{1,2}|[0-9]{4,})$").any():
+            return "."
+        if not cells.str.contains(".", literal=True).any():
+            return None
+    point, comma = (cells.str.contains(amount_pattern(NUMBER[m], unit)).sum() for m in ".,")
+    return None if point == comma else "." if point > comma else ","
+
+
+def _late_mark(table: Table, name: str, unit: str, usual: set[str], commas_likely: bool) -> str:
+    """Settle a column whose sample fits both marks."""
+    column = table.column(name)
+    marked = column.str.contains("[.,]").fill_null(False)
+    cells = without_gaps(column.filter(marked)).drop_nulls()
+    if mark := _own_mark(cells, unit):
+        return mark
+    doubtful = cells.filter(cells.str.contains(amount_pattern(NUMBER["."], unit)))
+    has_commas = doubtful.str.contains(",", literal=True).any()
+    if doubtful.is_empty() or not (has_commas or commas_likely):
+        return "."
+    if len(usual) == 1:
+        return min(usual)
+    # Whatever writes 214 without decimals would not end a fraction in a zero.
+    bare = column.filter(~marked).str.contains("[1-9][0-9]{2}").any()
+    if bare and doubtful.str.contains("[.,][0-9]{2}0").any():
+        return "." if has_commas else ","
+    if has_commas and unit in (r"\$", "£"):
+        return "."
+    bad = column.str.strip_chars().is_in(doubtful.implode())
+    cure = "Say whether the `decimal` mark is '.' or ','."
+    raise table.bad_cell(name, bad, "can be read as two different numbers", cure)
+
+
+def parse_amounts(cells: pl.Expr, notation: Notation) -> pl.Expr:
+    """Read text in any of the forms of an amount. What is no such amount becomes a null."""
+    valid = cells.str.contains(amount_pattern(NUMBER[notation.decimal], notation.unit))
+    if notation.unit != _NEVER:
+        cells = cells.str.replace(notation.unit.replace("\\", ""), "", literal=True)
+    negative = cells.str.contains("^[^0-9]*[-(\u2212]|-\\s*$")
+    marks = [*GROUPING, "," if notation.decimal == "." else "."]
+    digits = cells.str.strip_chars(f"-+()\u2212\t{GROUPING}").str.replace_many(
+        [*marks, notation.decimal], [""] * len(marks) + ["."]
+    )
+    return pl.when(valid).then(digits.cast(pl.Float64, strict=False) * (1 - 2 * negative.cast(int)))

@@ -1,0 +1,83 @@
+"""A sheet of a workbook as text with tabs, so that it is read by the same rules as any export."""
+
+import io
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from shoal.errors import InputError
+from shoal.tables.records import Text
+from shoal.tables.wording import listed, warn
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader, ExcelSheet
+
+# A sheet with so many times fewer cells than another holds notes or a summary, not the data.
+_MINOR = 5
+
+
+def read_sheet(data: bytes, name: str, wanted: str | int | None) -> Text:
+    """Return the `wanted` sheet, by name or by number from 1, or else the one that has the data."""
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        sheet = _main_sheet(book, name) if wanted is None else _named_sheet(book, name, wanted)
+        cells = _exact_cells(book, sheet)
+    except (fastexcel.FastExcelError, UnicodeError) as error:
+        raise InputError(
+            f"{name} is not a workbook that can be opened. It may be damaged or have a password: "
+            "save it again as .xlsx without one."
+        ) from error
+    if cells.is_empty():
+        raise InputError(f"The sheet {sheet.name!r} of {name} is empty.")
+    text = io.BytesIO()
+    cells.write_csv(text, include_header=False, separator="\t")
+
+    def row_of(line: int) -> int:
+        heights = pl.sum_horizontal(pl.all().str.count_matches("\n")) + 1
+        return int(cells.select((heights.cum_sum() < line).sum()).item()) + 1
+
+    return Text(text.getvalue(), name, "\t", row_of)
+
+
+def _load(book: "ExcelReader", sheet: str) -> "ExcelSheet":
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+
+
+def _named_sheet(book: "ExcelReader", name: str, wanted: str | int) -> "ExcelSheet":
+    known = {str(number): sheet for number, sheet in enumerate(book.sheet_names, 1)}
+    known |= {sheet.strip().casefold(): sheet for sheet in book.sheet_names}
+    if (key := str(wanted).strip().casefold()) not in known:
+        raise InputError(
+            f"There is no `sheet` {wanted!r} in {name}. It has: {listed(book.sheet_names)}."
+        )
+    return _load(book, known[key])
+
+
+def _main_sheet(book: "ExcelReader", name: str) -> "ExcelSheet":
+    every = [_load(book, sheet) for sheet in book.sheet_names]
+    filled = [sheet for sheet in every if sheet.visible == "visible" and sheet.width]
+    if len(filled) < 2:
+        return (filled or every)[0]
+    sizes = [sheet.height * sheet.width for sheet in filled]
+    major = [s for s, size in zip(filled, sizes, strict=True) if size * _MINOR > max(sizes)]
+    names = listed([sheet.name for sheet in filled])
+    if len(major) > 1:
+        raise InputError(f"{name} has data on several sheets. Name the `sheet` among: {names}.")
+    warn(f"Read {major[0].name!r}, the largest sheet of {name}. Choose a `sheet` among: {names}.")
+    return major[0]
+
+
+def _exact_cells(book: "ExcelReader", sheet: "ExcelSheet") -> pl.DataFrame:
+    """Return each cell as text. The library rounds numbers as it spells them, which is undone."""
+    texts = sheet.to_polars()
+    numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = []
+    for text, number in zip(texts, numbers, strict=True):
+        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False).arg_true()
+        cells = text.scatter(rounded, number.gather(rounded).cast(pl.String))
+        days = cells.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+        cells = cells if days.str.contains(r"^\d{4}-\d\d-\d\d \d").any() else days
+        columns.append(cells.str.replace_all("\r\n?", "\n").replace("", None))
+    return pl.DataFrame(columns)
