@@ -22,6 +22,7 @@ from shoal.compute.threads import usable_cores
 CASES = [
     ("letter", 10_000, 26, "auto", 0.0),
     ("letter", 10_000, 200, "auto", 0.0),
+    ("letter", 10_000, 3, "auto", 0.0),
     ("mnist_10k", 10_000, 10, "auto", 0.0),
     ("a3", 7500, 50, "auto", 0.0),
     ("letter", 1000, 26, "auto", 0.0),

@@ -26,10 +26,12 @@ from shoal.estimators.inputs import matrix_of, with_metric_tags
 
 def _rows_of(data: Any, rows: Array, prepared: Points) -> Any:
     """Return some `rows` as a dense array, or as a frame if they came in one with categories."""
+    if not (is_frame(data) or is_sparse(data)):
+        data = np.asanyarray(data, None if hasattr(data, "__array__") else object)
     some = _safe_indexing(data, rows)
-    if prepared.coding is not None:
-        return some if is_frame(some) or isinstance(some, np.ndarray) else np.array(some, object)
-    return some.toarray() if is_sparse(some) else as_floats("The data", some).copy()
+    if is_sparse(some):
+        return some.toarray()
+    return as_floats("The data", some).copy() if prepared.coding is None else some
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]

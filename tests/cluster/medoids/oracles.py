@@ -1,7 +1,6 @@
 """k-medoids by trying everything, over a square matrix."""
 
 
-
 def loss(square, medoids, weights=1.0):
     return (square[list(medoids)].min(axis=0) * weights).sum()
 

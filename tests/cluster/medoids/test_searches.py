@@ -29,7 +29,7 @@ def problems(draw):
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
     upper = np.triu(rng.integers(1, draw(st.sampled_from([4, 1000])), (n_rows, n_rows)), 1)
     weights = rng.integers(1, draw(st.sampled_from([2, 9])), n_rows)
-    return 1.0 * (upper + upper.T), weights, draw(st.integers(1, min(n_rows, 7)))
+    return 1.0 * (upper + upper.T), weights, draw(st.integers(1, min(n_rows, 10)))
 
 
 @given(problems())
@@ -81,10 +81,12 @@ def test_threads_change_nothing(method, monkeypatch):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_distant_row_does_not_blur_the_choice_of_the_others(method):
-    rows = np.append(np.arange(101.0), 1e30)[:, None]
-    fit = fit_medoids(rows, 2, method=method, init=[0, 101])
-    assert (fit.medoids.tolist(), fit.inertia) == ([50, 101], 2550)
+@pytest.mark.parametrize("n_far", [1, 9])
+def test_distant_rows_do_not_blur_the_choice_among_the_others(method, n_far):
+    far = list(range(101, 101 + n_far))
+    rows = np.append(np.arange(101.0), 1e30 * np.array(far))[:, None]
+    fit = fit_medoids(rows, 1 + n_far, method=method, init=[0, *far])
+    assert (fit.medoids.tolist(), fit.inertia) == ([50, *far], 2550)
 
 
 @pytest.mark.parametrize("scale", [2.0**-200, 2.0**200])

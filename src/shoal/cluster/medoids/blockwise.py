@@ -23,13 +23,19 @@ def map_tables(
     many: Objects,
     dtype: DTypeLike,
     threads: Threads,
+    rows: Array | None = None,
 ) -> list[Result]:
-    """Return `use(span, table)` for blocks of `many`, where the table is shaped (few, span).
+    """Return `use(span, table)` for blocks of `many`, or of its `rows` if given.
 
-    The blocks do not depend on the threads.
+    The table is shaped (few, span). The blocks do not depend on the threads.
     """
-    blocks = spans(len(many), min(_MOST_DISTANCES // len(few), _MOST_ROWS))
-    within = threads if len(blocks) == 1 else Threads(1)
-    return threads.map(
-        lambda span: use(span, frozen(distance_table(few, many[span], within, dtype))), blocks
+    blocks = spans(
+        len(many if rows is None else rows), min(_MOST_DISTANCES // len(few), _MOST_ROWS)
     )
+    within = threads if len(blocks) == 1 else Threads(1)
+
+    def measure(span: slice) -> Result:
+        block = many[span if rows is None else rows[span]]
+        return use(span, frozen(distance_table(few, block, within, dtype)))
+
+    return threads.map(measure, blocks)

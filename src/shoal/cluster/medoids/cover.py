@@ -11,8 +11,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from shoal.compute.arrays import Array
-from shoal.compute.kernel import inline, kernel
-from shoal.compute.vector_math import maximum, minimum, select
+from shoal.compute.kernel import inline, kernel, subroutine
+from shoal.compute.vector_math import convert, maximum, minimum, select, total
+from shoal.compute.vector_moves import load, splat
+
+_LANES = 16
 
 
 class Cover(NamedTuple):
@@ -87,14 +90,29 @@ def rank(cover: Cover, rows: Array, table: Array, lines: Array, columns: Array) 
             _offer(cover, np.uint64(rows[place]), slot, distances[np.uint64(columns[place])])
 
 
+@subroutine
+def loss_after(cover: Cover, distances: Array, slot: int) -> float:
+    """Return the loss if a candidate took `slot`. The same medoids always give the same bits."""
+    sums = splat(0.0, _LANES)
+    whole = len(distances) - len(distances) % _LANES
+    for row in range(0, whole, _LANES):
+        moves = load(cover.labels, row, _LANES) == slot
+        kept = select(moves, load(cover.second, row, _LANES), load(cover.nearest, row, _LANES))
+        served = convert(minimum(load(distances, row, _LANES), kept), np.float64)
+        sums += load(cover.weights, row, _LANES) * served
+    loss: float = total(sums)
+    for row in range(whole, len(distances)):
+        last = select(cover.labels[row] == slot, cover.second[row], cover.nearest[row])
+        loss += cover.weights[row] * minimum(distances[row], last)
+    return loss
+
+
 @kernel
 def add_up(cover: Cover) -> None:
     """Write the loss, `reach` and `removal`, once every row is ranked."""
     weights, nearest, reach = cover.weights, cover.nearest, cover.reach
-    loss = 0.0
-    for row in range(len(weights)):
-        loss += weights[row] * nearest[row]
-    cover.total[0] = loss
+    # A candidate as near as the nearest medoid changes nothing.
+    loss = cover.total[0] = loss_after(cover, nearest, 0)
     for row in range(len(weights)):
         cap = minimum(nearest[row] + 2 * loss / weights[row], np.finfo(reach.dtype).max)
         reach[row] = maximum(minimum(cap, cover.second[row]), nearest[row])
@@ -102,16 +120,6 @@ def add_up(cover: Cover) -> None:
         cover.removal[slot] = 0.0
     for row in range(len(weights)):
         cover.removal[cover.labels[row]] += weights[row] * (np.float64(reach[row]) - nearest[row])
-
-
-@inline
-def loss_after(cover: Cover, distances: Array, slot: int) -> float:
-    """Return the very loss that `add_up` would find, were a candidate to take `slot`."""
-    loss = 0.0
-    for row in range(len(distances)):
-        kept = select(cover.labels[row] == slot, cover.second[row], cover.nearest[row])
-        loss += cover.weights[row] * minimum(distances[row], kept)
-    return loss
 
 
 @inline

@@ -61,14 +61,15 @@ def _start(objects: Objects, search: Search) -> Array:
 
 def _rank_again(objects: Objects, cover: Cover, rows: Array | None, threads: Threads) -> None:
     """Measure `rows`, or else all, against the medoids, and bring `cover` up to date."""
-    many, rows = (objects, np.arange(len(objects))) if rows is None else (objects[rows], rows)
+    listed = np.arange(len(objects)) if rows is None else rows
     slots = np.arange(len(cover.medoids))
     map_tables(
-        lambda span, table: rank(cover, rows[span], table, slots, np.arange(table.shape[1])),
+        lambda span, table: rank(cover, listed[span], table, slots, np.arange(table.shape[1])),
         objects[cover.medoids],
-        many,
+        objects,
         cover.nearest.dtype,
         threads,
+        rows,
     )
     add_up(cover)
 
@@ -90,9 +91,10 @@ def _most_central(
     sums = map_tables(
         lambda span, table: np.einsum("ij,j->i", table, weights[span]),
         objects[contenders],
-        objects[members],
+        objects,
         cover.nearest.dtype,
         threads,
+        members,
     )
     totals = sum(sums, np.zeros(len(contenders)))
     return contenders[np.argsort(totals, kind="stable")[: 1 + _RUNNERS_UP]]
