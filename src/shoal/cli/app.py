@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from shoal import __version__
+from shoal.cli.assign import assign
 from shoal.cli.cluster import cluster
 from shoal.cli.interrupt import exiting_on_interrupt
 from shoal.cli.itemsets import itemsets
@@ -21,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (cluster, itemsets, rules, recommend):
+for command in (cluster, assign, itemsets, rules, recommend):
     app.command(no_args_is_help=True)(command)
 
 

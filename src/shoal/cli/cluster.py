@@ -1,105 +1,80 @@
-"""`shoal cluster`: groups of similar rows."""
+"""`shoal cluster`: segments of similar rows."""
 
 from typing import Annotated, Literal
 
-from typer import Argument, Context, Option
+from typer import Context, Option
 
-from shoal.cli.options import Decimal, Encoding, Jobs, Output, Separator, split_names
+from shoal.cli import cluster_flags, options, reporting
 from shoal.cli.running import running
 
+Method = Literal[
+    "kmeans", "fuzzy", "medoids", "ward", "average", "complete", "single", "diana", "bisecting"
+]
 
+
+@options.sharing(
+    cluster_flags.preparation_flags,
+    cluster_flags.method_flags,
+    cluster_flags.rfm_flags,
+    options.reading_flags,
+)
 def cluster(
     context: Context,
-    file: Annotated[str, Argument(metavar="FILE", help="A table: CSV or Parquet, gzipped or not.")],
-    n_clusters: Annotated[int, Option("-k", metavar="N", help="The number of clusters.")],
+    file: options.TableFile,
+    k: Annotated[
+        int | None, Option("-k", metavar="N", help="The number of segments. [default: chosen]")
+    ] = None,
     columns: Annotated[
         list[str] | None,
-        Option(metavar="A,B", help="The columns to use. [default: the numeric ones]"),
+        Option(metavar="A,B", help="The only columns to use. [default: all that describe a row]"),
     ] = None,
     exclude: Annotated[list[str] | None, Option(metavar="A,B", help="Columns not to use.")] = None,
-    method: Annotated[
-        Literal["kmeans", "fuzzy"],
-        Option(help="k-means, or fuzzy c-means, in which a row belongs partly to every cluster."),
-    ] = "kmeans",
+    text: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Cluster by the words of this column.")
+    ] = None,
+    method: Annotated[Method, Option(help="How to find the segments.")] = "kmeans",
     metric: Annotated[
-        Literal["euclidean", "manhattan", "cosine", "correlation"],
-        Option(help="How far apart two rows are."),
+        str,
+        Option(
+            metavar="NAME",
+            help="How far apart rows are: euclidean, manhattan, cosine or correlation. Medoids and "
+            "most hierarchies also take gower, hamming, jaccard, chebyshev, minkowski and "
+            "precomputed.",
+        ),
     ] = "euclidean",
-    scale: Annotated[
-        Literal["standard", "none"] | None,
-        Option(
-            help="Z-scores, so that no column dominates, or the numbers as they are. "
-            "[default: standard, but none for cosine and correlation]"
-        ),
+    output: options.Output = None,
+    report: reporting.Report = None,
+    save: Annotated[
+        str | None, Option(metavar="MODEL.json", help="Save the model, for shoal assign.")
     ] = None,
-    min_size: Annotated[
-        int | None, Option(metavar="N", help="The fewest rows in a cluster.")
-    ] = None,
-    max_size: Annotated[int | None, Option(metavar="N", help="The most rows in a cluster.")] = None,
-    m: Annotated[
-        float | None,
-        Option("--fuzziness", metavar="M", help="Above 1. [default: 2, or lower if centres merge]"),
-    ] = None,
-    random_state: Annotated[
-        int, Option("--seed", metavar="N", help="The same seed gives the same clusters.")
-    ] = 0,
-    output: Output = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    header: Annotated[
-        bool | None,
-        Option(
-            "--header/--no-header",
-            help="Whether the first row names the columns. [default: unless it holds numbers]",
-            show_default=False,
-        ),
-    ] = None,
-    encoding: Encoding = "utf-8",
-    n_jobs: Jobs = None,
+    n_jobs: options.Jobs = None,
 ) -> None:
-    """Group the similar rows of a table.
+    """Group the similar rows of a table, and describe each group.
 
-    The result is every row of the input, in order, with a cluster column added. A row with a
-    missing value in a column that is used gets no cluster.
+    Columns are prepared and the number of segments is chosen. Notes say what was done, and which
+    flag changes it. The whole result is every row of the input, in order, plus a cluster column.
     """
-    with running(context, file, output, n_jobs) as screen:
-        from shoal.cli.cluster_methods import run_method
-        from shoal.cli.cluster_summary import show_clusters
+    start = context.params["init"]
+    with (
+        running(context, file, output, n_jobs, [start], [save, report]) as screen,
+        reporting.page(context, screen) as page,
+    ):
+        from shoal.cli.cluster_summary import show_notes, show_saved, show_segments
         from shoal.compute.progress import progress_bar
-        from shoal.tables.features import prepare_features, with_labels
-        from shoal.tables.read import read_cells
         from shoal.tables.write import holds_types
+        from shoal.workflows.segments.centres import check_has_centres
+        from shoal.workflows.segments.segment import segment
 
-        # Cosine and correlation compare proportions within a row, which z-scores would destroy.
-        scaling = scale or ("none" if metric in ("cosine", "correlation") else "standard")
-        table = read_cells(file, separator=separator, header=header, encoding=encoding)
-        features = prepare_features(
-            table,
-            columns=split_names(columns),
-            exclude=split_names(exclude),
-            scale=scaling,
-            decimal=decimal,
-        )
+        arguments = cluster_flags.segment_arguments(context.params)
+        if save is not None:
+            check_has_centres(method, metric)
         with progress_bar(screen.notes):
-            outcome = run_method(
-                features.matrix,
-                n_clusters,
-                method,
-                m,
-                min_size,
-                max_size,
-                metric=metric,
-                random_state=random_state,
-                n_jobs=n_jobs,
-            )
+            segments = segment(file, **arguments, **options.reading(context)._asdict())
+        show_notes(screen, context, segments)
         if output is not None:
-            screen.save(
-                with_labels(
-                    table,
-                    features.rows,
-                    outcome.labels,
-                    outcome.membership,
-                    types=holds_types(output),
-                )
-            )
-        show_clusters(screen, table, features, scaling, outcome)
+            screen.save(segments.to_polars(types=holds_types(output)))
+        if save is not None:
+            segments.save(save)
+            show_saved(screen, segments, save)
+        show_segments(screen, segments)
+        page.write(segments)

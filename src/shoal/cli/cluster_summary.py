@@ -1,85 +1,92 @@
-"""The summary of a clustering: sizes, shares and centres, in the data's own units."""
+"""Laying out on a terminal what `narration` says of some segments."""
 
 import math
+import textwrap
 
-import numpy as np
+from typer import Context
 
-from shoal.cli.cluster_methods import Outcome
-from shoal.cli.screen import Screen, percent
-from shoal.compute.arrays import Array
-from shoal.tables.features import Features
-from shoal.tables.table import Table
-from shoal.tables.wording import counted, shortened
+from shoal.cli.running import with_flags
+from shoal.cli.screen import Screen
+from shoal.compute.progress import progress_bar
+from shoal.tables.wording import counted, percent
+from shoal.workflows.segments import narration
+from shoal.workflows.segments.methods import FLAT
+from shoal.workflows.segments.result import Segments
 
 # What fits across a terminal, and what a reader will look through.
-_CLUSTERS_ACROSS = 6
-_LETTERS_ACROSS = 80
+_LETTERS_ACROSS = 100
 _MOST_DOWN = 30
-_MOST_TABLES = 3
-_LONGEST_NAME = 36
+_MOST_TABLES = 2
+_HEADING_WIDTH = 14
 
 
-def show_clusters(
-    screen: Screen, table: Table, features: Features, scale: str, outcome: Outcome
-) -> None:
-    """Print what was clustered, a table of the clusters, and the loss."""
-    labels, centres = outcome.labels, outcome.centres
-    rows = counted(table.cells.height, "row")
-    if len(labels) < table.cells.height:
-        rows = f"{len(labels):,} of {rows}"
-    scaled = "scaled to z-scores" if scale == "standard" else "not scaled"
-    screen.say(
-        f"{counted(len(centres), 'cluster')} in {rows}, "
-        f"on {counted(len(features.names), 'column')}, {scaled}."
-    )
-
-    sizes = np.bincount(labels, minlength=len(centres))
-    values = features.scaling.undo(centres)
-    lines = [
-        ["cluster", *map(str, range(len(centres)))],
-        ["rows", *(f"{size:,}" for size in sizes)],
-        ["share", *map(percent, sizes / len(labels))],
-    ]
-    for name, column in zip(features.names[:_MOST_DOWN], values.T, strict=False):
-        lines.append([shortened(name, _LONGEST_NAME), *_figures(column)])
-    hidden_clusters = len(centres) - _show_lines(screen, lines)
-
-    screen.say()
-    for hidden, noun in (hidden_clusters, "cluster"), (len(features.names) - _MOST_DOWN, "column"):
-        if hidden > 0:
-            screen.say(f"Not shown: {counted(hidden, f'more {noun}')}.")
-    units = " in z-scores" if scale == "standard" else ""
-    screen.say(
-        f"Centres are {outcome.centres_are} in the original units. "
-        f"{outcome.loss_is}{units}: {outcome.loss:,.7g}"
-    )
-    if outcome.remark:
-        screen.say(outcome.remark)
+def _say(screen: Screen, text: str, heading: str = "") -> None:
+    """Add a paragraph, broken at words if a person is watching."""
+    first = f"  {heading}".ljust(_HEADING_WIDTH) if heading else ""
+    if not screen.notes.is_terminal:
+        screen.say(first + text)
+        return
+    width = max(min(screen.notes.width, _LETTERS_ACROSS), 3 * _HEADING_WIDTH)
+    for line in textwrap.wrap(
+        text, width, initial_indent=first, subsequent_indent=" " * len(first)
+    ):
+        screen.say(line)
 
 
-def _show_lines(screen: Screen, lines: list[list[str]]) -> int:
-    """Print lines of a name and a cell per cluster the way round that fits. Count those shown."""
-    clusters = len(lines[0]) - 1
-    width_if_turned = sum(max(map(len, line)) + 2 for line in lines)
-    if clusters > _CLUSTERS_ACROSS and width_if_turned <= _LETTERS_ACROSS:
-        heading, *rows = zip(*lines, strict=True)
-        screen.table(heading, rows[:_MOST_DOWN])
-        return min(clusters, _MOST_DOWN)
-    shown = min(clusters, _MOST_TABLES * _CLUSTERS_ACROSS)
-    for part in np.array_split(np.arange(shown), math.ceil(shown / _CLUSTERS_ACROSS)):
-        heading, *rows = ((name, *(cells[index] for index in part)) for name, *cells in lines)
+def _show_table(screen: Screen, lines: list[list[str]]) -> int:
+    """Print lines of a name, a cell a segment and one for all, as they fit. Count those shown."""
+    k = len(lines[0]) - 2
+    name_width, *widths = (max(map(len, column)) + 2 for column in zip(*lines, strict=True))
+    across = max((_LETTERS_ACROSS - name_width) // max(widths) - 1, 1)
+    if k > across and sum(max(map(len, line)) + 2 for line in lines) <= _LETTERS_ACROSS:
+        heading, *rows, whole = zip(*lines, strict=True)
+        screen.table(heading, [*rows[:_MOST_DOWN], whole])
+        return min(k, _MOST_DOWN)
+    shown = min(k, _MOST_TABLES * across)
+    step = math.ceil(shown / math.ceil(shown / across))
+    for start in range(1, shown + 1, step):
+        heading, *rows = (
+            (it[0], *it[start : min(start + step, shown + 1)], it[-1]) for it in lines
+        )
         screen.table(heading, rows)
     return shown
 
 
-def _figures(values: Array) -> list[str]:
-    """Show four figures of the largest value, and more if it takes that to tell them apart."""
-    largest, gap = float(np.abs(values).max()), float(np.ptp(values))
-    if largest == 0:
-        return ["0"] * len(values)
-    if not 1e-5 <= largest < 1e12:
-        return [f"{value:.4g}" for value in values]
-    decimals = 3 - math.floor(math.log10(largest))
-    if gap > largest * 1e-9:
-        decimals = max(decimals, 1 - math.floor(math.log10(gap)))
-    return [f"{value:z,.{max(decimals, 0)}f}" for value in values]
+def show_segments(screen: Screen, segments: Segments) -> None:
+    """Print the finding, a table of the segments, and a portrait of each."""
+    with progress_bar(screen.notes):
+        opening = [narration.headline(segments), *narration.findings(segments)]
+        opening += [f"Caution: {caution}" for caution in segments.cautions]
+    for paragraph in opening:
+        _say(screen, paragraph)
+    hidden = segments.k - _show_table(screen, narration.profile_lines(segments))
+    more = f" Not shown: {counted(hidden, 'more segment')}." if hidden else ""
+    if caption := (narration.profile_caption(segments) + more).strip():
+        _say(screen, caption)
+    described = segments.portraits[: narration.MOST_DESCRIBED]
+    for portrait in described:
+        screen.say()
+        screen.say(narration.title(portrait))
+        for heading, text in narration.description(segments, portrait):
+            _say(screen, text, heading)
+    if others := segments.k - len(described):
+        screen.say()
+        screen.say(f"For {counted(others, 'smaller segment')}, see --report or -o.")
+
+
+def show_notes(screen: Screen, context: Context, segments: Segments) -> None:
+    """Say what was done to the data, each step with the flag that changes it."""
+    for text, parameter in segments.notes:
+        flag = with_flags(f" [`{parameter}`]", context) if parameter else ""
+        screen.note(text + flag)
+
+
+def show_saved(screen: Screen, segments: Segments, path: str) -> None:
+    """Say that the model was saved, and how well it stands for the segments if that is in doubt."""
+    model = segments.model
+    message = f"The model in {path}."
+    if model.agreement < 1 or model.method not in FLAT:
+        share = percent(math.floor(model.agreement * 1000) / 1000)
+        centres = counted(len(model.centres), "centre")
+        message += f" Its {centres} agree with the labels on {share} of the rows."
+    screen.note(message, "Saved", "green")

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from shoal.cluster import checks
 from shoal.cluster.choosing.gap import first_within_error, gap_statistic
+from shoal.cluster.choosing.growth import Growth
 from shoal.cluster.choosing.result import KChoice
-from shoal.cluster.choosing.rule import best, may_lie_beyond, verdict
+from shoal.cluster.choosing.rule import may_lie_beyond, picks_of, verdict
 from shoal.cluster.choosing.survey import FEW, Survey
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.result import numbered
@@ -53,8 +53,13 @@ def _sample(sample_size: Any, n_rows: int, rng: np.random.Generator) -> Array | 
     return np.sort(rng.choice(n_rows, sample_size, replace=False))
 
 
-def _cover_default_range(survey: Survey, n_rows: int) -> list[int]:
-    most = max(n_rows // _LEAST_ROWS_PER_CLUSTER, min(FEW, (n_rows + 1) // 2))
+def _most_by_default(n_rows: int) -> int:
+    return max(n_rows // _LEAST_ROWS_PER_CLUSTER, min(FEW, (n_rows + 1) // 2))
+
+
+def cover_default_range(survey: Survey, n_rows: int) -> list[int]:
+    """Survey the k from 1 up, for as long as the scores improve, and return them."""
+    most = _most_by_default(n_rows)
     for end in _RANGE_ENDS:
         survey.cover(range(1, min(end, most) + 1))
         if end >= min(most, survey.limit) or not may_lie_beyond(survey, end):
@@ -136,32 +141,24 @@ def choose_k(
     _check_points(points, gap)
     given = None if ks is None else _checked_ks(ks, len(points))
     sample = _sample(sample_size, len(points), rng.spawn(1)[0])
-    survey = Survey(points, sample, rng, threads)
-    tried = _cover_given(survey, given) if given else _cover_default_range(survey, len(points))
+    most = given[-1] if given else min(_RANGE_ENDS[0], _most_by_default(len(points)))
+    growth = Growth(points, most, rng, threads)
+    found: dict[int, Array] = {}
 
-    columns = {
-        "sse": survey.sse,
-        "bend": survey.bend,
-        "silhouette": survey.silhouette,
-        "calinski_harabasz": survey.calinski_harabasz,
-        "davies_bouldin": survey.davies_bouldin,
-    }
-    scores = pl.DataFrame({"k": tried}).with_columns(
-        pl.Series(name, [column.get(k) for k in tried], pl.Float64)
-        for name, column in columns.items()
-    )
-    picks = {
-        "elbow": survey.elbow,
-        "silhouette": best(survey.silhouette),
-        "calinski_harabasz": best(survey.calinski_harabasz),
-        "davies_bouldin": best(survey.davies_bouldin, lowest=True),
-    }
+    def fit(k: int) -> tuple[Array, float] | int:
+        grown = growth.fit(k)
+        found[k] = grown.centres
+        return (grown.labels, grown.inertia) if len(grown.centres) == k else len(grown.centres)
+
+    survey = Survey(points, sample, fit, threads)
+    tried = _cover_given(survey, given) if given else cover_default_range(survey, len(points))
+    scores, picks = survey.scores(tried), picks_of(survey)
     if gap:
         gaps, errors = gap_statistic(points, tried, scores["sse"].to_numpy(), rng, threads)
         scores = scores.with_columns(gap=gaps, gap_error=errors).fill_nan(None)
         picks["gap"] = first_within_error(tried, gaps, errors)
 
     k, clear, reason = verdict(survey, tried)
-    labels, centres = numbered(Partition(points, survey.centres[k], threads), by_size=True)
+    labels, centres = numbered(Partition(points, found[k], threads), by_size=True)
     n_sampled = None if sample is None else len(sample)
     return KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)

@@ -9,12 +9,17 @@ from typing import NamedTuple
 
 from shoal.cluster.choosing.survey import FEW, Survey
 
+TINY_SHARE = 0.02
+"""A cluster with less than this share of the rows is too small to be of much use."""
+
 _SHARP = 2.0
 _SLIGHT = 1.5
 # Where clusters hold few distinct rows, chance bends the curve by about this over their number.
 _CHANCE = 8.0
-# The usual marks of next to no structure, and of a strong one. (Kaufman and Rousseeuw 1990)
+# The usual marks of next to no structure, a fair one and a strong one.
+# (Kaufman and Rousseeuw 1990)
 _WEAK_SILHOUETTE = 0.25
+_FAIR_SILHOUETTE = 0.5
 _STRONG_SILHOUETTE = 0.7
 _NEAR_THE_END = 0.85
 
@@ -32,14 +37,53 @@ def best(scores: dict[int, float], *, lowest: bool = False) -> int | None:
     return min(scores, key=lambda k: scores[k] if lowest else -scores[k], default=None)
 
 
+def picks_of(survey: Survey) -> dict[str, int | None]:
+    """Return the k that each score would choose alone."""
+    return {
+        "elbow": survey.elbow,
+        "silhouette": best(survey.silhouette),
+        "calinski_harabasz": best(survey.calinski_harabasz),
+        "davies_bouldin": best(survey.davies_bouldin, lowest=True),
+    }
+
+
 def _has_neighbours(survey: Survey, k: int) -> bool:
     return all(near in survey.sse for near in (k - 1, k + 1) if 1 <= near <= survey.limit)
 
 
-def verdict(survey: Survey, ks: list[int]) -> Verdict:
-    """Choose among `ks`, all of which the `survey` covers."""
+def _without_a_bend(survey: Survey, ks: list[int], bends: dict[int, float]) -> tuple[int, str]:
+    """Return a reasonable way to divide rows that fall into no distinct groups."""
+    scores = survey.silhouette
+    # On rows with no clusters the silhouette creeps up with k, so a large k needs more evidence.
+    backed = {
+        k: score
+        for k, score in scores.items()
+        if k <= FEW or (bends.get(k, 0) >= _SLIGHT and score >= _WEAK_SILHOUETTE)
+    } or scores
+    backed = {k: s for k, s in backed.items() if not is_tiny(survey.smallest[k], k)} or backed
+    k, elbow = best({k: s for k, s in backed.items() if s >= scores.get(k + 1, s)}), survey.elbow
+    if elbow in backed and (k is None or elbow > k):
+        return elbow, "the elbow of the SSE"
+    k = k or best(backed)
+    if k is None:
+        return ks[0], "the only k tried"
+    return k, "the best silhouette" if k == best(scores) else "a peak of the silhouette"
+
+
+def is_tiny(share: float, k: int) -> bool:
+    """Say whether one of `k` clusters, with this `share` of the rows, is tiny beside the others."""
+    return share < min(TINY_SHARE, 0.2 / k)
+
+
+def verdict(survey: Survey, ks: list[int], *, erratic: bool = False) -> Verdict:
+    """Choose among `ks`, all of which the `survey` covers.
+
+    The SSE is `erratic` if the method does not minimise it. It then bends by chance too.
+    """
     # Giving each of many distinct values its own cluster, such as each age, finds nothing.
     found = {k: bend for k, bend in survey.bend.items() if k in ks and (k <= FEW or survey.sse[k])}
+    if erratic:
+        found = {k: b for k, b in found.items() if survey.silhouette.get(k, 0) >= _FAIR_SILHOUETTE}
     bends = {k: bend - _CHANCE * k / survey.n_distinct for k, bend in found.items()}
     sharp = [k for k, bend in bends.items() if bend >= _SHARP]
     if survey.limit == 1:
@@ -48,20 +92,9 @@ def verdict(survey: Survey, ks: list[int]) -> Verdict:
         exact = _has_neighbours(survey, max(sharp))
         where = "" if exact else ", which may lie at a k near it that was not tried"
         return Verdict(max(sharp), exact, f"the last sharp bend in the SSE{where}")
-    # On rows with no clusters the silhouette creeps up with k, so a large k needs more evidence.
-    backed = {
-        k: score
-        for k, score in survey.silhouette.items()
-        if k <= FEW or (bends.get(k, 0) >= _SLIGHT and score >= _WEAK_SILHOUETTE)
-    }
-    k, elbow = best(backed or survey.silhouette), survey.elbow
-    if k is None:
-        return Verdict(ks[0], False, "the only k tried")
-    if elbow in ks and elbow > k:
-        return Verdict(elbow, False, "the elbow of the SSE")
-    among = "" if k == best(survey.silhouette) else f" up to k = {max(k, FEW)}"
-    clear = survey.silhouette[k] >= _STRONG_SILHOUETTE and found.get(k, 0) >= _SLIGHT
-    return Verdict(k, clear and _has_neighbours(survey, k), f"the best silhouette{among}")
+    k, reason = _without_a_bend(survey, ks, bends)
+    clear = survey.silhouette.get(k, 0) >= _STRONG_SILHOUETTE and found.get(k, 0) >= _SLIGHT
+    return Verdict(k, clear and _has_neighbours(survey, k), reason)
 
 
 def may_lie_beyond(survey: Survey, last: int) -> bool:

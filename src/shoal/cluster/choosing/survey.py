@@ -1,32 +1,39 @@
 """The clusterings of one table for many k, and their scores."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import TypeAlias
 
 import numpy as np
+import polars as pl
 
 from shoal.cluster.choosing.curves import LOOK_AHEAD, bends, elbow
-from shoal.cluster.choosing.growth import Growth
 from shoal.cluster.scores.compactness import calinski_harabasz, davies_bouldin, spreads_of
 from shoal.cluster.scores.silhouette import silhouettes
 from shoal.compute.arrays import Array
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
-from shoal.distance.points import Points
+from shoal.distance.objects import Given, Objects
+from shoal.distance.points import CENTRE_METRICS, Points
 
 FEW = 10
 """The elbow drifts with the range searched, so it is always taken over k from 1 to this."""
 
+Fit: TypeAlias = Callable[[int], tuple[Array, float] | int]
+"""Gives labels that skip no number and their loss for a k, or else the most k that is possible."""
+
 _ROWS_TO_COUNT = 1 << 16
 
 
-def _count_distinct(points: Points) -> int:
+def _count_distinct(points: Objects) -> int:
     """Count the distinct rows, up to a great many, by their places along an arbitrary direction."""
+    if isinstance(points, Given):
+        return len(points)
     rows = points.matrix[:: len(points) // _ROWS_TO_COUNT + 1]
     direction = np.random.default_rng(0).normal(size=points.n_columns)
+    if points.is_sparse:
+        return len(np.unique(rows @ direction))
     # BLAS may round equal rows differently.
-    return len(
-        np.unique(rows @ direction if points.is_sparse else np.einsum("ij,j", rows, direction))
-    )
+    return len(np.unique(np.einsum("ij,j", np.nan_to_num(rows), direction)))
 
 
 class Survey:
@@ -35,16 +42,14 @@ class Survey:
     Each score is a dict by k, without the k at which it is not defined.
     """
 
-    def __init__(
-        self, points: Points, sample: Array | None, rng: np.random.Generator, threads: Threads
-    ) -> None:
-        self._points, self._sample, self._rng, self._threads = points, sample, rng, threads
-        self._growth: Growth | None = None
+    def __init__(self, points: Objects, sample: Array | None, fit: Fit, threads: Threads) -> None:
+        self._points, self._sample, self._fit, self._threads = points, sample, fit, threads
         self._unscored: dict[int, Array] = {}
         self.n_distinct = _count_distinct(points)
         self.limit = len(points) - 1
         """The greatest k that may still be possible. Repeated rows lower it."""
-        self.centres: dict[int, Array] = {}
+        self.smallest: dict[int, float] = {}
+        """The share of the rows that the smallest cluster holds."""
         self.sse: dict[int, float] = {}
         self.silhouette: dict[int, float] = {}
         self.calinski_harabasz: dict[int, float] = {}
@@ -57,30 +62,36 @@ class Survey:
         """
         beyond = range(max(ks) + 1, max(ks) + 1 + LOOK_AHEAD)
         needed = {*range(1, FEW + 1), max(min(ks) - 1, 1), *ks, *beyond} - self.sse.keys()
-        self._growth = self._growth or Growth(self._points, max(ks), self._rng, self._threads)
         for done, k in enumerate(sorted(needed)):
             if k > self.limit:
                 break
             report(Progress("Trying each k", done, len(needed)))
-            fit = self._growth.fit(k)
-            if len(fit.centres) < k:
-                self.limit = len(fit.centres)
+            if isinstance(fit := self._fit(k), int):
+                self.limit = fit
                 break
-            self.centres[k], self.sse[k] = fit.centres, fit.inertia
-            if k > 1 and k >= min(ks):
-                self._unscored[k] = fit.labels.astype(np.min_scalar_type(k))
+            labels, self.sse[k] = fit
+            self.smallest[k] = np.bincount(labels, minlength=k).min() / len(labels)
+            if labels.any() and k >= min(ks):
+                self._unscored[k] = labels.astype(np.min_scalar_type(k))
         self._score({k: self._unscored.pop(k) for k in sorted(self._unscored.keys() & set(ks))})
 
     def _score(self, labellings: dict[int, Array]) -> None:
         if not labellings:
             return
-        for k, labels in labellings.items():
-            spreads = spreads_of(self._points, labels, self._threads)
-            self.calinski_harabasz[k] = calinski_harabasz(spreads)
-            self.davies_bouldin[k] = davies_bouldin(spreads, self._threads)
+        if isinstance(self._points, Points) and self._points.metric_name in CENTRE_METRICS:
+            for k, labels in labellings.items():
+                spreads = spreads_of(self._points, labels, self._threads)
+                self.calinski_harabasz[k] = calinski_harabasz(spreads)
+                self.davies_bouldin[k] = davies_bouldin(spreads, self._threads)
         stacked = np.array(list(labellings.values()))
         values = silhouettes(self._points, stacked, self._threads, self._sample)
         self.silhouette.update(zip(labellings, values.mean(axis=1).tolist(), strict=True))
+
+    def scores(self, ks: list[int]) -> pl.DataFrame:
+        """Return a row for each of `ks`, with nulls where a score is not defined."""
+        names = "sse", "bend", "silhouette", "calinski_harabasz", "davies_bouldin"
+        columns = (pl.Series(n, list(map(getattr(self, n).get, ks)), pl.Float64) for n in names)
+        return pl.DataFrame({"k": ks}).with_columns(columns)
 
     @property
     def bend(self) -> dict[int, float]:

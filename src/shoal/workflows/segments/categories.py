@@ -1,0 +1,81 @@
+"""Turning a column of categories into features that weigh fairly beside numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from shoal.compute.arrays import Array
+from shoal.errors import InputError
+from shoal.tables.categories import spelling_keys
+from shoal.workflows.segments.recipe import Recipe
+
+MOST_LEVELS = 200
+
+# A cut along a category explains all of its variance, and one along a measurement two thirds at
+# best. At full weight the segments would be just the categories.
+_WEIGHT = 0.5
+# The two features of a two-valued column say the same thing twice.
+_WEIGHT_OF_A_PAIR = 0.25
+# As z-scores, the rows of a rare category would lie far out and make a tiny segment.
+_LEAST_SPREAD = 0.3
+
+
+class CategoryCoder(NamedTuple):
+    """A feature for each of the `levels`: its entry in `marks` where a row has it, and else 0.
+
+    A gap becomes the level `fill`, if there is one. Any other gap or value has the features
+    `blanks`. A value that is no level matches the first that differs only in case or Unicode form.
+    """
+
+    name: str
+    role: str
+    levels: list[str]
+    marks: Array
+    blanks: Array
+    fill: str | None
+
+    @property
+    def features(self) -> list[str]:
+        return [f"{self.name}={level}" for level in self.levels]
+
+    def codes(self, values: pl.Series) -> pl.Series:
+        """Return the number of each row's level: null for a gap, and -1 for an unknown value."""
+        values = values if self.fill is None else values.fill_null(self.fill)
+        distinct = values.drop_nulls().unique()
+        exact = {level: code for code, level in enumerate(self.levels)}
+        alike: dict[str, int] = {}
+        for code, key in enumerate(spelling_keys(pl.Series(self.levels))):
+            alike.setdefault(key, code)
+        pairs = zip(distinct, spelling_keys(distinct), strict=True)
+        found = pl.Series([exact.get(value, alike.get(key, -1)) for value, key in pairs], dtype=int)
+        return values.replace_strict(distinct, found, default=None, return_dtype=pl.Int64)
+
+    def encode(self, values: pl.Series) -> Array:
+        """Return the features, shaped (rows, levels)."""
+        choices = np.vstack([np.diag(self.marks), self.blanks])
+        return choices[self.codes(values).fill_null(-1).to_numpy()]
+
+
+def learn_category(name: str, role: str, values: pl.Series, recipe: Recipe) -> CategoryCoder:
+    """Find the commonest levels of a column, and their weights."""
+    fill = str(recipe.fill[name]) if name in recipe.fill else None
+    known = values.drop_nulls() if fill is None else values.fill_null(fill)
+    if known.is_empty():
+        raise InputError(f"Column {name!r} has no values. Leave it out with `exclude`.")
+    counts = known.alias("level").value_counts().sort("count", "level", descending=[True, False])
+    counts = counts.head(MOST_LEVELS)
+    shares = counts["count"].to_numpy() / len(known)
+    if recipe.scale in ("auto", "standard"):
+        variances = shares * (1 - shares)
+        weight = _WEIGHT_OF_A_PAIR if len(shares) == 2 else _WEIGHT
+        marks = weight / np.maximum(np.sqrt(variances), _LEAST_SPREAD)
+        # However many levels it has, a column weighs no more than a number does.
+        marks /= max(np.sqrt(variances @ marks**2), 1)
+    else:
+        # Two rows that differ are then 1 apart.
+        marks = np.full(len(shares), np.sqrt(0.5))
+    marks *= recipe.weights.get(name, 1.0)
+    blanks = marks * shares * (recipe.metric != "jaccard")
+    levels = counts["level"].to_list()
+    return CategoryCoder(name, role, levels, marks, blanks, fill)

@@ -1,0 +1,65 @@
+"""Centres that stand for a clustering, so that other rows can join the nearest.
+
+The clusters of a hierarchy need not be round, so each gets several: the means of its parts, or
+under a metric that has no means, their medoids.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from shoal.compute.arrays import Array
+from shoal.distance.points import CENTRE_METRICS
+from shoal.errors import InputError, ShoalWarning
+from shoal.workflows.segments.counting import some_rows
+from shoal.workflows.segments.methods import Clustering, Method, cluster
+
+_MOST_CENTRES = 12
+_ROWS_PER_CENTRE = 8
+# The mean of fewer rows would all but give them away.
+_FEWEST_ROWS = 3
+_MOST_ROWS = 5000
+
+
+def check_has_centres(method: str, metric: str) -> None:
+    """Refuse to make a model of a clustering that no centres can stand for."""
+    if method == "single":
+        raise InputError(
+            "Single linkage makes chains, which no centres can stand for, so it cannot be saved "
+            "or take new rows. Use `method='ward'` or `method='average'`."
+        )
+    if metric == "precomputed":
+        raise InputError(
+            "With `metric='precomputed'` new rows cannot be measured, so there is no model to save. "
+            "Cluster the columns that the distances came from."
+        )
+
+
+def _centres_of_one(method: Method, data: Any, coded: Array, rows: Array) -> Array:
+    rows = rows[some_rows(len(rows), _MOST_ROWS, method.seed)]
+    has_means = method.metric in CENTRE_METRICS
+    flat = method._replace(name="kmeans" if has_means else "medoids")
+    parts = cluster(flat, data[rows], min(len(rows) // _ROWS_PER_CENTRE, _MOST_CENTRES) or 1)
+    if parts.centres is None:
+        return coded[rows[parts.medoids]]
+    sizes = np.bincount(parts.labels)
+    return parts.centres[sizes >= min(_FEWEST_ROWS, sizes.max())]
+
+
+def centres_of(method: Method, found: Clustering, data: Any, coded: Array) -> tuple[Array, Array]:
+    """Return centres among the `coded` rows, and the cluster of each. `data` was clustered."""
+    check_has_centres(method.name, method.metric)
+    clusters = np.arange(found.labels.max() + 1, dtype=np.int32)
+    if found.centres is not None:
+        return found.centres, clusters
+    if found.medoids is not None:
+        return coded[found.medoids], clusters
+    blank = method.objects(data).blank
+    labels = found.labels if blank is None else np.where(blank, -1, found.labels)
+    clusters = np.unique(labels[labels >= 0])
+    with warnings.catch_warnings(action="ignore", category=ShoalWarning):
+        parts = [
+            _centres_of_one(method, data, coded, np.flatnonzero(labels == c)) for c in clusters
+        ]
+    return np.concatenate(parts), np.repeat(clusters, list(map(len, parts)))

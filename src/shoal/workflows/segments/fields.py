@@ -1,0 +1,98 @@
+"""Taking checked values out of JSON that anyone may have written."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from shoal.compute.arrays import Array
+
+Value = TypeVar("Value")
+
+_GREATEST = 1e200
+
+
+class DamagedError(Exception):
+    """A field is missing or wrong. The message says which."""
+
+
+def _is_text(value: Any) -> bool:
+    # JSON can spell half of a character, which no table can hold.
+    return isinstance(value, str) and value.encode(errors="ignore").decode() == value
+
+
+class Fields:
+    """A JSON object, found at `place` in its file. Fields that nobody asks for are ignored."""
+
+    def __init__(self, fields: Any, place: str = "") -> None:
+        if not isinstance(fields, dict):
+            raise DamagedError(f"{place.rstrip('.')} must be an object")
+        self._fields, self._place = fields, place
+
+    def wrong(self, key: str, wanted: str) -> DamagedError:
+        """Make the error for a field that is not as `wanted`."""
+        return DamagedError(f"{self._place}{key} must be {wanted}")
+
+    def checked(self, key: str, is_right: Callable[[Any], bool], wanted: str) -> Any:
+        """Return a field that `is_right`."""
+        if key not in self._fields:
+            raise DamagedError(f"{self._place}{key} is missing")
+        if not is_right(self._fields[key]):
+            raise self.wrong(key, wanted)
+        return self._fields[key]
+
+    def optional(self, read: Callable[[str], Value], key: str) -> Value | None:
+        """Return None for a field that is null, and else `read` it."""
+        return None if self.checked(key, lambda _: True, "") is None else read(key)
+
+    def text(self, key: str) -> str:
+        return str(self.checked(key, _is_text, "text"))
+
+    def choice(self, key: str, choices: Collection[str]) -> str:
+        wanted = f"one of {', '.join(choices)}"
+        return str(self.checked(key, lambda value: _is_text(value) and value in choices, wanted))
+
+    def texts(self, key: str, least: int = 1) -> list[str]:
+        def is_right(value: Any) -> bool:
+            is_list = isinstance(value, list) and all(map(_is_text, value))
+            return is_list and least <= len(value) == len(set(value))
+
+        return list(self.checked(key, is_right, "a list of different texts"))
+
+    def count(self, key: str) -> int:
+        wanted = "a whole number above 0"
+        return int(
+            self.checked(key, lambda value: type(value) is int and 0 < value < 2**31, wanted)
+        )
+
+    def number(self, key: str, least: float = -_GREATEST, most: float = _GREATEST) -> float:
+        def is_right(value: Any) -> bool:
+            return type(value) in (int, float) and least <= value <= most
+
+        return float(self.checked(key, is_right, f"a number from {least:g} to {most:g}"))
+
+    def positive(self, key: str) -> float:
+        return self.number(key, least=1 / _GREATEST)
+
+    def numbers(self, key: str, *shape: int | None, gaps: bool = False) -> Array:
+        """Return nested lists of numbers. None in `shape` is any length, and a gap is NaN."""
+        sizes = " by ".join("some" if size is None else f"{size:,}" for size in shape)
+        wanted = f"{sizes} finite numbers"
+        cells = np.array(self.checked(key, lambda value: isinstance(value, list), wanted), object)
+        fits = cells.ndim == len(shape) and all(
+            size in (None, found) for size, found in zip(shape, cells.shape, strict=True)
+        )
+        kinds = {int, float, type(None)} if gaps else {int, float}
+        if not (fits and cells.size and set(map(type, cells.flat)) <= kinds):
+            raise self.wrong(key, wanted)
+        if not all(cell is None or abs(cell) <= _GREATEST for cell in cells.flat):
+            raise self.wrong(key, wanted)
+        return cells.astype(np.float64)
+
+    def object(self, key: str) -> "Fields":
+        return Fields(self.checked(key, lambda _: True, ""), f"{self._place}{key}.")
+
+    def objects(self, key: str) -> list["Fields"]:
+        wanted = "a list of objects"
+        listed = self.checked(key, lambda value: isinstance(value, list) and bool(value), wanted)
+        return [Fields(item, f"{self._place}{key}[{n}].") for n, item in enumerate(listed)]

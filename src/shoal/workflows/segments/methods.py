@@ -1,0 +1,170 @@
+"""Each method of clustering behind one call, with its outcome in one form."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shoal.cluster.checks import random_generator
+from shoal.cluster.distances import checked_objects, plain_name
+from shoal.compute.arrays import Array
+from shoal.compute.parameters import one_of
+from shoal.compute.threads import Threads
+from shoal.distance.objects import Objects
+from shoal.distance.points import CENTRE_METRICS
+from shoal.errors import InputError
+
+METHODS = {
+    "kmeans": "k-means",
+    "fuzzy": "fuzzy c-means",
+    "medoids": "k-medoids",
+    "ward": "Ward's method",
+    "average": "average linkage",
+    "complete": "complete linkage",
+    "single": "single linkage",
+    "diana": "DIANA",
+    "bisecting": "bisecting k-means",
+}
+"""With their names in a sentence."""
+
+WITH_MEANS = ("kmeans", "fuzzy")
+FLAT = (*WITH_MEANS, "medoids")
+
+
+class Method(NamedTuple):
+    """How to cluster. The fields are parameters of `segment`, checked by `checked_method`."""
+
+    name: str
+    metric: str
+    p: float
+    m: float | None
+    min_size: int | None
+    max_size: int | None
+    init: Any
+    seed: int
+    n_jobs: int | None
+
+    @property
+    def has_limits(self) -> bool:
+        return self.min_size is not None or self.max_size is not None
+
+    @property
+    def has_start(self) -> bool:
+        """Whether `init` holds centres, and not the name of a way to find some."""
+        return not (self.init is None or isinstance(self.init, str))
+
+    def objects(self, data: Any) -> Objects:
+        """Return rows prepared for the metric."""
+        return checked_objects(data, self.metric, Threads(self.n_jobs), self.p)
+
+
+class Clustering(NamedTuple):
+    """Labels that skip no number, and whatever else the method gives."""
+
+    labels: Array
+    centres: Array | None = None
+    medoids: Array | None = None
+    loss: float | None = None
+    membership: Array | None = None
+    m: float | None = None
+    linkage: Callable[[], Array] | None = None
+
+
+def checked_method(
+    name: Any,
+    metric: Any,
+    *,
+    p: Any,
+    m: Any,
+    min_size: Any,
+    max_size: Any,
+    init: Any,
+    random_state: Any,
+    n_jobs: Any,
+) -> Method:
+    """Refuse parameters that do not go together. Their values are checked where they are used."""
+    one_of("method", name, METHODS)
+    plain = plain_name(metric, p)
+    for parameter, value, methods in (
+        ("min_size", min_size, ["kmeans"]),
+        ("max_size", max_size, ["kmeans"]),
+        ("init", init, FLAT),
+    ):
+        if value is not None and name not in methods:
+            raise InputError(f"`{parameter}` does not go with `method={name!r}`. Leave one out.")
+    if m is not None and name != "fuzzy":
+        raise InputError("`m` needs `method='fuzzy'`.")
+    if name in WITH_MEANS and plain not in CENTRE_METRICS:
+        raise InputError(
+            f"Rows have no mean under `metric={metric!r}`, and {METHODS[name]} needs one. "
+            "Use `method='medoids'` or `method='average'`."
+        )
+    rng = random_generator(random_state)
+    # The steps each start from the seed, so that choosing k gives what asking for that k does.
+    seed = random_state if isinstance(random_state, int) else int(rng.integers(2**31))
+    p = float(p) if plain == "minkowski" else 2.0
+    return Method(name, plain, p, m, min_size, max_size, init, seed, n_jobs)
+
+
+def hierarchy(method: Method, data: Any) -> tuple[Callable[[int], Array], Callable[[], Array]]:
+    """Return what gives the labels of a hierarchy at each k, and what gives its linkage matrix."""
+    from shoal.cluster.hierarchy.bisecting import Bisection
+    from shoal.cluster.hierarchy.cut import cut
+    from shoal.cluster.hierarchy.linkage import linkage
+
+    if method.name == "bisecting":
+        # It can stop at k, for a fraction of the work of the whole tree.
+        tree = Bisection(
+            method.objects(data), Threads(method.n_jobs), random_generator(method.seed)
+        )
+        return tree.labels, cache(tree.linkage_matrix)
+    matrix = linkage(data, method.name, method.metric, p=method.p, n_jobs=method.n_jobs)
+    return lambda k: cut(matrix, n_clusters=k), lambda: matrix
+
+
+def _fuzzy(method: Method, data: Any, k: int, options: dict[str, Any]) -> Clustering:
+    from shoal.cluster.fuzzy.fit import fit_fuzzy
+
+    fit = fit_fuzzy(data, k, m="auto" if method.m is None else method.m, **options)
+    # Where centres all but coincide, one of them may be nearest to no row.
+    used, labels = np.unique(fit.labels, return_inverse=True)
+    membership = fit.membership
+    if len(used) < len(fit.centres):
+        membership = membership[:, used] / membership[:, used].sum(axis=1, keepdims=True)
+    labels = labels.astype(np.int32)
+    return Clustering(labels, fit.centres[used], None, fit.objective, membership, fit.m)
+
+
+def cluster(method: Method, data: Any, k: int) -> Clustering:
+    """Cut the rows of `data` into `k` clusters, or fewer if they are too alike."""
+    options = {"metric": method.metric, "random_state": method.seed, "n_jobs": method.n_jobs}
+    if method.init is not None:
+        options["init"] = method.init
+    if method.name not in FLAT:
+        labels_at, linkage = hierarchy(method, data)
+        return Clustering(labels_at(k), linkage=linkage)
+    if method.name == "fuzzy":
+        return _fuzzy(method, data, k, options)
+    if method.name == "medoids":
+        from shoal.cluster.medoids.fit import fit_medoids
+
+        found = fit_medoids(data, k, p=method.p, **options, **_replay(method, method="pam"))
+        return Clustering(found.labels, medoids=found.medoids, loss=found.inertia)
+    options |= _replay(method, tol=0)
+    if method.has_limits:
+        from shoal.cluster.constrained.fit import fit_constrained
+
+        fit = fit_constrained(
+            data, k, min_size=method.min_size, max_size=method.max_size, **options
+        )
+    else:
+        from shoal.cluster.kmeans.fit import fit_kmeans
+
+        fit = fit_kmeans(data, k, **options)
+    return Clustering(fit.labels, fit.centres, loss=fit.inertia)
+
+
+def _replay(how: Method, **classic: Any) -> dict[str, Any]:
+    """Return the options that make a method the one in the textbook, if it was given a start."""
+    return classic if how.has_start else {}

@@ -1,0 +1,181 @@
+"""What is needed to put new rows into segments, and no more."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from shoal.cluster.checks import checked_points
+from shoal.cluster.distances import checked_objects, new_objects
+from shoal.cluster.fuzzy.membership import memberships
+from shoal.cluster.kmeans.result import label_rows
+from shoal.cluster.medoids.result import nearest_medoids
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.distance.points import CENTRE_METRICS
+from shoal.errors import InputError
+from shoal.tables.paths import FilePath
+from shoal.tables.read import as_table
+from shoal.tables.reading import Reading
+from shoal.tables.table import Table
+from shoal.tables.wording import counted, listed, warn
+from shoal.workflows.segments.labelled import LABEL_COLUMN, with_labels
+from shoal.workflows.segments.learning import notes_of_gaps
+from shoal.workflows.segments.methods import METHODS
+from shoal.workflows.segments.preparation import Preparation
+from shoal.workflows.segments.profiles import profile
+from shoal.workflows.segments.reading import read_columns
+from shoal.workflows.segments.sources import customers_of
+
+
+class Assigned(NamedTuple):
+    """The rows of a table, the segment of each, and under the fuzzy method their memberships."""
+
+    table: Table
+    labels: Array
+    membership: Array | None
+
+    def to_polars(self, *, types: bool = True) -> pl.DataFrame:
+        """Return every row with its `cluster`. Without `types`, a text file's cells stay text."""
+        return with_labels(self.table, self.labels, self.membership, types=types)
+
+
+def coded(preparation: Preparation, metric: str, columns: dict[str, Any], matrix: Array) -> Array:
+    """Return the rows as `metric` compares them. For most, that is the `matrix` of features."""
+    return preparation.compared(columns, metric) if metric in ("gower", "hamming") else matrix
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SegmentModel:
+    """A preparation, and centres that each stand for a segment. `load` returns one.
+
+    Attributes
+    ----------
+    k : int
+        The number of segments.
+    method, metric : str
+        As they were given to `segment`.
+    agreement : float
+        The share of the rows it was made from that it puts into their own segment.
+    """
+
+    preparation: Preparation
+    method: str
+    metric: str
+    p: float
+    m: float | None
+    centres: Array
+    owners: Array
+    """The segment of each centre."""
+    agreement: float
+    sizes: Array
+    averages: dict[str, list[Any]]
+    missing: tuple[str, ...] = ()
+    rfm: dict[str, str] | None = None
+    array_width: int | None = None
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    def profile(self) -> pl.DataFrame:
+        """Return what `Segments.profile` gave when the model was made."""
+        return profile(self.sizes, self.averages, self.preparation.roles)
+
+    def shares(self, labels: Array) -> pl.DataFrame:
+        """Return each segment's `rows` and `share` among `labels`, and its `share_when_saved`."""
+        rows = np.bincount(labels, minlength=self.k)
+        shares = {"share": rows / len(labels), "share_when_saved": self.sizes / self.sizes.sum()}
+        return pl.DataFrame({LABEL_COLUMN: range(self.k), "rows": rows, **shares})
+
+    def nearest(self, rows: Array, threads: Threads) -> Array:
+        """Return the segment of the centre that is nearest to each of some `coded` rows."""
+        if self.metric in CENTRE_METRICS and self.method != "medoids":
+            points = checked_points(rows, self.metric, None, threads)
+            return self.owners[label_rows(points, self.centres, threads)]
+        known: Any = self.centres
+        if self.metric == "gower":
+            # Gower takes its ranges from the rows that it sees first, and ours are from 0 to 1.
+            ends = np.repeat([[0.0], [1.0]], self.centres.shape[1], axis=1)
+            known, rows = map(self.preparation.mixed, (np.vstack([self.centres, ends]), rows))  # type: ignore[assignment]
+        centres = checked_objects(known, self.metric, threads, self.p)[: len(self.centres)]
+        objects = new_objects(centres, rows, threads)
+        return self.owners[nearest_medoids(objects, centres, threads).labels]
+
+    def _table(self, data: Any, as_of: Any, reading: Reading) -> Table:
+        # The model matches spellings itself, knowing which of them it told apart.
+        exact = reading.case_sensitive or self.rfm is None
+        missing = *self.missing, *reading.missing
+        table = as_table(data, reading._replace(missing=missing, case_sensitive=exact))
+        names = list(self.preparation.roles)
+        if self.rfm is not None and not set(names) <= set(table.cells.columns):
+            return customers_of(table, {**self.rfm, "as_of": as_of})
+        if as_of is not None:
+            raise InputError("`as_of` needs order lines, and a model that was made with `rfm`.")
+        return table
+
+    def _named(self, table: Table) -> Table:
+        """Return `table` under the model's names. The columns of an array go by their places."""
+        if table.array is None:
+            return table
+        names, width = list(self.preparation.roles), table.cells.width
+        if list(self.preparation.roles.values()) == ["vector"]:
+            return Table(pl.DataFrame({names[0]: table.array}), table.name)
+        if width == (self.array_width or len(names)):
+            cells = pl.DataFrame(dict(zip(names, table.cells, strict=False)))
+            return table if self.array_width else table._replace(cells=cells)
+        raise InputError(
+            f"The array has {counted(width, 'column')}, but the model was made from "
+            f"{self.array_width or len(names):,}."
+        )
+
+    def apply(
+        self, data: Any, *, as_of: Any = None, n_jobs: int | None = None, **options: Any
+    ) -> Assigned:
+        """Do as `assign` does, and keep the rows. `.to_polars()` has them beside their segments."""
+        threads = Threads(n_jobs)
+        table = self._table(data, as_of, Reading.of(options))
+        named = self._named(table)
+        columns = read_columns(named, self.preparation.roles)
+        matrix = self.preparation.matrix(named, columns, threads)
+        for note in notes_of_gaps(self.preparation, columns, self.metric):
+            warn(note.text)
+        labels = self.nearest(coded(self.preparation, self.metric, columns, matrix), threads)
+        if self.m is None:
+            return Assigned(table, labels, None)
+        points = checked_points(matrix, self.metric, None, threads)
+        centres = self.centres.astype(points.dtype)
+        return Assigned(table, labels, memberships(points, centres, self.m, threads)[0])
+
+    def assign(
+        self, data: Any, *, as_of: Any = None, n_jobs: int | None = None, **options: Any
+    ) -> Array:
+        """Return the segment of each row of a file, a frame or an array.
+
+        Parameters
+        ----------
+        data
+            Rows with the columns that the model uses, in any order and among any others. Gaps are
+            filled as they were at first, and a category that is new favours no known one. A warning
+            counts both.
+        as_of
+            For a model made with `rfm`, the day from which recency is counted.
+        n_jobs
+            How many threads to use. None is every usable core. It never changes the result.
+        **options
+            How to read a file, as for `read_table`.
+        """
+        return self.apply(data, as_of=as_of, n_jobs=n_jobs, **options).labels
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as one JSON file, for `load` and `shoal assign`."""
+        from shoal.workflows.segments.saved import write_model
+
+        write_model(self, path)
+
+    def __repr__(self) -> str:
+        return (
+            f"A model of {counted(self.k, 'segment')}, by {METHODS[self.method]} "
+            f"on {listed(list(self.preparation.roles), most=8)}."
+        )

@@ -1,0 +1,220 @@
+"""Segments in plain words, as the terminal, a notebook and a report all give them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from shoal.cluster.choosing.result import KChoice
+from shoal.cluster.choosing.survey import FEW
+from shoal.tables.wording import counted, listed, percent, printable, shortened
+from shoal.workflows.segment_rules import rule_sentence
+from shoal.workflows.segments.figures import cell, figures, share
+from shoal.workflows.segments.labelled import LABEL_COLUMN
+from shoal.workflows.segments.methods import METHODS
+from shoal.workflows.segments.portraits import Portrait, Trait
+
+if TYPE_CHECKING:
+    from shoal.workflows.segments.result import Segments
+
+MOST_DESCRIBED = 12
+"""A summary describes this many segments, the largest."""
+
+# Below these, a clustering is in doubt and a cluster has dissolved. (Hennig 2007)
+_STABLE = 0.75
+_DISSOLVED = 0.6
+_RUNNERS_UP = 2
+_TRAITS = 3
+_TYPICAL_CELLS = 4
+_LONGEST_NAME = 36
+_LONGEST_LEVEL = 14
+_LONGEST_DOCUMENT = 160
+# A profile of more columns than this is not read.
+_MOST_COLUMNS = 20
+
+
+def headline(segments: "Segments") -> str:
+    """Say what was found, in what, and how."""
+    rows = counted(len(segments.labels), "row" if segments.rfm is None else "customer")
+    names = list(segments.prepared.preparation.roles)
+    columns = shortened(names[0]) if len(names) == 1 else counted(len(names), "column")
+    metric = "" if segments.metric == "euclidean" else f", with {segments.metric} distances"
+    return (
+        f"{counted(segments.k, 'segment')} in {rows} of {segments.name}, "
+        f"by {METHODS[segments.method]} on {columns}{metric}."
+    )
+
+
+def runners_up(choice: KChoice) -> list[int]:
+    """Return the other k that are most worth a look: sharp bends first, then by silhouette."""
+    near = choice.scores.filter(
+        pl.col("k") != choice.k, pl.col("k") <= max(FEW, 1.5 * choice.k)
+    ).drop_nulls("silhouette")
+    ranked = near.sort((pl.col("bend") >= 2).fill_null(False), "silhouette", descending=True)
+    return ranked["k"].head(_RUNNERS_UP).to_list()
+
+
+def _why_this_k(choice: KChoice) -> str:
+    others = " and ".join(map(str, runners_up(choice)))
+    grounds = "stands out" if choice.clear else "is a fair choice, though no number stands out"
+    next_best = f" Runners-up: {others}." if others else ""
+    return f"k = {choice.k} {grounds} ({choice.reason}).{next_best}"
+
+
+def _loss(segments: "Segments") -> str | None:
+    """Give the loss where its units are the data's own, so that an exercise can be checked."""
+    loss, metric = segments.found.loss, segments.metric
+    if loss is None or not (segments.prepared.is_as_given or metric == "gower"):
+        return None
+    if segments.method == "fuzzy":
+        return f"Objective: {loss:,.7g}."
+    is_sse = metric == "euclidean" and segments.method == "kmeans"
+    return f"{'SSE' if is_sse else 'Sum of distances to the centres'}: {loss:,.7g}."
+
+
+def findings(segments: "Segments") -> list[str]:
+    """Say why there are so many segments, and how good they are."""
+    lines = [] if segments.choice is None else [_why_this_k(segments.choice)]
+    scores = []
+    if segments.silhouette is not None:
+        scores.append(f"Separation {segments.silhouette:z.2f} (silhouette, 1 at best).")
+    if segments.stability is not None:
+        scores.append(f"Stability {share(segments.stability)} on resampling.")
+    if loss := _loss(segments):
+        scores.append(loss)
+    lines += [" ".join(scores)] if scores else []
+    if segments.membership is not None:
+        crispness = float(np.square(segments.membership, dtype=np.float64).sum(axis=1).mean())
+        lines.append(
+            f"Fuzziness {segments.found.m:g}. Partition coefficient {crispness:.3f}, "
+            f"where 1 is crisp and {1 / segments.k:.3f} is no structure."
+        )
+    return lines
+
+
+def _those(portraits: list[Portrait], one: str, several: str) -> str:
+    numbers = listed([str(portrait.number) for portrait in portraits], most=8)
+    return f"Segment {numbers} {one}" if len(portraits) == 1 else f"Segments {numbers} {several}"
+
+
+def cautions(segments: "Segments") -> list[str]:
+    """Say whether the segments are weak, unstable or tiny."""
+    found = []
+    if segments.separation and segments.separation.is_weak:
+        found.append(
+            "The structure is weak. These segments are slices of one cloud of rows, "
+            "and not separate groups."
+        )
+    portraits = segments.portraits
+    shaky = [p for p in portraits if p.stability is not None and p.stability < _DISSOLVED]
+    if segments.stability is not None and segments.stability < _STABLE:
+        found.append("The segments are unstable: another sample of these rows gives other ones.")
+    elif shaky := [portrait for portrait in shaky if not portrait.tiny]:
+        found.append(f"{_those(shaky, 'is', 'are')} unstable, and often lost on resampling.")
+    if tiny := [portrait for portrait in portraits if portrait.tiny]:
+        rows = counted(sum(portrait.size for portrait in tiny), "row")
+        found.append(f"{_those(tiny, 'is', 'are')} tiny ({rows}), and may be only outliers.")
+    return found
+
+
+def _profile_line(lines: pl.DataFrame, role: str) -> list[str]:
+    if lines["level"][0] is None:
+        return figures([*lines["value"], lines["overall"][0]], role)
+    parts = [part["value", "level"] for part in lines.partition_by(LABEL_COLUMN)]
+    parts.append(lines["overall", "level"])
+    best = (max(part.rows(), key=lambda pair: pair[0] or 0) for part in parts)
+    return [f"{shortened(level, _LONGEST_LEVEL)} {share(it)}" if it else "" for it, level in best]
+
+
+def profile_lines(segments: "Segments") -> list[list[str]]:
+    """Return a table with a column for each segment, and a line for each column that tells most.
+
+    A line holds means, or commonest categories with their shares.
+    """
+    sizes, roles = segments.sizes, segments.prepared.preparation.roles
+    table = [
+        ["segment", *map(str, range(segments.k)), "all"],
+        ["rows", *(f"{size:,}" for size in [*sizes, sizes.sum()])],
+        ["share", *map(percent, sizes / sizes.sum()), ""],
+    ]
+    columns = {n: part for (n,), part in segments.contrasts.group_by("column", maintain_order=True)}
+    power = {
+        name: sizes[it[LABEL_COLUMN]] @ it["strength"].to_numpy() ** 2
+        for name, it in columns.items()
+    }
+    telling = sorted(columns, key=lambda name: -power[name])[:_MOST_COLUMNS]
+    return table + [
+        [shortened(name, _LONGEST_NAME), *_profile_line(part, roles[name])]
+        for name, part in columns.items()
+        if name in telling
+    ]
+
+
+def profile_caption(segments: "Segments") -> str:
+    """Say what the cells of `profile_lines` are, and what it leaves out. It may be empty."""
+    lines = segments.contrasts
+    kinds = {
+        "means": lines["level"].has_nulls(),
+        "commonest categories": lines["level"].count() > 0,
+    }
+    shown = " and ".join(kind for kind, there in kinds.items() if there)
+    caption = f"The table has {shown}, in the original units." if shown else ""
+    hidden = lines["column"].n_unique() - _MOST_COLUMNS
+    return (
+        f"{caption} Not shown: {counted(hidden, 'column')} that tell less."
+        if hidden > 0
+        else caption
+    )
+
+
+def title(portrait: Portrait) -> str:
+    """Name a segment, with its size."""
+    size = f"{counted(portrait.size, 'row')} ({share(portrait.share)})"
+    return f"Segment {portrait.number}: {size}{', tiny' if portrait.tiny else ''}"
+
+
+def _trait(trait: Trait, role: str) -> str:
+    name = shortened(trait.column, _LONGEST_NAME)
+    if trait.level is not None:
+        return f"{name} {cell(trait.level)} ({share(trait.value)} vs {share(trait.overall)})"
+    words = ("early", "late") if role == "date" else ("low", "high")
+    value, overall = figures([trait.value, trait.overall], role)
+    return f"{words[trait.strength > 0]} {name} ({value} vs {overall})"
+
+
+def _typical(portrait: Portrait) -> str:
+    row = f"row {portrait.typical_row + 1:,}"
+    name = f"{shortened(portrait.typical_name)} ({row})" if portrait.typical_name else row
+    if portrait.document:
+        return f'{name}: "{shortened(portrait.document, _LONGEST_DOCUMENT)}"'
+    names = dict.fromkeys([*(trait.column for trait in portrait.traits), *portrait.typical])
+    known = [name for name in names if portrait.typical[name] is not None][:_TYPICAL_CELLS]
+    cells = (f"{shortened(it, _LONGEST_NAME)} {cell(portrait.typical[it])}" for it in known)
+    return f"{name}: {', '.join(cells)}" if known else name
+
+
+def description(segments: "Segments", portrait: Portrait) -> list[tuple[str, str]]:
+    """Return what there is to say of one segment, each part under its heading."""
+    roles = segments.prepared.preparation.roles
+    traits = ", ".join(_trait(trait, roles[trait.column]) for trait in portrait.traits[:_TRAITS])
+    rules = segments.rules().filter(pl.col(LABEL_COLUMN) == portrait.number)
+    best = rules.select("rule", "precision", "coverage").head(1).rows()
+    parts = [
+        ("Stands out", traits),
+        ("Words", ", ".join(map(cell, portrait.words))),
+        *(("Rule", rule_sentence(*rule)) for rule in best),
+        ("Typical", _typical(portrait)),
+    ]
+    return [(heading, text) for heading, text in parts if text]
+
+
+def summary(segments: "Segments") -> str:
+    """Return it all but the table, as plain text."""
+    lines = [headline(segments), *findings(segments), *segments.cautions]
+    for portrait in segments.portraits[:MOST_DESCRIBED]:
+        lines += ["", title(portrait)]
+        lines += [f"  {heading}: {text}" for heading, text in description(segments, portrait)]
+    if segments.k > MOST_DESCRIBED:
+        lines += ["", f"And {counted(segments.k - MOST_DESCRIBED, 'more segment')}, in .portraits."]
+    lines += ["", *(note.text for note in segments.notes)] if segments.notes else []
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,224 @@
+"""The outcome of `segment`. Whatever is not needed for the labels is worked out on first use."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from shoal.cluster.choosing.result import KChoice
+from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
+from shoal.tables.paths import FilePath
+from shoal.workflows.segment_rules import segment_rules
+from shoal.workflows.segments import narration, profiles, soundness
+from shoal.workflows.segments.centres import centres_of
+from shoal.workflows.segments.labelled import with_labels
+from shoal.workflows.segments.learning import Prepared
+from shoal.workflows.segments.methods import Clustering, Method
+from shoal.workflows.segments.model import SegmentModel, coded
+from shoal.workflows.segments.portraits import Portrait, portraits
+from shoal.workflows.segments.recipe import Note
+from shoal.workflows.segments.saved import write_model
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Segments:
+    """The segments of a table. Print it for a summary.
+
+    Attributes
+    ----------
+    k : int
+        The number of segments.
+    labels, sizes : ndarray
+        Each row's segment, numbered from 0 with the largest first, and the rows in each.
+    portraits : list of Portrait
+        For each segment, what sets it apart, its telling words and a typical row.
+    notes : list of Note
+        What was done to the data, each with the parameter that changes it.
+    cautions : list of str
+        Whether segments are tiny, weak or unstable.
+    choice : KChoice or None
+        The evidence for `k`, unless it was given.
+    silhouette, stability : float or None
+        How well parted the segments are, up to 1, and how well they recur in samples, from 0 to 1.
+    matrix, feature_names
+        The prepared numbers, and the names of their columns.
+    membership, linkage_matrix : ndarray or None
+        Those of the fuzzy method, and of a hierarchy.
+    """
+
+    prepared: Prepared
+    how: Method
+    data: Any
+    """The rows as the method took them."""
+    found: Clustering
+    choice: KChoice | None
+    arguments: dict[str, Any]
+    """Those that `segment` was given, apart from the data."""
+    rfm: dict[str, Any] | None
+
+    @property
+    def name(self) -> str:
+        return Path(self.prepared.table.name).name
+
+    @property
+    def method(self) -> str:
+        return self.how.name
+
+    @property
+    def metric(self) -> str:
+        return self.how.metric
+
+    @property
+    def labels(self) -> Array:
+        return self.found.labels
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self.labels)
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def matrix(self) -> Array:
+        return self.prepared.matrix
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.prepared.preparation.features
+
+    @property
+    def membership(self) -> Array | None:
+        return self.found.membership
+
+    @property
+    def linkage_matrix(self) -> Array | None:
+        return None if self.found.linkage is None else self.found.linkage()
+
+    @property
+    def notes(self) -> list[Note]:
+        return self.prepared.notes
+
+    @property
+    def _threads(self) -> Threads:
+        return Threads(self.how.n_jobs)
+
+    @cached_property
+    def values(self) -> pl.DataFrame:
+        """The numbers, dates and categories that were used, in their own units and with gaps."""
+        return profiles.original_values(self.prepared)
+
+    @cached_property
+    def contrasts(self) -> pl.DataFrame:
+        """Each segment's mean or share `value` beside the `overall` one, and the gap's `strength`."""
+        return profiles.contrasts(self.prepared, self.labels, self.sizes, self._threads)
+
+    @cached_property
+    def separation(self) -> soundness.Separation | None:
+        """The silhouettes of a sample of the rows, and whether they are weak."""
+        return soundness.separation(self.how, self.how.objects(self.data), self.labels)
+
+    @property
+    def row_silhouettes(self) -> tuple[Array, Array] | None:
+        """The rows behind `silhouette`, and the value of each."""
+        return self.separation and self.separation[:2]
+
+    @property
+    def silhouette(self) -> float | None:
+        return None if self.separation is None else float(self.separation.values.mean())
+
+    @cached_property
+    def _stabilities(self) -> Array | None:
+        return soundness.stability(self.how, self.data, self.labels)
+
+    @property
+    def stability(self) -> float | None:
+        each = self._stabilities
+        return None if each is None else float(np.average(each, weights=self.sizes))
+
+    @cached_property
+    def portraits(self) -> list[Portrait]:
+        described = self.values, self.contrasts, self._stabilities
+        return portraits(self.prepared, self.found, *described, self.metric, self._threads)
+
+    @property
+    def cautions(self) -> list[str]:
+        return narration.cautions(self)
+
+    def profile(self) -> pl.DataFrame:
+        """Return a row for each segment: its size, and each column's mean or commonest category."""
+        roles = self.prepared.preparation.roles
+        return profiles.profile(self.sizes, profiles.averages(self.contrasts), roles)
+
+    @cached_property
+    def _rules(self) -> pl.DataFrame:
+        return segment_rules(self.values, self.labels, self._threads)
+
+    def rules(self) -> pl.DataFrame:
+        """Return up to two short rules for each segment, in the data's own units.
+
+        Of the rows `matched` by a `rule`, `count` are in its `cluster`. That is their `precision`,
+        and the share of the segment that they make up is the `coverage`.
+        """
+        return self._rules.clone()
+
+    def to_polars(self, *, types: bool = True) -> pl.DataFrame:
+        """Return every row with its `cluster`. Without `types`, a text file's cells stay text."""
+        return with_labels(self.prepared.table, self.labels, self.membership, types=types)
+
+    def to_pandas(self) -> Any:
+        """Return `to_polars` as a pandas frame."""
+        return self.to_polars().to_pandas()
+
+    @cached_property
+    def model(self) -> SegmentModel:
+        """What `save` writes and `assign` uses."""
+        table, columns, _, preparation, matrix, _ = self.prepared
+        rows = coded(preparation, self.metric, columns, matrix)
+        model = SegmentModel(
+            preparation,
+            self.method,
+            self.metric,
+            self.how.p,
+            self.found.m,
+            *centres_of(self.how, self.found, self.data, rows),
+            agreement=1.0,
+            sizes=self.sizes,
+            averages=profiles.averages(self.contrasts),
+            missing=table.reading.missing,
+            rfm=self.rfm and {role: name for role, name in self.rfm.items() if role != "as_of"},
+            array_width=None if table.array is None else table.cells.width,
+        )
+        agreement = np.mean(model.nearest(rows, self._threads) == self.labels)
+        return replace(model, agreement=float(agreement))
+
+    def assign(self, data: Any, **options: Any) -> Array:
+        """Return the segment of each of some new rows. See `SegmentModel.assign`."""
+        return self.model.assign(data, **{"n_jobs": self.how.n_jobs, **options})
+
+    def save(self, path: FilePath) -> None:
+        """Write the preparation and the model as one JSON file, for `load` and `shoal assign`."""
+        write_model(self.model, path, [self.prepared.table.path])
+
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
+        """Write a self-contained HTML page: the finding, figures, and each segment."""
+        from shoal.report.pages import write_report
+
+        write_report(self, path, title=title)
+
+    def plot(self, kind: str = "clusters", *, ax: "Axes | None" = None) -> "Axes":
+        """Draw "clusters", "profiles", "silhouettes", "choice", "dendrogram" or "memberships"."""
+        from shoal.report.results import plot_segments
+
+        return plot_segments(self, kind, ax)
+
+    def __repr__(self) -> str:
+        return narration.summary(self)

@@ -1,0 +1,188 @@
+"""`segment` from end to end: read, prepare, choose k, cluster."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from inspect import signature
+from typing import Any, Literal
+
+from shoal.compute.parameters import whole_number
+from shoal.compute.threads import Threads
+from shoal.errors import InputError, ShoalError
+from shoal.tables.read import as_table
+from shoal.tables.reading import Reading
+from shoal.tables.wording import counted
+from shoal.workflows.segments.counting import choose_and_cluster
+from shoal.workflows.segments.learning import prepare
+from shoal.workflows.segments.methods import checked_method, cluster
+from shoal.workflows.segments.model import coded
+from shoal.workflows.segments.recipe import checked_recipe
+from shoal.workflows.segments.result import Segments
+from shoal.workflows.segments.sources import checked_rfm, customers_of
+from shoal.workflows.segments.starts import Start, read_start, rows_at, start_centres
+
+Names = str | Sequence[str] | None
+
+
+def _checked_k(k: Any, start: Start | None, n_rows: int) -> int | None:
+    count = None if k is None else whole_number("k", k)
+    if start is not None:
+        given = start.table.cells.height
+        if count not in (None, given):
+            raise InputError(f"`k` is {count:,}, but `init` has {counted(given, 'centre')}.")
+        count = given
+    if count is not None and count > n_rows:
+        raise InputError(
+            f"`k` is {count:,}, but there are only {counted(n_rows, 'row')}. Ask for fewer."
+        )
+    return count
+
+
+@contextmanager
+def _calling_it_k() -> Iterator[None]:
+    """Let the errors of the algorithms name the parameter that the caller knows."""
+    try:
+        yield
+    except ShoalError as error:
+        error.args = (str(error).replace("`n_clusters`", "`k`"),)
+        raise
+
+
+def _without_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
+    parameters = signature(segment).parameters
+    defaults = Reading()._asdict() | {name: it.default for name, it in parameters.items()}
+    given = {**arguments, **arguments["options"]}
+    return {
+        name: value
+        for name, value in given.items()
+        if name not in ("data", "options") and repr(value) != repr(defaults[name])
+    }
+
+
+def segment(
+    data: Any,
+    k: int | None = None,
+    method: str = "kmeans",
+    columns: Names = None,
+    exclude: Names = None,
+    text: Names = None,
+    *,
+    include: Names = None,
+    categorical: Names = None,
+    numeric: Names = None,
+    scale: str | None = None,
+    log: Names | Literal[False] = None,
+    clip: float | None = None,
+    fill: str | float | Mapping[Any, Any] = "median",
+    weights: Mapping[str, float] | None = None,
+    pca: float | None = None,
+    rfm: bool | Mapping[str, Any] = False,
+    metric: str = "euclidean",
+    p: float = 2.0,
+    init: Any = None,
+    min_size: int | None = None,
+    max_size: int | None = None,
+    m: float | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> Segments:
+    """Group the similar rows of a table, and describe each group in the table's own units.
+
+    Identifiers, constants, dates and free text are set aside. Gaps are filled, long tails are
+    shortened, and columns are put on one scale. The result's `notes` say what was done, and each
+    step has a parameter. Every row gets a segment.
+
+    Parameters
+    ----------
+    data
+        A file, a pandas, Polars or Arrow table, or a 2-D array.
+    k : int, optional
+        The number of segments. By default it is chosen.
+    method : str, default="kmeans"
+        Or "fuzzy", "medoids", "ward", "average", "complete", "single", "diana" or "bisecting".
+    columns, exclude, include : str or list of str, optional
+        The only columns to use; columns not to use; and columns to use that would be set aside.
+    text : str or list of str, optional
+        Columns of documents, to cluster by their words. Other columns are then used only if named.
+    categorical, numeric : str or list of str, optional
+        Columns to use as categories, or as numbers, whatever they look like.
+    scale : {"auto", "standard", "range", "none"}, optional
+        "standard" is z-scores, and "auto" adds `log` and `clip`. "range" runs from 0 to 1. "none"
+        takes the numbers as they are, and no categories unless named. The default is "auto", but
+        "none" for arrays, given centres, and metrics that scaling would spoil, such as "cosine".
+    log : str, list of str or False, optional
+        The columns to put on a log-like scale. By default, those with a skew above 2.
+    clip : float, optional
+        How many standard deviations out to cap outliers, 3 by default. 0 caps none.
+    fill : "median", "mean", number or dict, default="median"
+        What fills gaps among numbers. A dict says so by column, and may give a category's filling.
+    weights : dict, optional
+        A factor for some columns, applied after scaling.
+    pca : int or float, optional
+        Reduce to this many principal components, or to those with this share of the variance.
+    rfm : bool or dict, default=False
+        Take the rows for order lines, and segment their customers. A dict holds arguments of `rfm`.
+    metric : str, default="euclidean"
+        Any metric of `pairwise_distances` that the method allows. `p` is Minkowski's power.
+    init : array, table, file or str, optional
+        Starting centres in the data's own units, which turn scaling and refinement off. Or the name
+        of one of the method's seedings.
+    min_size, max_size : int, optional
+        Limits on the rows in each segment, for k-means.
+    m : float, optional
+        The fuzziness. By default 2, or lower if centres would merge.
+    random_state : int, generator or None, default=0
+        The seed. None gives another result each time.
+    n_jobs : int or None, default=None
+        How many threads to use. None is every usable core. It never changes the result.
+    **options
+        How to read a file, as for `read_table`.
+
+    Returns
+    -------
+    Segments
+        With `.k`, `.labels`, `.profile()`, `.rules()`, `.assign(new_rows)` and `.save(path)`.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> from shoal import segment
+    >>> shoppers = pl.DataFrame({"visits": [1, 2, 3, 20, 22], "spend": [10, 14, 12, 900, 800]})
+    >>> segment(shoppers).profile().rows()
+    [(0, 3, 0.6, 2.0, 12.0), (1, 2, 0.4, 21.0, 850.0)]
+    """
+    given = dict(locals())
+    threads, reading, lines = Threads(n_jobs), Reading.of(options), checked_rfm(rfm)
+    limits = {"min_size": min_size, "max_size": max_size}
+    how = checked_method(
+        method, metric, p=p, m=m, **limits, init=init, random_state=random_state, n_jobs=n_jobs
+    )
+    table = as_table(data, reading)
+    if lines is not None:
+        table = customers_of(table, lines)
+        columns = columns or table.cells.columns[1:]
+    start = read_start(init, table)
+    k = _checked_k(k, start, table.cells.height)
+    if columns is None and start is not None and start.named:
+        columns = start.table.cells.columns
+    lists = {"columns": columns, "exclude": exclude, "include": include}
+    lists |= {"text": text, "categorical": categorical, "numeric": numeric}
+    steps = {"scale": scale, "log": log, "clip": clip, "fill": fill, "weights": weights, "pca": pca}
+    recipe = checked_recipe(table, lists, metric=how.metric, has_centres=bool(start), **steps)
+
+    prepared = prepare(table, recipe, threads)
+    if lines is not None:
+        prepared = prepared._replace(identifier=table.cells.columns[0])
+    if start is not None:
+        centres = start_centres(start, prepared, threads)
+        how = how._replace(
+            init=rows_at(centres, prepared.matrix) if method == "medoids" else centres
+        )
+    rows: Any = coded(prepared.preparation, how.metric, prepared.columns, prepared.matrix)
+    if how.metric == "gower":
+        rows = prepared.preparation.mixed(rows)
+    with _calling_it_k():
+        found, choice = (
+            choose_and_cluster(how, rows) if k is None else (cluster(how, rows, k), None)
+        )
+    return Segments(prepared, how, rows, found, choice, _without_defaults(given), lines)

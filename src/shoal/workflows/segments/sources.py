@@ -1,0 +1,26 @@
+"""The table that is segmented: the caller's own, or a row for each customer of its order lines."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from shoal.errors import InputError
+from shoal.tables.table import Table
+
+RFM_COLUMNS = ("customer", "date", "order", "amount", "quantity", "price")
+
+
+def checked_rfm(rfm: Any) -> dict[str, Any] | None:
+    """Return the arguments for `shoal.rfm`, or None if the table is not one of order lines."""
+    if rfm is None or isinstance(rfm, bool):
+        return {} if rfm else None
+    known = (*RFM_COLUMNS, "as_of")
+    if not isinstance(rfm, Mapping) or not set(rfm) <= set(known):
+        raise InputError(f"`rfm` must be True, or a dict with some of the keys {', '.join(known)}.")
+    return {name: value for name, value in rfm.items() if value is not None}
+
+
+def customers_of(lines: Table, arguments: Mapping[str, Any]) -> Table:
+    """Return each customer's name, recency, frequency and spend."""
+    from shoal.workflows.rfm import rfm
+
+    return Table(rfm(lines, **arguments), lines.name, lines.path)
