@@ -17,7 +17,7 @@ from shoal.distance.metrics import Metric
 from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points, weight_of
 
-_PLACES = 128
+PLACES = 128
 
 
 class Members(NamedTuple):
@@ -73,16 +73,16 @@ def members_of(points: Points, labels: Array, n_clusters: int) -> Members:
 
 
 @inline
-def _best_cut(along: Array, weights: Array, members: Array, bins: Array) -> float:
+def best_cut(along: Array, weights: Array, members: Array, bins: Array) -> float:
     """Return the place `along` the axis at which a cut leaves the least squared error."""
     low = high = along[0]
     for place in range(unsigned(len(members))):
         low, high = min(low, along[place]), max(high, along[place])
     if not high - low > 1e-300:
         return np.inf
-    for number in range(_PLACES):
+    for number in range(PLACES):
         bins[number, 0] = bins[number, 1] = 0.0
-    scale = (_PLACES - 0.5) / (high - low)
+    scale = (PLACES - 0.5) / (high - low)
     all_weight = all_sum = 0.0
     for place in range(unsigned(len(members))):
         weight, target = weight_of(weights, members[place]), unsigned((along[place] - low) * scale)
@@ -90,7 +90,7 @@ def _best_cut(along: Array, weights: Array, members: Array, bins: Array) -> floa
         bins[target, 1] += weight * along[place]
         all_weight, all_sum = all_weight + weight, all_sum + weight * along[place]
     best, best_gain, weight, total = 0, 0.0, 0.0, 0.0
-    for number in range(_PLACES - 1):
+    for number in range(PLACES - 1):
         weight, total = weight + bins[number, 0], total + bins[number, 1]
         rest = all_weight - weight
         gain = (total / weight - (all_sum - total) / rest) ** 2 * weight * rest
@@ -143,7 +143,7 @@ def _split(
         first = min(start, len(own) - 2)
         combine(rows, own[first : first + 2], room.centre, room.shares, left)
         project_on_axis(rows, weights, own, room.centre, steps, left, room.along)
-        cut = _best_cut(room.along, weights, own, room.bins)
+        cut = best_cut(room.along, weights, own, room.bins)
         left_weight = _mean_of_side(rows, weights, own, room, cut, False, left)
         right_weight = _mean_of_side(rows, weights, own, room, cut, True, right)
         splits.gains[cluster] = separation(metric, left, left_weight, right, right_weight)
@@ -174,7 +174,7 @@ def find_splits(
 
     def split(span: slice) -> None:
         room = _Room(
-            np.empty(largest), np.empty(largest), np.empty(points.n_columns), np.empty((_PLACES, 2))
+            np.empty(largest), np.empty(largest), np.empty(points.n_columns), np.empty((PLACES, 2))
         )
         task = clusters[span], draws[span], steps, room, splits
         _split(points.metric, points.rows, points.weights, members, centres, *task)
