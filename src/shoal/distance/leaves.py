@@ -15,37 +15,38 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from shoal.compute.arrays import Array, frozen
+from shoal.compute.arrays import Array, aligned, frozen
 from shoal.compute.bits import lowest_bit, popcount, signed, unsigned, without_lowest_bit
-from shoal.compute.kernel import inline, method, subroutine
+from shoal.compute.kernel import inline, method
 from shoal.compute.threads import Threads
-from shoal.compute.vector_math import convert, mask_bits, select
-from shoal.compute.vector_moves import load, load_columns, load_spread, repeat, split, store
+from shoal.compute.vector_math import convert, mask_bits, select, total
+from shoal.compute.vector_moves import load, load_columns, load_spread, repeat, splat, split, store
 from shoal.distance.blur import LEAST_COST, ROUNDING, Blur, at_most
-from shoal.distance.metrics import Metric
+from shoal.distance.metrics import Metric, add_term
 from shoal.distance.packed import (
     ERROR,
     FEW,
     NORM,
+    SCALE,
     Packed,
-    costs_of_dots,
+    cost_of_dot,
     new_shifted,
     pack,
     pack_row,
     write_dots,
 )
 from shoal.distance.pairs import exact_cost
-from shoal.distance.tiles import GROUP, Panel, panel_of, tile_costs, tile_rows
+from shoal.distance.tiles import GROUP, Panel, new_tile, panel_of, tile_costs, tile_rows
 
 WIDTH = tile_rows(np.float64)
-LISTED = 16
-"""How many packed rows stay in the nearest cache while each row of a tile meets them."""
 
+# So many packed rows stay in the nearest cache while each row of a tile meets them.
+_LISTED = 16
 _FEWEST_COLUMNS_TO_PACK = 48
 # A packed cost is a sum of two squared lengths and a product, each rounded a few times.
 _ROUNDINGS = np.float32(16 * ROUNDING)
 # Fewer rows than this are quicker to measure one by one than as a tile.
-_FEWEST_FOR_A_TILE = WIDTH // 8 + 1
+_FEWEST_FOR_A_TILE = WIDTH // 4
 
 limit = method("limit")
 _score = method("score")
@@ -60,17 +61,42 @@ class Seekers(NamedTuple):
     best: Array
     nearest: Array
     listed: Array
+    """Some slots of packed rows."""
+    facts: Array
+    """Their facts, by kind."""
+    their_tags: Array
     dots: Array
 
 
-@subroutine
-def _try_pair(
-    metric: Metric, rule: Any, rows: Array, seekers: Seekers, lane: int, other: int
-) -> None:
-    slot, ours, theirs = seekers.slots[lane], seekers.tags[lane], rule.tags[other]
-    cost = exact_cost(metric, rows[slot], rows[other])
-    if cost < limit(rule, seekers.best[lane], ours, theirs) and signed(other) != slot:
+def new_seekers(n_columns: int) -> Seekers:
+    """Return one thread's seekers."""
+    tags, best = aligned((2, WIDTH), np.float64)
+    slots, nearest = aligned((2, WIDTH), np.int64)
+    tile, facts = new_tile(n_columns, np.float64), aligned((FEW, _LISTED), np.float32)
+    listed, dots = np.zeros(_LISTED, np.uint32), np.zeros(_LISTED, np.int32)
+    return Seekers(tile, slots, tags, best, nearest, listed, facts, np.zeros(_LISTED), dots)
+
+
+@inline
+def _offer(rule: Any, seekers: Seekers, lane: int, other: int, cost: float) -> None:
+    ours, theirs = seekers.tags[lane], rule.tags[other]
+    if cost < limit(rule, seekers.best[lane], ours, theirs) and other != seekers.slots[lane]:
         seekers.best[lane], seekers.nearest[lane] = _score(rule, cost, ours, theirs), other
+
+
+@inline
+def _try_one(
+    metric: Metric, rule: Any, panel: Panel, seekers: Seekers, lane: int, span: Any
+) -> None:
+    for first in range(span[0], span[1], GROUP):
+        costs = load(panel.starts, first, GROUP)
+        for column in range(unsigned(len(seekers.tile))):
+            theirs = load(panel.groups, (unsigned(first // GROUP), column, 0), GROUP)
+            costs = add_term(metric, costs, splat(seekers.tile[column, lane], GROUP), theirs)
+        reach = limit(rule, seekers.best[lane], seekers.tags[lane], load(rule.tags, first, GROUP))
+        if mask_bits(costs < reach):
+            for step, cost in enumerate(split(costs, GROUP)):
+                _offer(rule, seekers, lane, first + step, total(cost))
 
 
 @inline
@@ -113,29 +139,49 @@ class PanelLeaves(NamedTuple):
             _try_tile(metric, rule, leaves.panel, seekers, span)
             return
         while lanes:
-            for other in range(unsigned(span[0]), unsigned(span[1])):
-                if not leaves.absent[other]:
-                    _try_pair(metric, rule, leaves.rows, seekers, lowest_bit(lanes), other)
+            _try_one(metric, rule, leaves.panel, seekers, unsigned(lowest_bit(lanes)), span)
             lanes = without_lowest_bit(lanes)
+
+
+@inline
+def _list_present(rule: Any, leaves: Any, seekers: Seekers, slot: int, stop: int) -> Any:
+    """List the next few slots that hold a point. Return how many, and the slot to go on from."""
+    count = unsigned(0)
+    while count < _LISTED and slot < stop:
+        seekers.listed[count], seekers.their_tags[count] = slot, rule.tags[unsigned(slot)]
+        count, slot = count + unsigned(leaves.absent[unsigned(slot)] == 0), slot + 1
+    for first in range(0, _LISTED, FEW):
+        for kind, facts in enumerate(
+            load_columns(leaves.packed.facts, seekers.listed, first, 0, FEW)
+        ):
+            store(seekers.facts, (kind, first), facts)
+    return signed(count), slot
 
 
 @inline
 def _try_listed(
     metric: Metric, rule: Any, leaves: Any, seekers: Seekers, lane: int, count: int
 ) -> None:
-    slot, listed, packed = seekers.slots[lane], seekers.listed, leaves.packed
-    write_dots(packed, slot, packed, listed, count, seekers.dots)
-    for first in range(0, count, FEW):
-        costs = costs_of_dots(packed, slot, packed, listed, first, seekers.dots)
-        facts = load_columns(packed.facts, listed, first, 0, FEW)
-        floor = (facts[NORM] + packed.facts[slot, NORM]) * _ROUNDINGS + LEAST_COST
-        blur = Blur(floor, _ROUNDINGS, facts[ERROR] + packed.facts[slot, ERROR])
-        least = convert(at_most(metric, costs, blur), np.float64)
-        for place, distance in enumerate(split(least * least, FEW)):
-            other = listed[first + place]
-            reach = limit(rule, seekers.best[lane], seekers.tags[lane], rule.tags[other])
-            if mask_bits(distance < reach) and first + place < count:
-                _try_pair(metric, rule, leaves.rows, seekers, lane, other)
+    slot, packed, facts = unsigned(seekers.slots[lane]), leaves.packed, seekers.facts
+    write_dots(packed, slot, packed, seekers.listed, count, seekers.dots)
+    dots, norms = (
+        convert(load(seekers.dots, 0, _LISTED), np.float32),
+        load(facts, (NORM, 0), _LISTED),
+    )
+    costs = cost_of_dot(packed, slot, dots, load(facts, (SCALE, 0), _LISTED), norms)
+    floor = (norms + packed.facts[slot, NORM]) * _ROUNDINGS + LEAST_COST
+    blur = Blur(floor, _ROUNDINGS, load(facts, (ERROR, 0), _LISTED) + packed.facts[slot, ERROR])
+    least = convert(at_most(metric, costs, blur), np.float64)
+    reach = limit(
+        rule, seekers.best[lane], seekers.tags[lane], load(seekers.their_tags, 0, _LISTED)
+    )
+    hopeful = mask_bits(least * least < reach) & unsigned((1 << count) - 1)
+    while hopeful:
+        other = signed(seekers.listed[lowest_bit(hopeful)])
+        _offer(
+            rule, seekers, lane, other, exact_cost(metric, leaves.rows[slot], leaves.rows[other])
+        )
+        hopeful = without_lowest_bit(hopeful)
 
 
 class PackedLeaves(NamedTuple):
@@ -155,15 +201,12 @@ class PackedLeaves(NamedTuple):
     def search_leaf(
         leaves: Any, metric: Metric, rule: Any, seekers: Seekers, lanes: int, span: Any
     ) -> None:
-        other = span[0]
-        while other < span[1]:
-            count = 0
-            while count < LISTED and other < span[1]:
-                seekers.listed[count] = other
-                count, other = count + (leaves.absent[other] == 0), other + 1
+        slot = span[0]
+        while slot < span[1]:
+            count, slot = _list_present(rule, leaves, seekers, slot, span[1])
             waiting = lanes
             while waiting:
-                _try_listed(metric, rule, leaves, seekers, lowest_bit(waiting), count)
+                _try_listed(metric, rule, leaves, seekers, unsigned(lowest_bit(waiting)), count)
                 waiting = without_lowest_bit(waiting)
 
 

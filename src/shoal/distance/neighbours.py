@@ -14,9 +14,8 @@ from shoal.compute.kernel import kernel, subroutine
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import mask_bits, total
 from shoal.compute.vector_moves import load, splat, split, store
-from shoal.distance.leaves import LISTED, WIDTH, Seekers, limit, search_leaf
+from shoal.distance.leaves import WIDTH, Seekers, limit, new_seekers, search_leaf
 from shoal.distance.metrics import Metric
-from shoal.distance.tiles import new_tile
 from shoal.distance.tree import ROOT, Tree, costs_to_children, slots_under
 
 NOBODY = -1
@@ -51,12 +50,8 @@ class Room(NamedTuple):
 
 def new_room(tree: Tree) -> Room:
     """Return one thread's room for searching `tree`."""
-    vectors = aligned((4 + _DEEPEST, WIDTH), np.float64)
-    slots, nearest = vectors[:2].view(np.int64)
-    listed, dots = np.zeros(LISTED, np.uint32), np.zeros(LISTED, np.int32)
-    tile = new_tile(tree.rows.shape[1], np.float64)
-    seekers = Seekers(tile, slots, vectors[2], vectors[3], nearest, listed, dots)
-    return Room(seekers, np.zeros(_DEEPEST, np.int64), vectors[4:])
+    gaps = aligned((_DEEPEST, WIDTH), np.float64)
+    return Room(new_seekers(tree.rows.shape[1]), np.zeros(_DEEPEST, np.int64), gaps)
 
 
 @subroutine

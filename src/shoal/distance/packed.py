@@ -134,7 +134,8 @@ def pack(rows: Array, origin: Array, threads: Threads) -> Packed:
 
 
 @inline
-def _cost(rows: Packed, row: int, dot: Any, scale: Any, norm: Any) -> Any:
+def cost_of_dot(rows: Packed, row: int, dot: Any, scale: Any, norm: Any) -> Any:
+    """Return a row's squared distance to a point of that `scale` and `norm`, from their `dot`."""
     product = dot * rows.facts[row, SCALE] * scale
     return (norm - (product + product)) + rows.facts[row, NORM]
 
@@ -147,7 +148,7 @@ def packed_cost(rows: Packed, row: int, points: Packed, point: int) -> Any:
         ours = load(rows.words, (row, word), _DOT_LANES)
         sums = add_pair_products(sums, ours, load(points.words, (point, word), _DOT_LANES))
     facts = points.facts[point]
-    return _cost(rows, row, np.float32(total(sums)), facts[SCALE], facts[NORM])
+    return cost_of_dot(rows, row, np.float32(total(sums)), facts[SCALE], facts[NORM])
 
 
 @inline
@@ -170,4 +171,6 @@ def costs_of_dots(
 ) -> Any:
     """Return a vector of the squared distances that `FEW` of those dot products stand for."""
     facts = load_columns(points.facts, listed, first, 0, FEW)
-    return _cost(rows, row, convert(load(dots, first, FEW), np.float32), facts[SCALE], facts[NORM])
+    return cost_of_dot(
+        rows, row, convert(load(dots, first, FEW), np.float32), facts[SCALE], facts[NORM]
+    )

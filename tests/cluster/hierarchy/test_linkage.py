@@ -20,7 +20,7 @@ def route(request):
     """Small inputs as they are run, and then through the trees that serve large ones."""
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "tree":
-            patch.setattr(agglomerative, "_MOST_ROWS_FOR_NO_TREE", 1)
+            patch.setattr(agglomerative, "_MOST_ROWS_FOR_ANY_MATRIX", 1)
         yield
 
 
@@ -86,6 +86,14 @@ def test_with_ties_and_duplicates_each_merge_is_of_a_nearest_pair(method, rows):
     found = linkage(rows, method)
     assert_each_merge_is_of_a_nearest_pair(method, rows, found)
     assert method in ("centroid", "median") or hierarchy.is_monotonic(found)
+
+
+def test_single_linkage_by_blocks_joins_only_clusters_that_touch(monkeypatch):
+    monkeypatch.setattr(agglomerative, "_MOST_ROWS_FOR_ANY_MATRIX", 1)
+    rows = np.random.default_rng(0).integers(0, 14, (150, 2)).astype(float)
+    found = linkage(pdist(rows), "single", "precomputed", n_jobs=1)
+    assert_each_merge_is_of_a_nearest_pair("single", rows, found)
+    assert (found == linkage(pdist(rows), "single", "precomputed", n_jobs=3)).all()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -155,7 +163,7 @@ def test_ward_makes_few_searches_where_few_pairs_are_ready(rows, monkeypatch):
         return searches[-1]
 
     monkeypatch.setattr(ward, "refresh_all", counting)
-    monkeypatch.setattr(agglomerative, "_MOST_ROWS_FOR_NO_TREE", 1)
+    monkeypatch.setattr(agglomerative, "_MOST_ROWS_FOR_ANY_MATRIX", 1)
     np.testing.assert_allclose(linkage(rows, "ward")[:, 2], hierarchy.linkage(rows, "ward")[:, 2])
     assert len(searches) < len(rows) / 5
     assert sum(searches) < 30 * len(rows)

@@ -7,7 +7,7 @@ import numpy as np
 from shoal.cluster.hierarchy.boruvka import boruvka
 from shoal.cluster.hierarchy.centroid import centroid
 from shoal.cluster.hierarchy.merges import Merges, linkage_matrix
-from shoal.cluster.hierarchy.slink import slink
+from shoal.cluster.hierarchy.spanning import spanning_tree
 from shoal.cluster.hierarchy.stored import RULES, link_stored
 from shoal.cluster.hierarchy.ward import ward
 from shoal.compute.arrays import Array
@@ -17,12 +17,12 @@ from shoal.distance.metrics import Chebyshev, Euclidean, Manhattan
 from shoal.distance.objects import Given, Objects
 from shoal.distance.tables import condensed_table
 
-METHODS = ("single", *RULES)
+METHODS = tuple(RULES)
 GEOMETRIC = ("ward", "centroid", "median")
 """The methods that speak of centres, and so need Euclidean distances."""
 
-# Up to here a matrix is a few megabytes, and quicker than a tree to fill and to compile.
-_MOST_ROWS_FOR_NO_TREE = 1000
+# Up to here a matrix is a few megabytes, and the quickest way to run and to compile.
+_MOST_ROWS_FOR_ANY_MATRIX = 1000
 # With more columns, a tree spares too few distances to make up for working some out again.
 _MOST_COLUMNS_FOR_BORUVKA = 24
 # While a tree is built again there are two, each with up to two copies of its rows.
@@ -33,8 +33,7 @@ _BYTES_FOR_A_ROW = 200
 def _suits_a_tree(objects: Objects) -> bool:
     if isinstance(objects, Given) or objects.is_sparse or objects.blank is not None:
         return False
-    boxed = isinstance(objects.metric, Euclidean | Manhattan | Chebyshev)
-    return boxed and len(objects) > _MOST_ROWS_FOR_NO_TREE
+    return isinstance(objects.metric, Euclidean | Manhattan | Chebyshev)
 
 
 def _job(method: str, objects: Objects) -> str:
@@ -61,7 +60,7 @@ def _rows_for_a_tree(points: Any, method: str) -> Array:
 
 def _single(objects: Any, threads: Threads) -> Merges:
     if not _suits_a_tree(objects) or objects.n_columns > _MOST_COLUMNS_FOR_BORUVKA:
-        return slink(objects, threads)
+        return spanning_tree(objects, threads)
     merges = boruvka(_rows_for_a_tree(objects, "single"), objects.metric, threads)
     if objects.on_sphere:
         return merges._replace(heights=merges.heights / 2)
@@ -88,10 +87,11 @@ def _from_matrix(objects: Objects, method: str, threads: Threads) -> Merges:
 
 def agglomerate(objects: Objects, method: str, threads: Threads) -> Array:
     """Return the linkage matrix of `objects`, whose metric `method` allows."""
-    if method == "single":
-        merges = _single(objects, threads).sorted()
-    elif method not in GEOMETRIC or not _suits_a_tree(objects):
+    linear = method == "single" or (method in GEOMETRIC and _suits_a_tree(objects))
+    if not linear or len(objects) <= _MOST_ROWS_FOR_ANY_MATRIX:
         merges = _from_matrix(objects, method, threads)
+    elif method == "single":
+        merges = _single(objects, threads).sorted()
     elif method == "ward":
         merges = _rooted(ward(_rows_for_a_tree(objects, method), threads)).sorted()
     else:

@@ -39,6 +39,12 @@ class _Pair(NamedTuple):
 # the first and `far` from the second. Equal distances give that same distance, with no rounding.
 
 
+class Single(NamedTuple):
+    @staticmethod
+    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> Any:
+        return minimum(near, far)
+
+
 class Complete(NamedTuple):
     @staticmethod
     def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> Any:
@@ -80,6 +86,7 @@ class Median(NamedTuple):
 
 
 RULES: dict[str, Any] = {
+    "single": Single(),
     "complete": Complete(),
     "average": Average(),
     "weighted": Weighted(),
