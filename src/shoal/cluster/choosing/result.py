@@ -1,10 +1,14 @@
 """The outcome of `choose_k`."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from shoal.compute.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _SHOWN_ROWS = 12
 
@@ -42,6 +46,12 @@ class KChoice:
     labels: Array
     centers: Array
     sample_size: int | None
+
+    def plot(self, kind: str = "elbow", *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the "elbow" or the "silhouette" against k, on `ax` or a new figure, and mark `k`."""
+        from shoal.report.results import plot_choice
+
+        return plot_choice(self, kind, ax)
 
     def _table(self) -> list[str]:
         """Lay out the rows around the chosen one, and mark it."""

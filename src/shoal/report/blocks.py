@@ -1,0 +1,52 @@
+"""What the pages of rules and of itemsets are both built from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shoal.association.results import Result
+from shoal.report.listing import Listing
+from shoal.tables.wording import counted, percent
+
+HIGHLIGHTS = 3
+
+
+class Bar(NamedTuple):
+    """A figure, and its bar's length from 0 to 1."""
+
+    name: str
+    length: float
+    text: str
+
+
+class Highlight(NamedTuple):
+    """One of the findings with which a page opens."""
+
+    title: str
+    sentence: str
+    bars: list[Bar]
+    group: str | None = None
+
+
+class Section(NamedTuple):
+    """A table under a heading, and the meanings of its columns."""
+
+    title: str
+    remark: str
+    table: Listing
+    terms: Sequence[tuple[str, str]] = ()
+
+
+def what_is_listed(shown: int, total: int, order: str) -> str:
+    """Say how a table is ordered, and whether it is the whole result."""
+    if shown == total:
+        return f"{order.capitalize()}." if total > 1 else ""
+    return f"This page lists {shown:,} of the {total:,}, {order}."
+
+
+def support_threshold(found: Result, what: str) -> str:
+    """Begin a sentence on what was looked for, and how common it had to be."""
+    search = f"Looked in {counted(found.n_baskets, found.noun)} for {what}"
+    if found.min_count <= 1 or found.n_baskets == 0:
+        return search
+    share = percent(found.min_count / found.n_baskets)
+    return f"{search} that fit at least {found.min_count:,} of them ({share})"

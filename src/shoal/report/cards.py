@@ -1,0 +1,110 @@
+"""One segment as a card: a name made of its traits, its figures, its rules and a typical row."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from shoal.tables.wording import counted, shortened
+from shoal.workflows.segments.figures import cell, figures, share
+from shoal.workflows.segments.labelled import LABEL_COLUMN
+from shoal.workflows.segments.portraits import Portrait, Trait
+from shoal.workflows.segments.result import Segments
+
+_NAMING_TRAITS = 2
+_NAMING_WORDS = 3
+_TYPICAL_CELLS = 4
+_LONGEST_RULE = 300
+
+
+class Line(NamedTuple):
+    """A trait as text."""
+
+    name: str
+    value: str
+    overall: str
+    higher: bool
+
+
+class Card(NamedTuple):
+    """All that the page shows of one segment."""
+
+    number: int
+    name: str
+    share: float
+    share_text: str
+    size: str
+    traits: list[Line]
+    words: list[str]
+    rules: list[tuple[str, str]]
+    typical: str
+    cells: list[tuple[str, str]]
+    document: str | None
+    thumbnails: Sequence[tuple[str, str]] = ()
+    """A contact sheet: each picture's name, and its `data:` address."""
+
+
+def card(found: Segments, portrait: Portrait, noun: str) -> Card:
+    """Return the card of a segment whose members are each a `noun`."""
+    roles = found.prepared.preparation.roles
+    size = [counted(portrait.size, noun), share(portrait.share), *["tiny"] * portrait.tiny]
+    own = found.rules().filter(pl.col(LABEL_COLUMN) == portrait.number)
+    rules = [
+        (
+            shortened(rule, _LONGEST_RULE),
+            f"{share(precision)} of such {noun}s are in this segment, "
+            f"and they make up {share(coverage)} of it.",
+        )
+        for rule, precision, coverage in own.select("rule", "precision", "coverage").rows()
+    ]
+    row = f"{portrait.typical_row + 1:,}"
+    names = dict.fromkeys([*(trait.column for trait in portrait.traits), *portrait.typical])
+    known = [name for name in names if portrait.typical[name] is not None][:_TYPICAL_CELLS]
+    return Card(
+        portrait.number,
+        _name(portrait, roles),
+        portrait.share,
+        share(portrait.share),
+        " · ".join(size),
+        [_line(trait, roles[trait.column]) for trait in portrait.traits],
+        [shortened(word) for word in portrait.words],
+        rules,
+        f"{shortened(portrait.typical_name)} (row {row})"
+        if portrait.typical_name
+        else f"Row {row}",
+        [(shortened(name), cell(portrait.typical[name])) for name in known],
+        portrait.document,
+    )
+
+
+def in_words(portrait: Portrait, roles: dict[str, str]) -> list[str]:
+    """Return the few phrases that best tell a segment from the others."""
+    if portrait.words and not portrait.traits:
+        return [f"“{cell(word)}”" for word in portrait.words[:_NAMING_WORDS]]
+    return [_phrase(trait, roles[trait.column]) for trait in portrait.traits[:_NAMING_TRAITS]]
+
+
+def _phrase(trait: Trait, role: str) -> str:
+    name = shortened(trait.column, 40)
+    if trait.level is not None:
+        return f"{name}: {cell(trait.level)}"
+    ways = ("early", "late") if role == "date" else ("low", "high")
+    return f"{ways[trait.strength > 0]} {name}"
+
+
+def _name(portrait: Portrait, roles: dict[str, str]) -> str:
+    name = ", ".join(in_words(portrait, roles))
+    if not name:
+        return "Near the average" if portrait.typical else f"Segment {portrait.number}"
+    # A column's name keeps its case.
+    starts_with_ours = bool(portrait.traits) and portrait.traits[0].level is None
+    return name[0].upper() + name[1:] if starts_with_ours else name
+
+
+def _line(trait: Trait, role: str) -> Line:
+    name, pair = shortened(trait.column), [trait.value, trait.overall]
+    if trait.level is None:
+        value, overall = figures(pair, role)
+    else:
+        name, (value, overall) = f"{name}: {cell(trait.level)}", map(share, pair)
+    return Line(name, value, overall, trait.strength > 0)

@@ -1,0 +1,77 @@
+"""From a result to one HTML file that needs nothing else."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from shoal import __version__
+from shoal.association.results import Itemsets, Rules
+from shoal.report.itemsets_page import itemsets_page
+from shoal.report.plots.style import color, ink_on
+from shoal.report.rules_page import rules_page
+from shoal.report.run import Run, check_name
+from shoal.report.segments_page import segments_page
+from shoal.tables.paths import FilePath, check_destination, whole_file
+from shoal.tables.wording import printable, shortened
+
+if TYPE_CHECKING:
+    from shoal.workflows.segments.result import Segments
+
+_MOST_SENTENCES = 60
+_LONGEST_SENTENCE = 1_000
+
+
+def write_report(
+    result: "Segments | Rules | Itemsets",
+    path: FilePath,
+    *,
+    title: str | None = None,
+    run: Run | None = None,
+) -> None:
+    """Write the page for `result`, whole or not at all. `title` goes above its finding."""
+    check_name("path", path)
+    check_destination(path)
+    run = run or Run()
+    if isinstance(result, Rules):
+        template, content = "baskets.html", rules_page(result, run.by)
+    elif isinstance(result, Itemsets):
+        template, content = "baskets.html", itemsets_page(result)
+    else:
+        template, content = "segments.html", segments_page(result)
+    content["headline"] = content["headline"].removesuffix(".")
+    content["steps"] = _few([*run.notes, *content["steps"]])
+    content["cautions"] = _few(content["cautions"])
+    content["command"] = run.command or content["command"]
+    content["source"] = run.source or content.get("source")
+    page = _render(template, content | {"title": title, "phrase": run.phrase})
+    with whole_file(path) as file:
+        file.write(page.encode())
+
+
+def _few(sentences: list[str]) -> list[str]:
+    distinct = list(dict.fromkeys(sentences))
+    kept = [shortened(sentence, _LONGEST_SENTENCE) for sentence in distinct[:_MOST_SENTENCES]]
+    rest = len(distinct) - len(kept)
+    return [*kept, f"And {rest:,} more."] if rest else kept
+
+
+def _render(template: str, content: dict[str, Any]) -> str:
+    environment = Environment(
+        loader=PackageLoader("shoal.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["paint"] = lambda n: f"background: {color(n)}; color: {ink_on(color(n))}"
+    # The page's policy names its one script by this digest, so a browser will run no other.
+    script = (files("shoal.report") / "templates" / "page.js").read_text("utf-8")
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return environment.get_template(template).render(
+        content, script=Markup(script), script_hash=digest, version=__version__
+    )

@@ -1,0 +1,135 @@
+"""Clusters seen on the two directions along which the rows vary most."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from shoal.cluster.checks import checked_matrix
+from shoal.compute.arrays import Array
+from shoal.compute.parameters import is_frame
+from shoal.compute.threads import Threads
+from shoal.distance.compressed import is_sparse
+from shoal.report.plots.inputs import checked_labels, checked_names, sample_of_every_cluster
+from shoal.report.plots.style import AS_TEXT, axes, badge, color, label, marker, remark
+
+_MOST_POINTS = 10_000
+_FEWEST_POINTS = 500
+_MOST_CELLS = 4_000_000
+_MOST_BADGES = 60
+_SPARE_DIRECTIONS = 10
+_POWER_ROUNDS = 6
+
+# The room that a cluster's number takes, as shares of the figure's width and height.
+_BADGE_ROOM = np.array([0.06, 0.075])
+
+
+def clusters(
+    X: Any, labels: Any, *, columns: Sequence[str] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the rows on their first two principal components, coloured and numbered by cluster.
+
+    Two columns are drawn as they are, and one as a strip for each cluster. Of many rows, about
+    10,000 are drawn, among them some of every cluster.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_samples, n_features)
+        The rows as they were clustered, so scaled if they were scaled.
+    labels : sequence of int
+        Each row's cluster, from 0.
+    columns : sequence of str, optional
+        The columns' names, for the axes when there are only one or two. A frame has its own.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> clusters([[0, 0, 0], [1, 1, 1], [8, 8, 8], [9, 9, 9]], [0, 0, 1, 1]).get_xlabel()
+    'First component (100% of the variance)'
+    """
+    if columns is None and is_frame(X):
+        columns = getattr(X, "column_names", X.columns)
+    matrix = checked_matrix("`X`", X, Threads(None))[0]
+    n_rows, width = matrix.shape
+    labels = checked_labels(labels, n_rows)
+    if columns is None:
+        columns = [f"Column {number}" for number in range(width)]
+    names = [label(name, 40) for name in checked_names("columns", columns, width)]
+
+    cells = matrix.nnz / n_rows + 1 if is_sparse(matrix) else width
+    most = int(np.clip(_MOST_CELLS / cells, _FEWEST_POINTS, _MOST_POINTS))
+    rows = sample_of_every_cluster(labels, most)
+    part, labels = matrix[rows].astype(float), labels[rows]
+
+    ax = axes(ax)
+    if width > 2:
+        points, shares = _components(part)
+        names = [
+            f"{which} component ({share:.0%} of the variance)"
+            for which, share in zip(("First", "Second"), shares, strict=True)
+        ]
+        ax.set(xticks=[], yticks=[])
+    else:
+        points = part.toarray() if is_sparse(part) else part
+    if width == 1:
+        jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(rows))
+        points, names = np.column_stack([points, labels + jitter]), [*names, "Cluster"]
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _scatter(ax, points, labels)
+    _number(ax, points, labels)
+    ax.set_xlabel(names[0], **AS_TEXT)
+    ax.set_ylabel(names[1], **AS_TEXT)
+    if len(rows) < n_rows:
+        remark(ax, f"A sample: {len(rows):,} of {n_rows:,} rows")
+    return ax
+
+
+def _components(rows: Any) -> tuple[Array, Array]:
+    """Return the rows on two principal components, and each one's share of the variance.
+
+    They come from subspace iteration (Halko, Martinsson and Tropp 2011). Sparse rows are centred
+    within each product, so they stay sparse.
+    """
+    if not is_sparse(rows):
+        rows = rows - rows.mean(axis=0)
+    n_rows, width = rows.shape
+    rows = rows / (abs(rows).max() or 1)
+    mean = rows.mean(axis=0)
+    basis = np.random.default_rng(0).normal(size=(width, min(width, 2 + _SPARE_DIRECTIONS)))
+    for _ in range(_POWER_ROUNDS):
+        basis = np.linalg.qr(rows.T @ (rows @ basis - mean @ basis))[0]
+    projected = rows @ basis - mean @ basis
+    directions = np.linalg.eigh(projected.T @ projected)[1][:, :-3:-1]
+    loadings = basis @ directions
+    # A component's sign is arbitrary. Fixing it makes the picture the same on every machine.
+    points = projected @ directions * np.sign(loadings[abs(loadings).argmax(axis=0), [0, 1]])
+    total = (rows * rows).sum() - n_rows * mean @ mean
+    return points, (points**2).sum(axis=0) / (total or 1)
+
+
+def _scatter(ax: Axes, points: Array, labels: Array) -> None:
+    """Draw in a shuffled order, so that no cluster lies on top of the others."""
+    size = np.clip(16_000 / len(points), 3, 26)
+    order = np.random.default_rng(0).permutation(len(points))
+    colors = np.array([color(cluster) for cluster in labels.tolist()])
+    markers = np.array([marker(cluster) for cluster in labels.tolist()])
+    for shape in np.unique(markers).tolist():
+        rows = order[markers[order] == shape]
+        x, y = points[rows].T
+        ax.scatter(x, y, size, colors[rows], marker=shape, lw=0, alpha=0.75, rasterized=True)
+
+
+def _number(ax: Axes, points: Array, labels: Array) -> None:
+    """Number each cluster at the row nearest its middle where no other number is in the way."""
+    room = _BADGE_ROOM * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
+    taken = np.empty((0, 2))
+    for cluster in np.unique(labels)[:_MOST_BADGES].tolist():
+        own = points[labels == cluster] / room
+        free = own[(abs(own[:, None] - taken).max(axis=2) >= 1).all(axis=1)]
+        if len(free):
+            place = free[((free - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
+            taken = np.vstack([taken, place])
+            badge(ax, cluster, *(place * room))

@@ -1,0 +1,138 @@
+"""What the figures share: colours, axes, and labels that are never read as markup."""
+
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, Normalize, to_rgb
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from shoal.tables.wording import printable
+
+# Six of Okabe and Ito's colours, three of Paul Tol's and a grey, which stay apart under all three
+# kinds of colour blindness. No longer list does, so further clusters also differ in their marker.
+_COLORS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"),
+    *("#d55e00", "#332288", "#ddcc77", "#882255", "#555555"),
+)
+_MARKERS = "o^sDvP"
+
+INK = "#1c2430"
+MUTED = "#5b6573"
+FAINT = "#dfe3e8"
+
+# Inches. At this width the text of a figure can still be read on a phone.
+WIDTH = 4.6
+HEIGHT = 3.4
+LINE = 0.27
+
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""The properties of a label from the data, in which dollar signs are only dollar signs."""
+
+# The pale end of viridis is lost on white.
+LIFT_COLORS = ListedColormap(colormaps["viridis_r"](range(40, 256)))
+
+
+def color(cluster: int) -> str:
+    """Return the colour that a cluster has in every figure and report. Ten repeat in turn.
+
+    Examples
+    --------
+    >>> color(0)
+    '#0072b2'
+    """
+    return _COLORS[cluster % len(_COLORS)]
+
+
+def marker(cluster: int) -> str:
+    """Return the shape that tells a cluster from others of its colour."""
+    return _MARKERS[cluster // len(_COLORS) % len(_MARKERS)]
+
+
+def ink_on(background: Any) -> str:
+    """Return black or white, whichever has more contrast with `background`."""
+    red, green, blue = (part**2.2 for part in to_rgb(background))
+    return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#ffffff"
+
+
+def label(name: object, most: int = 28) -> str:
+    """Return a name on one line, less its middle if it is long: names often differ at the end."""
+    text = printable(str(name))
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (WIDTH, HEIGHT), frame: bool = True) -> Axes:
+    """Return `ax`, or the axes of a new figure of `size`, with two light edges or with none."""
+    if ax is None:
+        # pyplot picks a backend as it loads, and a report must not.
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set(visible=frame, color=MUTED)
+    ax.tick_params(color=MUTED, length=3 if frame else 0)
+    return ax
+
+
+def badge(ax: Axes, cluster: int, x: float, y: float, **placing: Any) -> None:
+    """Write a cluster's number on a patch of its colour, so that colour is never the only cue."""
+    patch = {"boxstyle": "round,pad=0.25", "fc": color(cluster), "ec": "white", "lw": 0.8}
+    ax.annotate(
+        str(cluster),
+        (x, y),
+        ha="center",
+        va="center",
+        size="small",
+        weight="bold",
+        color=ink_on(color(cluster)),
+        bbox=patch,
+        annotation_clip=False,
+        **placing,
+    )
+
+
+def say(ax: Axes, message: str) -> Axes:
+    """Put a message in place of a figure that has nothing to show."""
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, color=MUTED)
+    return ax
+
+
+def remark(ax: Axes, message: str) -> None:
+    """Note above a figure what it leaves out. The caller's title is left free."""
+    ax.set_title(message, loc="right", size="small", color=MUTED)
+
+
+def compact(value: float, figures: int = 3) -> str:
+    """Write a number in few characters: 0.25, 1,560, 23.4k, 1.2M."""
+    size = abs(value)
+    if size >= 1e15:
+        return f"{value:.{figures}g}"
+    for unit, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"):
+        if size >= unit * 0.9995:
+            return f"{value / unit:.{figures}g}{suffix}"
+    if size >= 1e4:
+        return f"{value / 1e3:.{figures}g}k"
+    return f"{value:,.0f}" if size >= 999.5 else f"{value:z.{figures}g}"
+
+
+def compact_ticks() -> FuncFormatter:
+    """Return a formatter that needs no power of ten in a corner."""
+    return FuncFormatter(lambda value, _: compact(value, 6))
+
+
+def percent_ticks() -> FuncFormatter:
+    """Return a formatter of shares, with no more decimals than each needs."""
+    return FuncFormatter(lambda share, _: f"{100 * share:z.6g}%")
+
+
+def lift_key(ax: Axes, scale: Normalize, **placing: Any) -> None:
+    """Add the bar that says which colour is which lift."""
+    from matplotlib.cm import ScalarMappable
+
+    colors = ScalarMappable(scale, LIFT_COLORS)
+    bar = ax.figure.colorbar(colors, ax=ax, label="Lift", format=compact_ticks(), **placing)
+    bar.locator = MaxNLocator(5)
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.ax.tick_params(color=MUTED, length=2)

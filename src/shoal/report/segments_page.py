@@ -1,0 +1,172 @@
+"""What the page says of segments."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from shoal.report.cards import card, in_words
+from shoal.report.figures import Figure, figure
+from shoal.report.listing import Cell, Column, Listing, fitting
+from shoal.report.plots.heat import TOP, profiles_size
+from shoal.report.plots.style import HEIGHT, WIDTH
+from shoal.report.run import python_call
+from shoal.tables.wording import counted, shortened
+from shoal.workflows.segments import narration
+from shoal.workflows.segments.figures import figures, share
+from shoal.workflows.segments.labelled import LABEL_COLUMN
+from shoal.workflows.segments.result import Segments
+
+_MOST_CARDS = 30
+
+# Bisecting stops at k. To draw its tree it would have to split on, down to single rows.
+_MOST_BISECTED = 20_000
+
+_CAPTIONS = {
+    "profiles": (
+        "Where they differ",
+        "Each segment's mean or share, in the data's own units. The deeper the shade, the further "
+        "it is from all rows, in standard deviations (SD).",
+    ),
+    "clusters": (
+        "A map of the rows",
+        "Each dot is a row, near those that are like it. A flat map cannot show every difference, "
+        "so segments may overlap here and still be distinct.",
+    ),
+    "dendrogram": (
+        "The family tree",
+        "Groups of rows join lower down the more alike they are. The dashed line cuts the tree "
+        "into the segments.",
+    ),
+    "memberships": (
+        "How rows are shared",
+        "Each line is a row, divided among the segments. Rows at the top of a band belong wholly "
+        "to it, and those at the bottom are borderline.",
+    ),
+    "silhouettes": (
+        "How well each row fits",
+        "Each line is a row. Near 1 it is deep inside its segment, near 0 on a border, and below 0 "
+        "nearer to another.",
+    ),
+    "choice": (
+        "Other numbers of segments: separation",
+        "The mean silhouette for each number tried. Higher is better parted.",
+    ),
+    "elbow": (
+        "Other numbers of segments: tightness",
+        "More segments are always tighter. A good number is at a bend, after which they gain "
+        "little.",
+    ),
+}
+
+
+def segments_page(found: Segments) -> dict[str, Any]:
+    """Return the content of the page."""
+    noun = "row" if found.rfm is None else "customer"
+    cards = [card(found, portrait, noun) for portrait in found.portraits[:_MOST_CARDS]]
+    hidden = found.sizes[len(cards) :]
+    source = found.name if found.prepared.table.is_file else None
+    table, table_remark = _every_column(found, len(cards))
+    return {
+        "kind": "Segments",
+        "source": source,
+        "noun": noun,
+        "headline": f"{counted(found.k, 'segment')} in {counted(len(found.labels), noun)}",
+        "lede": _lede(found, noun),
+        "cautions": found.cautions,
+        "cards": cards,
+        "rest": hidden.sum() / len(found.labels),
+        "remark": f"These are the first {len(cards)} of the {found.k:,}." if len(hidden) else "",
+        "comparisons": list(_comparisons(found)),
+        "table": table,
+        "table_remark": table_remark,
+        "findings": narration.findings(found),
+        "terms": list(_terms(found)),
+        "evidence": list(_evidence(found)),
+        "steps": [f"Found {narration.headline(found)}", *(note.text for note in found.notes)],
+        "command": python_call("segment", repr(source) if source else "data", found.arguments),
+    }
+
+
+def _lede(found: Segments, noun: str) -> str:
+    if found.k == 1:
+        return f"All the {noun}s are in one segment."
+    roles, sentences = found.prepared.preparation.roles, []
+    by_size = sorted(found.portraits, key=lambda portrait: -portrait.size)
+    for which, portrait in ("largest", by_size[0]), ("smallest", by_size[-1]):
+        if portrait is by_size[-1] and portrait.size == by_size[0].size:
+            which = "last"
+        *others, last = in_words(portrait, roles) or [""]
+        traits = f"{', '.join(others)} and {last}" if others else last
+        size = f"The {which} has {share(portrait.share)} of the {noun}s"
+        sentences.append(f"{size}, and stands out for {traits}." if traits else f"{size}.")
+    return " ".join(sentences)
+
+
+def _figure(found: Segments, kind: str, size: tuple[float, float] = (WIDTH, HEIGHT)) -> Figure:
+    return figure(*_CAPTIONS[kind], partial(found.plot, kind), size)
+
+
+def _comparisons(found: Segments) -> Iterator[Figure]:
+    height = 1.2 * HEIGHT
+    if found.contrasts.height and found.k > 1:
+        size = profiles_size(found.contrasts)
+        yield (profiles := _figure(found, "profiles", size))
+        height = HEIGHT if profiles.wide else max(HEIGHT, min(size[1], height))
+    yield _figure(found, "clusters", (WIDTH, height))
+    too_long = found.method == "bisecting" and len(found.labels) > _MOST_BISECTED
+    if found.found.linkage is not None and not too_long:
+        yield _figure(found, "dendrogram")
+    if found.membership is not None:
+        yield _figure(found, "memberships")
+
+
+def _evidence(found: Segments) -> Iterator[Figure]:
+    if found.row_silhouettes is not None:
+        yield _figure(found, "silhouettes")
+    if found.choice is not None and found.choice.scores.height > 1:
+        yield _figure(found, "choice")
+        yield _figure(found, "elbow")
+
+
+def _terms(found: Segments) -> Iterator[tuple[str, str]]:
+    if found.choice is not None:
+        yield "k", "is the number of segments."
+    if found.silhouette is not None:
+        yield "Separation", "is how much nearer rows are to their own segment than to the next."
+    if found.stability is not None:
+        yield "Stability", "is how much of each segment comes back when a sample is segmented anew."
+
+
+def _every_column(found: Segments, k: int) -> tuple[Listing | None, str]:
+    """Return a table of the first `k` segments, if the heat map cannot hold every line."""
+    contrasts = found.contrasts.filter(pl.col(LABEL_COLUMN) < k).sort(
+        LABEL_COLUMN, maintain_order=True
+    )
+    lines = contrasts.group_by("column", "level", maintain_order=True).agg(
+        "value", pl.col("overall").first()
+    )
+    if lines.height <= TOP:
+        return None, ""
+    roles = found.prepared.preparation.roles
+
+    def cells(
+        column: str, level: str | None, values: list[float | None], overall: float
+    ) -> list[Cell]:
+        values = [*values, overall]
+        if level is None:
+            name, texts = shortened(column), figures(values, roles[column])
+        else:
+            name = f"{shortened(column)}: {shortened(level)}"
+            texts = ["" if value is None else share(value) for value in values]
+        keys = (None if value is None else f"{value:.8g}" for value in values)
+        return [Cell(name), *map(Cell, texts, keys)]
+
+    rows = fitting(cells(*line) for line in lines.iter_rows())
+    columns = [Column(str(number), numeric=True, segment=number) for number in range(k)]
+    columns = [Column("Column"), *columns, Column("All", numeric=True)]
+    remark = "The mean of each number, and the share of each category."
+    if len(rows) < lines.height:
+        remark += f" This page lists {len(rows):,} of the {lines.height:,}."
+    return Listing("columns", columns, rows, "Name a column", stacks=False, first=8), remark
