@@ -1,9 +1,18 @@
-"""Refusing a job that would not fit in memory, before any of it is allocated."""
+"""How much memory there is, how much a caller allows, and refusing a job that would not fit."""
 
+import re
 from contextlib import suppress
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
-from shoal.errors import TooLargeError
+from shoal.errors import InputError, TooLargeError
+
+DEFAULT_MEMORY = "2GB"
+"""What work that can stream may hold. It is fixed, so that no result depends on what is free."""
+
+_LEAST_MEMORY = 100_000
+_SIZE = re.compile(r"\s*(\d+(?:\.\d*)?)\s*([kmgt])(i?)b?\s*", re.IGNORECASE)
 
 # Asking the system takes longer than a job this small.
 _SURELY_FREE = 64 << 20
@@ -13,6 +22,19 @@ _CONTAINER_FILES = [
     ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.stat", "anon"),
     ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.stat", "rss"),
 ]
+
+
+def memory_bytes(memory: Any) -> int:
+    """Return a caller's `memory`: a size such as "500MB" or "2GiB", or a number of bytes."""
+    size = int(memory) if isinstance(memory, Integral) else 0
+    if isinstance(memory, str) and (match := _SIZE.fullmatch(memory)):
+        power = "kmgt".index(match[2].lower()) + 1
+        size = int(float(match[1]) * (1024 if match[3] else 1000) ** power)
+    if size < _LEAST_MEMORY:
+        raise InputError(
+            f"`memory` must be a size such as 500MB or 2GB, and at least 100kB, not {memory!r}."
+        )
+    return size
 
 
 def free_memory() -> int:
