@@ -1,4 +1,4 @@
-"""The flags of `shoal cluster` that change its defaults, and their values as `segment` takes them."""
+"""The flags of `shoal cluster` that change its defaults, and how `segment` takes them."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal

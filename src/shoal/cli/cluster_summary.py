@@ -38,6 +38,7 @@ def _show_table(screen: Screen, lines: list[list[str]]) -> int:
     k = len(lines[0]) - 2
     name_width, *widths = (max(map(len, column)) + 2 for column in zip(*lines, strict=True))
     across = max((_LETTERS_ACROSS - name_width) // max(widths) - 1, 1)
+    across = k if name_width + sum(widths) <= _LETTERS_ACROSS + 2 else across
     if k > across and sum(max(map(len, line)) + 2 for line in lines) <= _LETTERS_ACROSS:
         heading, *rows, whole = zip(*lines, strict=True)
         screen.table(heading, [*rows[:_MOST_DOWN], whole])

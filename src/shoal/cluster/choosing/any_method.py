@@ -26,7 +26,7 @@ def _scatter(squares: Array, labels: Array) -> float:
 def choose_by_labels(
     objects: Objects, labels_at: Callable[[int], Array], threads: Threads
 ) -> KChoice:
-    """Choose among the clusterings of `objects` that `labels_at` gives. The result has no centres."""
+    """Choose among the clusterings of `objects` that `labels_at` gives. There are no centres."""
     squares = square_table(objects, threads, np.float64) ** 2
     found: dict[int, tuple[Array, float]] = {}
 

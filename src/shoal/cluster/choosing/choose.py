@@ -15,6 +15,7 @@ from shoal.cluster.choosing.survey import FEW, Survey
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.result import numbered
 from shoal.compute.arrays import Array
+from shoal.compute.observer import report
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
@@ -161,4 +162,6 @@ def choose_k(
     k, clear, reason = verdict(survey, tried)
     labels, centres = numbered(Partition(points, found[k], threads), by_size=True)
     n_sampled = None if sample is None else len(sample)
-    return KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)
+    choice = KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)
+    report(choice)
+    return choice

@@ -12,7 +12,8 @@ from shoal.cluster.choosing.survey import FEW, Survey
 TINY_SHARE = 0.02
 """A cluster with less than this share of the rows is too small to be of much use."""
 
-_SHARP = 2.0
+SHARP_BEND = 2.0
+
 _SLIGHT = 1.5
 # Where clusters hold few distinct rows, chance bends the curve by about this over their number.
 _CHANCE = 8.0
@@ -85,7 +86,7 @@ def verdict(survey: Survey, ks: list[int], *, erratic: bool = False) -> Verdict:
     if erratic:
         found = {k: b for k, b in found.items() if survey.silhouette.get(k, 0) >= _FAIR_SILHOUETTE}
     bends = {k: bend - _CHANCE * k / survey.n_distinct for k, bend in found.items()}
-    sharp = [k for k, bend in bends.items() if bend >= _SHARP]
+    sharp = [k for k, bend in bends.items() if bend >= SHARP_BEND]
     if survey.limit == 1:
         return Verdict(1, True, "all rows being alike")
     if sharp:

@@ -10,6 +10,7 @@ from shoal.cluster.choosing.curves import LOOK_AHEAD, bends, elbow
 from shoal.cluster.scores.compactness import calinski_harabasz, davies_bouldin, spreads_of
 from shoal.cluster.scores.silhouette import silhouettes
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.distance.objects import Given, Objects
@@ -55,6 +56,7 @@ class Survey:
         self.calinski_harabasz: dict[int, float] = {}
         self.davies_bouldin: dict[int, float] = {}
 
+    @aside("Trying each k")
     def cover(self, ks: Collection[int]) -> None:
         """Score those of `ks` that are possible, and fit the others that the curve's shape needs.
 

@@ -10,12 +10,13 @@ from shoal.errors import InputError
 from shoal.tables.categories import spelling_keys
 from shoal.workflows.segments.recipe import Recipe
 
+CATEGORY_ROLES = ("category", "code")
 MOST_LEVELS = 200
 
 # A cut along a category explains all of its variance, and one along a measurement two thirds at
 # best. At full weight the segments would be just the categories.
 _WEIGHT = 0.5
-# The two features of a two-valued column say the same thing twice.
+# A two-valued column needs only one cut, and both its features reward that cut.
 _WEIGHT_OF_A_PAIR = 0.25
 # As z-scores, the rows of a rare category would lie far out and make a tiny segment.
 _LEAST_SPREAD = 0.3
@@ -57,7 +58,9 @@ class CategoryCoder(NamedTuple):
         return choices[self.codes(values).fill_null(-1).to_numpy()]
 
 
-def learn_category(name: str, role: str, values: pl.Series, recipe: Recipe) -> CategoryCoder:
+def learn_category(
+    name: str, role: str, values: pl.Series, recipe: Recipe, *, beside_numbers: bool
+) -> CategoryCoder:
     """Find the commonest levels of a column, and their weights."""
     fill = str(recipe.fill[name]) if name in recipe.fill else None
     known = values.drop_nulls() if fill is None else values.fill_null(fill)
@@ -68,7 +71,7 @@ def learn_category(name: str, role: str, values: pl.Series, recipe: Recipe) -> C
     shares = counts["count"].to_numpy() / len(known)
     if recipe.scale in ("auto", "standard"):
         variances = shares * (1 - shares)
-        weight = _WEIGHT_OF_A_PAIR if len(shares) == 2 else _WEIGHT
+        weight = _WEIGHT_OF_A_PAIR if len(shares) == 2 and beside_numbers else _WEIGHT
         marks = weight / np.maximum(np.sqrt(variances), _LEAST_SPREAD)
         # However many levels it has, a column weighs no more than a number does.
         marks /= max(np.sqrt(variances @ marks**2), 1)

@@ -31,7 +31,7 @@ def check_has_centres(method: str, metric: str) -> None:
         )
     if metric == "precomputed":
         raise InputError(
-            "With `metric='precomputed'` new rows cannot be measured, so there is no model to save. "
+            "With `metric='precomputed'` new rows cannot be measured, so there is no model. "
             "Cluster the columns that the distances came from."
         )
 

@@ -24,7 +24,7 @@ def with_labels(
 ) -> pl.DataFrame:
     """Return every row of `table` with its label and any memberships.
 
-    With `types`, a text file's columns of plain numbers become numeric. Without, they are as written.
+    With `types`, a text file's columns of plain numbers become numeric.
     """
     cells = typed_cells(table) if types else table.cells
     added = [pl.Series(LABEL_COLUMN, labels, pl.Int64)]

@@ -10,7 +10,12 @@ from shoal.compute.threads import Threads
 from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed
-from shoal.workflows.segments.categories import MOST_LEVELS, CategoryCoder, learn_category
+from shoal.workflows.segments.categories import (
+    CATEGORY_ROLES,
+    MOST_LEVELS,
+    CategoryCoder,
+    learn_category,
+)
 from shoal.workflows.segments.numbers import NumberCoder, learn_number
 from shoal.workflows.segments.preparation import Coder, Preparation, Projection, VectorCoder
 from shoal.workflows.segments.recipe import Note, Recipe
@@ -45,9 +50,11 @@ class Prepared(NamedTuple):
         )
 
 
-def _learn(name: str, role: str, values: Any, recipe: Recipe) -> Coder:
-    if role in ("category", "code"):
-        return learn_category(name, role, values, recipe)
+def _learn(name: str, roles: dict[str, str], values: Any, recipe: Recipe) -> Coder:
+    role = roles[name]
+    if role in CATEGORY_ROLES:
+        others = not set(roles.values()) <= set(CATEGORY_ROLES)
+        return learn_category(name, role, values, recipe, beside_numbers=others)
     if role not in ("text", "vector"):
         return learn_number(name, role, values, recipe)
     if recipe.metric in ("gower", "hamming"):
@@ -135,7 +142,8 @@ def _notes_of_numbers(
             f"Capped {counted(clipped, 'outlying value')} at {recipe.clip:g} standard deviations."
         )
         notes.append(Note(text, "clip"))
-    return [*notes, Note(_SCALED[recipe.scale], "scale")] if coders else notes
+    parameter = None if recipe.metric in ("gower", "precomputed") else "scale"
+    return [*notes, Note(_SCALED[recipe.scale], parameter)] if coders else notes
 
 
 def _notes(
@@ -158,9 +166,7 @@ def _notes(
             notes.append(Note(f"Knew only the {MOST_LEVELS} commonest values of {coder.name}."))
         if isinstance(coder, TextCoder):
             words, themes = coder.themes.shape
-            text = (
-                f"Summed up {coder.name} as {counted(themes, 'theme')} of {counted(words, 'word')}."
-            )
+            text = f"Summed up {coder.name} as {themes} themes of {counted(words, 'word')}."
             notes.append(Note(text))
     return notes
 
@@ -181,7 +187,7 @@ def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
     """Choose the columns of `table`, learn how to code each, and code them."""
     roles, columns, identifier, notes = select(table, recipe)
     _check_overrides(recipe, roles)
-    coders = threads.map(lambda n: _learn(n, roles[n], columns[n], recipe), list(roles))
+    coders = threads.map(lambda n: _learn(n, roles, columns[n], recipe), list(roles))
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
         coders = [_balanced(coder, columns) for coder in coders]
     preparation = Preparation(coders)

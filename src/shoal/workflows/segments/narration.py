@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from shoal.cluster.choosing.result import KChoice
+from shoal.cluster.choosing.rule import SHARP_BEND
 from shoal.cluster.choosing.survey import FEW
 from shoal.tables.wording import counted, listed, percent, printable, shortened
 from shoal.workflows.segment_rules import rule_sentence
@@ -25,9 +26,9 @@ _STABLE = 0.75
 _DISSOLVED = 0.6
 _RUNNERS_UP = 2
 _TRAITS = 3
-_TYPICAL_CELLS = 4
+_TYPICAL_CELLS = 5
 _LONGEST_NAME = 36
-_LONGEST_LEVEL = 14
+_LONGEST_LEVEL = 12
 _LONGEST_DOCUMENT = 160
 # A profile of more columns than this is not read.
 _MOST_COLUMNS = 20
@@ -47,18 +48,20 @@ def headline(segments: "Segments") -> str:
 
 def runners_up(choice: KChoice) -> list[int]:
     """Return the other k that are most worth a look: sharp bends first, then by silhouette."""
-    near = choice.scores.filter(
-        pl.col("k") != choice.k, pl.col("k") <= max(FEW, 1.5 * choice.k)
-    ).drop_nulls("silhouette")
-    ranked = near.sort((pl.col("bend") >= 2).fill_null(False), "silhouette", descending=True)
+    k, silhouette, is_sharp = pl.col("k"), pl.col("silhouette"), pl.col("bend") >= SHARP_BEND
+    # A silhouette that only creeps up with k is no evidence for the greater ones.
+    creeps = (k > choice.k) & (silhouette > silhouette.filter(k == choice.k).first())
+    near = choice.scores.with_columns(sharp=is_sharp, creeps=creeps).fill_null(False)
+    near = near.filter(k != choice.k, k <= max(FEW, 1.5 * choice.k), silhouette.is_not_null())
+    ranked = near.sort(~pl.col("sharp"), "creeps", -silhouette, maintain_order=True)
     return ranked["k"].head(_RUNNERS_UP).to_list()
 
 
 def _why_this_k(choice: KChoice) -> str:
-    others = " and ".join(map(str, runners_up(choice)))
-    grounds = "stands out" if choice.clear else "is a fair choice, though no number stands out"
-    next_best = f" Runners-up: {others}." if others else ""
-    return f"k = {choice.k} {grounds} ({choice.reason}).{next_best}"
+    ks = list(map(str, runners_up(choice)))
+    verdict = "a clear choice" if choice.clear else "a fair choice, not a clear one"
+    next_best = f" Runner{'s' * (len(ks) > 1)}-up: {' and '.join(ks)}." if ks else ""
+    return f"k = {choice.k}, by {choice.reason}: {verdict}.{next_best}"
 
 
 def _loss(segments: "Segments") -> str | None:
@@ -117,13 +120,16 @@ def cautions(segments: "Segments") -> list[str]:
     return found
 
 
-def _profile_line(lines: pl.DataFrame, role: str) -> list[str]:
-    if lines["level"][0] is None:
-        return figures([*lines["value"], lines["overall"][0]], role)
+def _means(lines: pl.DataFrame, role: str) -> list[str]:
+    """Show a column's mean in each segment and then in all, from its `contrasts`."""
+    return figures([*lines["value"], lines["overall"][0]], role)
+
+
+def _commonest(lines: pl.DataFrame) -> list[str]:
     parts = [part["value", "level"] for part in lines.partition_by(LABEL_COLUMN)]
     parts.append(lines["overall", "level"])
     best = (max(part.rows(), key=lambda pair: pair[0] or 0) for part in parts)
-    return [f"{shortened(level, _LONGEST_LEVEL)} {share(it)}" if it else "" for it, level in best]
+    return [f"{shortened(level, _LONGEST_LEVEL)} ({share(it)})" if it else "" for it, level in best]
 
 
 def profile_lines(segments: "Segments") -> list[list[str]]:
@@ -144,7 +150,10 @@ def profile_lines(segments: "Segments") -> list[list[str]]:
     }
     telling = sorted(columns, key=lambda name: -power[name])[:_MOST_COLUMNS]
     return table + [
-        [shortened(name, _LONGEST_NAME), *_profile_line(part, roles[name])]
+        [
+            shortened(name, _LONGEST_NAME),
+            *(_commonest(part) if part["level"].count() else _means(part, roles[name])),
+        ]
         for name, part in columns.items()
         if name in telling
     ]
@@ -159,6 +168,8 @@ def profile_caption(segments: "Segments") -> str:
     }
     shown = " and ".join(kind for kind, there in kinds.items() if there)
     caption = f"The table has {shown}, in the original units." if shown else ""
+    if segments.rfm is not None:
+        caption += " Recency is in days, and frequency in orders."
     hidden = lines["column"].n_unique() - _MOST_COLUMNS
     return (
         f"{caption} Not shown: {counted(hidden, 'column')} that tell less."
@@ -173,37 +184,52 @@ def title(portrait: Portrait) -> str:
     return f"Segment {portrait.number}: {size}{', tiny' if portrait.tiny else ''}"
 
 
-def _trait(trait: Trait, role: str) -> str:
+def _trait(segments: "Segments", number: int, trait: Trait) -> str:
     name = shortened(trait.column, _LONGEST_NAME)
     if trait.level is not None:
-        return f"{name} {cell(trait.level)} ({share(trait.value)} vs {share(trait.overall)})"
+        return f"{name} is {cell(trait.level)} ({share(trait.value)} vs {share(trait.overall)})"
+    role = segments.prepared.preparation.roles[trait.column]
+    means = _means(segments.contrasts.filter(column=pl.lit(trait.column)), role)
     words = ("early", "late") if role == "date" else ("low", "high")
-    value, overall = figures([trait.value, trait.overall], role)
-    return f"{words[trait.strength > 0]} {name} ({value} vs {overall})"
+    return f"{words[trait.strength > 0]} {name} ({means[number]} vs {means[-1]})"
 
 
-def _typical(portrait: Portrait) -> str:
-    row = f"row {portrait.typical_row + 1:,}"
-    name = f"{shortened(portrait.typical_name)} ({row})" if portrait.typical_name else row
+def _typical(segments: "Segments", portrait: Portrait) -> str:
+    name = row = f"row {portrait.typical_row + 1:,}"
+    if portrait.typical_name:
+        name = shortened(portrait.typical_name)
+        name = f"{segments.prepared.identifier} {name}" if name.isdecimal() else name
+        name += f" ({row})" if segments.rfm is None else ""
     if portrait.document:
         return f'{name}: "{shortened(portrait.document, _LONGEST_DOCUMENT)}"'
-    names = dict.fromkeys([*(trait.column for trait in portrait.traits), *portrait.typical])
-    known = [name for name in names if portrait.typical[name] is not None][:_TYPICAL_CELLS]
-    cells = (f"{shortened(it, _LONGEST_NAME)} {cell(portrait.typical[it])}" for it in known)
-    return f"{name}: {', '.join(cells)}" if known else name
+    known = {column: value for column, value in portrait.typical.items() if value is not None}
+    telling = dict.fromkeys([*(trait.column for trait in portrait.traits), *known])
+    shown = [column for column in telling if column in known][:_TYPICAL_CELLS]
+    cells = [f"{shortened(it, _LONGEST_NAME)} {cell(known[it])}" for it in known if it in shown]
+    return f"{name}: {', '.join(cells)}" if cells else name
+
+
+def _centre(segments: "Segments", number: int) -> str:
+    """Give a centre that is in the data's own units, and is not the mean in the table."""
+    centres = segments.found.centres
+    differs = segments.method == "fuzzy" or segments.metric == "manhattan"
+    if centres is None or not (differs and segments.prepared.is_as_given):
+        return ""
+    pairs = zip(segments.feature_names, centres[number].tolist(), strict=True)
+    return listed([f"{name} {cell(value)}" for name, value in pairs], most=_TYPICAL_CELLS)
 
 
 def description(segments: "Segments", portrait: Portrait) -> list[tuple[str, str]]:
     """Return what there is to say of one segment, each part under its heading."""
-    roles = segments.prepared.preparation.roles
-    traits = ", ".join(_trait(trait, roles[trait.column]) for trait in portrait.traits[:_TRAITS])
+    traits = ", ".join(_trait(segments, portrait.number, it) for it in portrait.traits[:_TRAITS])
     rules = segments.rules().filter(pl.col(LABEL_COLUMN) == portrait.number)
     best = rules.select("rule", "precision", "coverage").head(1).rows()
     parts = [
         ("Stands out", traits),
         ("Words", ", ".join(map(cell, portrait.words))),
         *(("Rule", rule_sentence(*rule)) for rule in best),
-        ("Typical", _typical(portrait)),
+        ("Centre", _centre(segments, portrait.number)),
+        ("Medoid" if segments.method == "medoids" else "Typical", _typical(segments, portrait)),
     ]
     return [(heading, text) for heading, text in parts if text]
 

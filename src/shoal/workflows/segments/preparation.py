@@ -141,7 +141,7 @@ class Preparation:
         return matrix
 
     def mixed(self, cells: Array) -> pl.DataFrame:
-        """Return rows from `compared` as a frame in which Gower can tell categories from numbers."""
+        """Return rows from `compared` as a frame, in which Gower tells categories from numbers."""
         columns = [
             pl.Series(str(place), row, nan_to_null=True) for place, row in enumerate(cells.T)
         ]

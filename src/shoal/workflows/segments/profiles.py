@@ -1,4 +1,4 @@
-"""The segments in the data's own units: their means, and how those differ from the whole table's."""
+"""The segments in the data's own units: their means, and how those differ from the table's."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ import polars as pl
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.tables.table import unused_name
-from shoal.workflows.segments.categories import CategoryCoder
+from shoal.workflows.segments.categories import CATEGORY_ROLES, CategoryCoder
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.numbers import NumberCoder
@@ -107,7 +107,7 @@ def profile(sizes: Array, averages: dict[str, list[Any]], roles: dict[str, str])
         "share": pl.Series(sizes / sizes.sum()),
     }
     for name, cells in averages.items():
-        values = pl.Series(cells, dtype=str if roles[name] in ("category", "code") else float)
+        values = pl.Series(cells, dtype=str if roles[name] in CATEGORY_ROLES else float)
         free = unused_name(name, [*columns, *averages]) if name in columns else name
         columns[free] = as_dates(values) if roles[name] == "date" else values
     return pl.DataFrame(columns)

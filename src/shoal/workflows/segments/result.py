@@ -118,7 +118,7 @@ class Segments:
 
     @cached_property
     def contrasts(self) -> pl.DataFrame:
-        """Each segment's mean or share `value` beside the `overall` one, and the gap's `strength`."""
+        """Each segment's mean or share, the `value`, beside the `overall` one."""
         return profiles.contrasts(self.prepared, self.labels, self.sizes, self._threads)
 
     @cached_property

@@ -15,7 +15,7 @@ from shoal.compute.arrays import Array
 from shoal.distance.objects import METRIC_NAMES
 from shoal.errors import GREATEST_VALUE, InputError
 from shoal.tables.paths import FilePath, resolved, whole_file
-from shoal.workflows.segments.categories import CategoryCoder
+from shoal.workflows.segments.categories import CATEGORY_ROLES, CategoryCoder
 from shoal.workflows.segments.fields import DamagedError, Fields
 from shoal.workflows.segments.methods import METHODS
 from shoal.workflows.segments.model import SegmentModel
@@ -89,7 +89,7 @@ def write_model(
 
 def _coder(column: Fields) -> Coder:
     name, kind = column.text("name"), column.choice("kind", _KINDS)
-    if kind in ("category", "code"):
+    if kind in CATEGORY_ROLES:
         levels = column.texts("levels")
         marks, blanks = (column.numbers(key, len(levels)) for key in ("marks", "blanks"))
         return CategoryCoder(

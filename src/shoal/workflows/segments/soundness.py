@@ -80,7 +80,7 @@ def separation(method: Method, objects: Objects, labels: Array) -> Separation | 
 
 
 def _overlaps(ours: Array, theirs: Array, k: int) -> Array:
-    """Return each of our clusters' best Jaccard index with one of theirs, or NaN if it is absent."""
+    """Return each of our clusters' best Jaccard index with one of theirs, or NaN if absent."""
     both = np.bincount(ours * k + theirs, minlength=k * k).reshape(k, k)
     sizes = both.sum(axis=1, keepdims=True)
     best = (both / np.maximum(sizes + both.sum(axis=0) - both, 1)).max(axis=1)

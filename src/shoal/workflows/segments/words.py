@@ -56,7 +56,7 @@ def _tf_idf(bag: Bag, words: list[str], rarities: Array) -> Any:
 
 
 class TextCoder(NamedTuple):
-    """A document's TF-IDF times `themes`, shaped (words, features), and brought to length `factor`."""
+    """A document's TF-IDF times `themes`, a row for each word, and brought to length `factor`."""
 
     name: str
     role: str
