@@ -34,7 +34,7 @@ def test_rules_can_be_narrowed_tested_and_measured(shoal, examples):
 
 
 def test_a_table_s_outcome_is_shown_with_its_base_rates(shoal):
-    flags = "--table --edges age=18,65 --min-count 2 --consequent fare"
+    flags = "--layout table --edges age=18,65 --min-count 2 --consequent fare"
     assert lines(shoal("rules", "people.csv", *flags.split()))[1:] == [
         "Base rates: fare=full 50.0%, fare=low 50.0%.",
         "rows with also have count support confidence lift",
@@ -44,10 +44,11 @@ def test_a_table_s_outcome_is_shown_with_its_base_rates(shoal):
 
 
 def test_itemsets_read_tables_and_headers_too(shoal):
-    flags = "--table --bins 2 --exclude fare --min-count 1"
+    flags = "--layout table --bins 2 --exclude fare --min-count 1"
     shown = lines(shoal("itemsets", "people.csv", *flags.split()))
     assert shown[2:] == ["age=40 or more 3 50.0%", "age=under 40 3 50.0%"]
-    assert "of 59 baskets" in shoal("itemsets", "in.csv", "--min-count", 1, "--header").stdout
+    flags = "--layout baskets --header --min-count 1"
+    assert "of 59 baskets" in shoal("itemsets", "in.csv", *flags.split()).stdout
 
 
 def test_the_four_negative_rules_of_a_pair_are_shown_as_one_row(shoal):
@@ -96,12 +97,10 @@ def test_integer_items_in_parquet_can_be_named(shoal):
         ("rules in.csv --min-count 1 --forms all", "Give --negative too"),
         ("rules in.csv --negative --drop-redundant", "--drop-redundant is not for --negative"),
         ("rules in.csv --negative --no-test --alpha 0.1", "either --alpha or --no-test"),
-        ("rules in.csv --min-count 1 --bins 3", "give --table"),
-        ("rules people.csv --min-count 1", "give --table"),
-        ("rules people.csv --min-count 1 --table --bins age=1,2", "give --edges"),
-        ("rules people.csv --min-count 1 --table --edges age=old", "--edges takes"),
+        ("rules people.csv --min-count 1 --layout table --bins age=1,2", "give --edges"),
+        ("rules people.csv --min-count 1 --layout table --edges age=old", "--edges takes"),
         ("recommend in.csv", "either the items in a cart or a file of --carts"),
-        ("recommend in.csv Tea", "No basket has 'Tea'. Did you mean 'tea'?"),
+        ("recommend in.csv teas", "No basket has 'teas'. Did you mean 'tea'?"),
         ("recommend in.csv --carts people.csv -o people.csv", "would replace the input"),
     ],
 )

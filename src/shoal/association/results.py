@@ -40,6 +40,8 @@ class Result:
         self._frame = frame
         self.n_baskets = n_baskets
         self.min_count = min_count
+        self.arguments: dict[str, Any] = {}
+        self.noun = "basket"
 
     def __len__(self) -> int:
         return self._frame.height
@@ -139,7 +141,13 @@ class Rules(Mined):
     """
 
     _noun = "rule"
-    _item_columns = ("antecedent", "consequent", "antecedent_negated", "consequent_negated")
+    _item_columns = (
+        "group",
+        "antecedent",
+        "consequent",
+        "antecedent_negated",
+        "consequent_negated",
+    )
 
     def with_measures(self, measures: str | Iterable[str] = "all") -> Self:
         """Return the rules with further columns, named as in `association_rules`."""

@@ -1,8 +1,8 @@
 """Showing the best rules, or what to change if there are none."""
 
-from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets
@@ -10,93 +10,80 @@ from shoal.association.itemsets.frequent import frequent_itemsets
 from shoal.association.results import RISING, Rules
 from shoal.association.rules.measures import EXTRA, Measures
 from shoal.association.rules.negative import DEFAULT_ALPHA, MIN_EXPECTED
-from shoal.association.rules.positive import DEFAULT_CONFIDENCE
-from shoal.cli.basket_summary import (
-    best_support,
-    item_names,
-    save_and_take_best,
-    say_what_is_hidden,
-    threshold,
-)
-from shoal.cli.screen import Screen, percent
+from shoal.association.rules.wording import conditions, figure, item_names, rare_pairs, side
+from shoal.cli.basket_summary import best_support, say_what_is_hidden, take_best, threshold
+from shoal.cli.screen import Screen
+from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of
+from shoal.errors import InputError
 from shoal.tables.wording import counted
+from shoal.workflows.discovery.sentences import base_rates_in_words
+from shoal.workflows.discovery.shortlist import novel_first
+from shoal.workflows.discovery.sizes import sizes_can_explain
 
-_CORRECTED = {"bonferroni": " (Bonferroni)", "bh": " (Benjamini-Hochberg)", "none": ""}
+TIES = ("count", "confidence")
+"""What decides between rules that are equal by the measure to sort by."""
+
 _NARROWING = ("antecedent", "consequent", "antecedent_has", "consequent_has", "ignore_items")
 _UNSHOWN = ("antecedent", "consequent", "antecedent_negated", "consequent_negated")
 
-# Up to this many outcomes, their base rates fit on a line.
-_FEW_OUTCOMES = 8
-
+# Sizes, or lifts, that differ by less than this share are alike.
+_ALIKE = 0.1
 
 # With any of these, it matters which side of a pair is which.
 _ONE_WAY = {"forms", "antecedent", "consequent", "antecedent_has", "consequent_has"}
 
 
-def sorting_measures(sort: str) -> list[str]:
+def sorting_measures(sort: str, is_tested: bool) -> list[str]:
     """Return the further column, if any, that rules need in order to be sorted by `sort`."""
-    one_of("sort", sort, [*Measures._fields, *EXTRA])
+    one_of("sort", sort, [*Measures._fields, *EXTRA, "p_adjusted"])
+    if sort == "p_adjusted" and not is_tested:
+        raise InputError("Only tested rules have a p_adjusted to `sort` by. Give `alpha=0.05`.")
     return [sort] if sort in EXTRA else []
 
 
 def show_rules(
     screen: Screen, baskets: Baskets, found: Rules, show: int, sort: str, settings: dict[str, Any]
 ) -> None:
-    """Save the rules if asked, and print the best by the measure `sort`."""
-    best = save_and_take_best(screen, found, [sort, "count", "confidence"], show)
-    settings = {"min_confidence": DEFAULT_CONFIDENCE} | settings
-    rules = counted(len(found), "non-redundant rule" if settings["drop_redundant"] else "rule")
-    screen.say(f"{rules} {threshold(baskets, found)}{_conditions(settings)}.")
+    """Print the best rules by the measure `sort`."""
+    best = take_best(found, [sort, *TIES], show)
+    rules = counted(len(found), "non-redundant rule" if "drop_redundant" in settings else "rule")
+    screen.say(f"{rules} {threshold(baskets, found)}{conditions(settings, negative=False)}.")
     _show_base_rates(screen, baskets, settings.get("consequent", ()))
     if len(found) == 0:
         screen.say(_why_no_rule(baskets, found.min_count, settings))
-    subject = "rows with" if baskets.columns else "baskets with"
-    _show_table(screen, found, best, [subject, "also have"], sort, settings)
+    _show_table(screen, found, best, [f"{found.noun}s with", "also have"], sort, settings)
 
 
 def show_negative_rules(
     screen: Screen, baskets: Baskets, found: Rules, show: int, sort: str, settings: dict[str, Any]
 ) -> None:
     """Do as `show_rules` does. By default a pair's four rules are shown as one row."""
-    best = save_and_take_best(screen, found, [sort, "count", "confidence"], show)
+    best = take_best(found, [sort, *TIES], show)
     settings = {"alpha": DEFAULT_ALPHA} | settings
     screen.say(
-        f"{counted(len(found), 'negative rule')} in {counted(len(baskets), 'basket')} "
-        f"({counted(baskets.n_items, 'item')}){_conditions(settings)}."
+        f"{counted(len(found), 'negative rule')} in {counted(len(baskets), found.noun)} "
+        f"({counted(baskets.n_items, 'item')}){conditions(settings, negative=True)}."
     )
     if len(found) == 0:
         screen.say(_why_no_negative_rule(settings))
     elif (
         settings.keys() & _ONE_WAY
-        or sort != "p_value"
+        or sort not in RISING
         or settings["alpha"] is None
         or _extra(settings)
     ):
         _show_table(screen, found, best, ["if", "then"], sort, settings)
     elif show:
-        _show_pairs(screen, found, show)
-
-
-def _conditions(settings: dict[str, Any]) -> str:
-    floors = []
-    if "min_confidence" in settings:
-        floors.append(f"confidence at least {100 * settings['min_confidence']:g}%")
-    if "min_lift" in settings:
-        floors.append(f"lift at least {settings['min_lift']:g}")
-    text = f", with {' and '.join(floors)}" if floors else ""
-    if settings.get("alpha") is not None:
-        text += f", significant at {settings['alpha']:g}{_CORRECTED[settings['correction']]}"
-    return text
+        _show_pairs(screen, baskets, found, show)
 
 
 def _show_base_rates(screen: Screen, baskets: Baskets, consequent: list[str]) -> None:
     """Say how common each chosen outcome is, which is what a confidence must be compared with."""
     outcomes = [item for name in consequent for item in baskets.columns.get(name, [name])]
-    if 0 < len(outcomes) <= _FEW_OUTCOMES:
-        counts = baskets.item_counts().filter(pl.col("item").cast(pl.String).is_in(outcomes))
-        rates = (f"{item_names([item])} {percent(share)}" for item, _, share in counts.rows())
-        screen.say(f"Base rates: {', '.join(rates)}.")
+    counts = baskets.item_counts().filter(pl.col("item").cast(pl.String).is_in(outcomes))
+    if counts.height:
+        screen.say(base_rates_in_words({str(item): share for item, _, share in counts.rows()}))
 
 
 def _extra(settings: dict[str, Any]) -> bool:
@@ -118,7 +105,7 @@ def _show_table(
         unasked = set()
     names = [name for name in best.columns if name not in (*_UNSHOWN, *unasked)]
     rows = (
-        [_side(row, "antecedent"), _side(row, "consequent"), *(figure(n, row[n]) for n in names)]
+        [side(row, "antecedent"), side(row, "consequent"), *(figure(n, row[n]) for n in names)]
         for row in best.iter_rows(named=True)
     )
     screen.table([*titles, *names], rows, words=2)
@@ -126,54 +113,39 @@ def _show_table(
     say_what_is_hidden(screen, found, best, f"with the {end} {sort}")
 
 
-def _side(row: dict[str, Any], side: str) -> str:
-    names = item_names(row[side])
-    if not row.get(f"{side}_negated"):
-        return names
-    return f"not {names}" if len(row[side]) == 1 else f"not all of {names}"
-
-
-def figure(name: str, value: float | None) -> str:
-    """Write a value of the column `name` for a summary."""
-    formats: dict[str, Callable[[float], str]] = {
-        "support": percent,
-        "confidence": percent,
-        "lift": "{:,.2f}".format,
-    }
-    if value is None:
-        return ""
-    if name in formats:
-        return formats[name](value)
-    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 1000 else f"{value:.3g}"
-
-
-def _show_pairs(screen: Screen, found: Rules, show: int) -> None:
-    """Print each pair once, from whichever of its rules comes first."""
-    n, rules = found.n_baskets, found.with_measures(["antecedent_count", "consequent_count"])
-    lacking_x, count = pl.col("antecedent_negated"), pl.col("count")
-    x, y = pl.col("antecedent_count"), pl.col("consequent_count")
-    left, right = pl.col("antecedent"), pl.col("consequent")
-    in_order = left.list.first() < right.list.first()
-    pairs = (
-        rules.to_polars()
-        .select(
-            first=pl.when(in_order).then(left).otherwise(right),
-            second=pl.when(in_order).then(right).otherwise(left),
-            together=pl.when(lacking_x).then(y - count).otherwise(x - count),
-            expected=pl.when(lacking_x).then((n - x) * y).otherwise(x * (n - y)) / n,
-            p_adjusted="p_adjusted",
-        )
-        .unique(["first", "second"])
-        .sort("p_adjusted", pl.col("together") - pl.col("expected"), "first", "second")
-    )
+def _show_pairs(screen: Screen, baskets: Baskets, found: Rules, show: int) -> None:
+    """Print each pair once."""
+    pairs = rare_pairs(found)
     verb = "is" if pairs.height == 1 else "are"
     screen.say(f"They describe {counted(pairs.height, 'pair')} that {verb} rarely together.")
+    sizes = np.diff(baskets.rows.starts)
+    never = pairs["together"] == 0
+    contenders = pairs
+    if not baskets.columns and sizes.std() < _ALIKE * sizes.mean() and 0 < never.sum() < len(never):
+        contenders = pairs.filter(~never)
+        screen.say(
+            f"Not shown are the {never.sum():,} that never meet. The baskets look like rows of a "
+            "table, in which two values of one attribute cannot."
+        )
+    elif sizes_can_explain(baskets) and (room := _room_for_pairs(sizes)) < 1 - _ALIKE:
+        screen.say(
+            f"Baskets this small leave little room: even unrelated items meet only about "
+            f"{room:.0%} as often as by chance."
+        )
+    items = contenders.select(pl.concat_list("first", "second")).to_series().to_list()
+    best = contenders[sorted(novel_first(items)[:show])]
     rows = (
-        [item_names(first), item_names(second), f"{together:,}", f"{expected:,.1f}", f"{p:.2g}"]
-        for first, second, together, expected, p in pairs.head(show).rows()
+        [item_names(x), item_names(y), f"{both:,}", f"{expected:,.1f}", figure("p_adjusted", p)]
+        for x, y, both, expected, p in best.rows()
     )
-    screen.table(["baskets with", "seldom have", "together", "by chance", "p_adjusted"], rows, 2)
-    say_what_is_hidden(screen, pairs, pairs.head(show), "most significant")
+    titles = [f"{found.noun}s with", "seldom have", "together", "by chance", "p_adjusted"]
+    screen.table(titles, rows, words=2)
+    say_what_is_hidden(screen, pairs, best, "most significant, chosen for variety")
+
+
+def _room_for_pairs(sizes: Array) -> float:
+    """Return the lift of two rare items, if all were dealt at random to baskets of these sizes."""
+    return float((sizes * (sizes - 1.0)).mean() / sizes.mean() ** 2)
 
 
 def _why_no_rule(baskets: Baskets, min_count: int, settings: dict[str, Any]) -> str:

@@ -28,8 +28,8 @@ _MOST_DIGITS = 15
 class Contrast(NamedTuple):
     """How many rows are inside and outside, and how many of them a sampled row stands for."""
 
-    n_inside: float
-    n_outside: float
+    n_inside: float | Array
+    n_outside: float | Array
     inside_weight: float = 1.0
     outside_weight: float = 1.0
 

@@ -15,6 +15,7 @@ import polars as pl
 from shoal.association.baskets import Baskets, as_baskets
 from shoal.association.counting import without_items
 from shoal.association.itemsets.engine import check_algorithm, run
+from shoal.association.origin import recorded
 from shoal.association.results import Rules
 from shoal.association.rules.batches import RuleJob
 from shoal.association.rules.constraints import Items, Shape, read_shape, read_side
@@ -71,6 +72,7 @@ class _Group(NamedTuple):
     tests: dict[str, Array]
 
 
+@recorded
 def negative_rules(
     baskets: Baskets | Iterable[Iterable[Any]],
     *,

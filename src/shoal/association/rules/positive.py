@@ -5,6 +5,7 @@ from typing import Any
 
 from shoal.association.baskets import Baskets, as_baskets
 from shoal.association.itemsets.engine import check_algorithm
+from shoal.association.origin import recorded
 from shoal.association.results import Rules
 from shoal.association.rules.constraints import Items, read_shape, read_side
 from shoal.association.rules.families import Search
@@ -25,6 +26,7 @@ from shoal.compute.threads import Threads
 DEFAULT_CONFIDENCE = 0.5
 
 
+@recorded
 def association_rules(
     baskets: Baskets | Iterable[Iterable[Any]],
     *,

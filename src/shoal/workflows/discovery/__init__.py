@@ -1,0 +1,1 @@
+"""Rules with no threshold to choose: a significant shortlist."""

@@ -1,0 +1,86 @@
+"""What the sizes of baskets alone do to the counts of itemsets.
+
+Where some baskets are far larger than others, any two items meet more often than independence
+predicts, even if the order lines are dealt out at random. In such a deal, an item is in a basket of
+s items with the chance 1 - exp(-rate * s), for the rate that gives it its true count. That yields
+the lift to expect by chance, which a rule must beat.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shoal.association.baskets import Baskets
+from shoal.compute.arrays import Array
+
+# Sizes within this ratio are treated as one.
+_SIZE_STEP = 1.12
+_NEWTON_STEPS = 12
+_FEWEST_ITEMS = 12
+
+_GIANT_SHARE = 0.01
+_DOMINANT_SHARE = 1 / 3
+
+
+class Giants(NamedTuple):
+    """So many baskets have over `size` items, and supply that `share` of all pairs of items."""
+
+    n_baskets: int
+    size: int
+    share: float
+
+
+def dominant_giants(baskets: Baskets) -> Giants | None:
+    """Return the largest hundredth of the baskets, if those outweigh very many of the others."""
+    sizes = np.sort(np.diff(baskets.rows.starts))
+    if len(sizes) < 2:
+        return None
+    size = int(sizes[-1 - max(int(_GIANT_SHARE * len(sizes)), 1)])
+    pairs, is_giant = sizes * (sizes - 1.0), sizes > size
+    share = float(pairs[is_giant].sum() / max(pairs.sum(), 1))
+    # Among a few baskets, or baskets of one item, an ordinary one can supply most pairs.
+    dominant = share >= max(_DOMINANT_SHARE, 10 * is_giant.mean()) and sizes[-1] >= 20
+    return Giants(int(is_giant.sum()), size, share) if dominant else None
+
+
+def sizes_can_explain(baskets: Baskets) -> bool:
+    """Say whether the size of a basket tells of anything but the items of a rule itself.
+
+    It does not among very few items, nor in a table, whose rows differ in size only by their gaps.
+    """
+    return not baskets.columns and baskets.n_items >= _FEWEST_ITEMS
+
+
+class RandomDeal:
+    """The counts to expect of sets of `items`, if all the lines were dealt to baskets at random."""
+
+    def __init__(self, baskets: Baskets, items: Array) -> None:
+        sizes = np.diff(baskets.rows.starts)
+        sizes = sizes[sizes > 0]
+        classes = (np.log(sizes) / np.log(_SIZE_STEP)).astype(np.intp)
+        heights = np.bincount(classes)
+        self._n_baskets, self._items = len(baskets), items
+        self._heights = heights[heights > 0]
+        self._sizes = np.bincount(classes, sizes)[heights > 0] / self._heights
+        counts = np.minimum(baskets.counts[items], len(sizes) - 0.5)
+        # The count is concave in the rate, so Newton's method climbs to it from below.
+        rates = counts / max(sizes.sum(), 1)
+        for _ in range(_NEWTON_STEPS):
+            absent = np.exp(-np.outer(rates, self._sizes))
+            excess = counts - len(sizes) + (absent * self._heights).sum(axis=1)
+            rates += excess / (absent * (self._heights * self._sizes)).sum(axis=1)
+        self._chances = -np.expm1(-np.outer(rates, self._sizes))
+
+    def counts(self, sets: Array) -> Array:
+        """Return the expected count of each row of `sets`."""
+        if sets.shape[1] == 0:
+            return np.full(len(sets), self._n_baskets)
+        expected = np.tile(1.0 * self._heights, (len(sets), 1))
+        taken = np.zeros_like(expected)
+        for items in np.searchsorted(self._items, sets).T:
+            chances = self._chances[items]
+            # An item takes a place from the next, in so far as it was not sure to be there.
+            expected *= chances * np.maximum(1 - (1 - chances) * taken / self._sizes, 0)
+            taken += 1 - chances
+        counts: Array = expected.sum(axis=1)
+        return counts
