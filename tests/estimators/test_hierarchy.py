@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from shoal import AgglomerativeClustering, DivisiveClustering, InputError, linkage
+from shoal import AgglomerativeClustering, DivisiveClustering, InputError, TooLargeError, linkage
 
 LINE = np.array([[0.0], [1], [3], [7], [15]])
 
@@ -61,6 +61,11 @@ def test_mixed_frames_and_given_distances_are_taken(model):
     for distances in pdist(LINE), squareform(pdist(LINE)):
         labels = model.set_params(metric="precomputed").fit_predict(distances)
         assert labels.tolist() == [0, 0, 0, 0, 1]
+
+
+def test_a_refusal_for_memory_names_the_estimators_own_parameter():
+    with pytest.raises(TooLargeError, match=r"16 TB.*`linkage='ward'`"):
+        AgglomerativeClustering(linkage="average").fit(np.zeros((2_000_000, 1)))
 
 
 def test_a_hierarchy_finished_later_is_that_of_the_rows_as_they_were():

@@ -1,6 +1,6 @@
 """The `AgglomerativeClustering` and `DivisiveClustering` estimators."""
 
-from copy import deepcopy
+import re
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -10,12 +10,12 @@ from shoal.cluster.checks import random_generator, real_number
 from shoal.cluster.distances import checked_objects
 from shoal.cluster.hierarchy import agglomerative
 from shoal.cluster.hierarchy.bisecting import Bisection
-from shoal.cluster.hierarchy.cut import cut
+from shoal.cluster.hierarchy.cut import checked_count, cut
 from shoal.cluster.hierarchy.linkage import linkage
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
-from shoal.errors import InputError
+from shoal.errors import InputError, TooLargeError
 from shoal.estimators.inputs import matrix_of, with_metric_tags
 
 _DEFAULT_CLUSTERS = 2
@@ -28,9 +28,11 @@ class _Hierarchy(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     distance_threshold: float | None
     metric: str
 
-    def _where_to_cut(self) -> dict[str, Any]:
+    def _where_to_cut(self, data: Any) -> dict[str, Any]:
         """Return the arguments of `cut`, checked before the long work."""
         if self.distance_threshold is None:
+            if getattr(data, "ndim", 0) == 2:
+                checked_count(self.n_clusters, data.shape[0])
             return {"n_clusters": whole_number("n_clusters", self.n_clusters)}
         if self.n_clusters not in (None, _DEFAULT_CLUSTERS):
             raise InputError("Give either `n_clusters` or `distance_threshold`, and not both.")
@@ -99,9 +101,16 @@ class AgglomerativeClustering(_Hierarchy):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of `X`, or with "precomputed" their distances. `y` is ignored."""
-        data, where = matrix_of(self, X, fitting=True), self._where_to_cut()
+        data = matrix_of(self, X, fitting=True)
+        where = self._where_to_cut(data)
         method = one_of("linkage", self.linkage, agglomerative.METHODS)
-        matrix = linkage(data, method, self.metric, p=self.p, n_jobs=self.n_jobs)
+        try:
+            matrix = linkage(data, method, self.metric, p=self.p, n_jobs=self.n_jobs)
+        except TooLargeError as error:
+            # What the function calls `method` is `linkage` here.
+            raise TooLargeError(
+                re.sub("`method=(?!'bisecting')", "`linkage=", str(error))
+            ) from None
         labels = cut(matrix, **where)
         self.linkage_matrix_ = matrix
         return self._keep(labels)
@@ -168,14 +177,14 @@ class DivisiveClustering(_Hierarchy):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of `X`, or with "precomputed" their distances. `y` is ignored."""
-        data, where = matrix_of(self, X, fitting=True), self._where_to_cut()
+        data = matrix_of(self, X, fitting=True)
+        where = self._where_to_cut(data)
         method = one_of("method", self.method, ("diana", "bisecting"))
         rng = random_generator(self.random_state)
         if method == "bisecting" and "n_clusters" in where:
             threads = Threads(self.n_jobs)
-            # The caller may change the rows before the hierarchy is finished.
-            points = deepcopy(checked_objects(data, self.metric, threads, self.p))
-            bisection = Bisection(points, threads, rng)
+            points = checked_objects(data, self.metric, threads, self.p)
+            bisection = Bisection(points, threads, rng, copy=True)
             labels = bisection.labels(**where)
             self._hierarchy_ = bisection
         else:

@@ -32,6 +32,10 @@ def _held_out_weights(labels: Array, share: float, rng: np.random.Generator) -> 
     return np.where(ranks < counts[clusters], (sizes / np.maximum(counts, 1))[clusters], 0.0)
 
 
+def _takes_distances(clusterer: Any) -> bool:
+    return getattr(clusterer, "metric", None) == "precomputed"
+
+
 class InductiveClusterer(MetaEstimatorMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Gives any clustering a `predict`, by training a classifier on its labels.
 
@@ -118,19 +122,24 @@ class InductiveClusterer(MetaEstimatorMixin, ClusterMixin, BaseEstimator):  # ty
         kept, held = np.flatnonzero(weights == 0), np.flatnonzero(weights)
         if not len(held):
             return np.nan
+        if _takes_distances(last):
+            rows = _safe_indexing(
+                rows if hasattr(rows, "shape") else np.asarray(rows), kept, axis=1
+            )
         known, new = (_safe_indexing(indexable(rows)[0], part) for part in (kept, held))
-        if hasattr(last, "__sklearn_tags__") and get_tags(last).input_tags.pairwise:
-            known, new = (_safe_indexing(part, kept, axis=1) for part in (known, new))
         right = self._trained(last, known, labels[kept], seed).predict(new) == labels[held]
         return float(np.average(right, weights=weights[held]))
 
     def fit(self, X: Any, y: Any = None, **parameters: Any) -> Self:
-        """Cluster `X` and learn the labels. `parameters` go to the clusterer, and `y` is ignored."""
-        vars(self).pop("classifier_", None)
+        """Cluster `X` and learn the labels. `parameters` go to the clusterer. `y` is ignored."""
+        # If this fit fails, the last one must not go on predicting.
+        self.__dict__.pop("classifier_", None)
         self._check_parameters()
         rng = random_generator(self.random_state)
-        if getattr(X, "ndim", 2) == 1 and getattr(self.clusterer, "metric", "") == "precomputed":
-            raise InputError("A classifier needs a row of distances for each row. Use squareform.")
+        if _takes_distances(self.clusterer) and np.ndim(X) == 1:
+            raise InputError(
+                "A classifier needs the square matrix of distances. Use SciPy's squareform."
+            )
         self.clusterer_ = clone(self.clusterer)
         labels = np.asarray(self.clusterer_.fit_predict(X, **parameters))
         validate_data(self, X, skip_check_array=True)
@@ -143,7 +152,7 @@ class InductiveClusterer(MetaEstimatorMixin, ClusterMixin, BaseEstimator):  # ty
     def predict(self, X: Any) -> Array:
         """Return the cluster that the classifier gives each row."""
         check_is_fitted(self, "classifier_")
-        # Only the classifier knows what values it takes, but a flat array cannot be rows of columns.
+        # Only the classifier knows what values it takes, but no table is one-dimensional.
         flat = getattr(X, "ndim", 2) == 1 and hasattr(self, "n_features_in_")
         validate_data(self, X, reset=False, skip_check_array=not flat)
         return np.asarray(self.classifier_.predict(self._seen(X)[1]))

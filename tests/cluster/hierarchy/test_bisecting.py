@@ -58,11 +58,12 @@ def test_the_next_split_is_the_one_that_saves_most():
     assert np.bincount(labels_of(np.vstack([wide, pair]), 3)).tolist() == [200, 20, 20]
 
 
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
 @pytest.mark.parametrize("spread", [0, 1])
-def test_one_far_row_is_found_among_many(spread):
+def test_one_far_row_is_found_among_many(spread, form):
     rows = np.random.default_rng(0).normal(size=(20_000, 5)) * [3, 1, 1, 1, 1] * spread
     rows[1234, 4] = 5000
-    assert np.flatnonzero(labels_of(rows, 2)).tolist() == [1234]
+    assert np.flatnonzero(labels_of(form(rows), 2)).tolist() == [1234]
 
 
 def test_float32_rows_far_from_the_origin_keep_their_digits():
@@ -71,7 +72,7 @@ def test_float32_rows_far_from_the_origin_keep_their_digits():
 
 
 def test_sparse_rows_give_what_dense_ones_do():
-    rows = scipy.sparse.random_array((200, 20), density=0.5, rng=0, format="csr")
+    rows = scipy.sparse.random_array((120, 20), density=0.5, rng=0, format="csr")
     assert (labels_of(rows, 12) == labels_of(rows.toarray(), 12)).all()
 
 

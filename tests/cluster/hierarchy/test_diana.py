@@ -105,6 +105,7 @@ def test_one_row_has_no_splits():
     assert linkage([[1.0]], "diana").shape == (0, 4)
 
 
-def test_too_many_rows_are_refused_with_a_method_that_fits():
-    with pytest.raises(TooLargeError, match=r"2,000,000 rows needs 32 TB.*bisecting"):
-        linkage(np.zeros((2_000_000, 1)), "diana")
+@pytest.mark.parametrize(("metric", "cure"), [("euclidean", "bisecting"), ("manhattan", "single")])
+def test_too_many_rows_are_refused_with_a_method_that_fits(metric, cure):
+    with pytest.raises(TooLargeError, match=f"2,000,000 rows needs 32 TB.*{cure}"):
+        linkage(np.zeros((2_000_000, 1)), "diana", metric)

@@ -9,6 +9,7 @@ Each level of the hierarchy takes time linear in the data, and memory is a few n
 """
 
 import heapq
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from shoal.cluster.hierarchy.halves import Room, halve, new_room
 from shoal.compute.arrays import Array
 from shoal.compute.atomic import atomic_read
 from shoal.compute.kernel import kernel
+from shoal.compute.memory import require_memory
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads, stop_flag
 from shoal.distance.objects import Objects
@@ -34,6 +36,9 @@ _ROWS_PER_TASK = 4096
 _MOST_WAITING = 32
 # Splitting clusters of this many numbers takes about as long as waking a thread.
 _CELLS_TO_SHARE = 20_000
+# How many clusters each spare thread looks ahead.
+_AHEAD = 6
+_BYTES_FOR_A_ROW = 140
 
 
 class _Cluster(NamedTuple):
@@ -42,6 +47,10 @@ class _Cluster(NamedTuple):
     start: int
     end: int
     ceiling: float
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
 
 
 @kernel
@@ -75,35 +84,50 @@ def _divide(
 
 
 class Bisection:
-    """The hierarchy of some rows under bisecting k-means, worked out only as far as it is asked."""
+    """The hierarchy of some rows under bisecting k-means, worked out only as far as it is asked.
 
-    def __init__(self, points: Objects, threads: Threads, rng: np.random.Generator) -> None:
+    With `copy` it keeps its own rows, so that the caller's may change in the meantime.
+    """
+
+    def __init__(
+        self, points: Objects, threads: Threads, rng: np.random.Generator, *, copy: bool = False
+    ) -> None:
         if not isinstance(points, Points) or points.metric_name not in METRICS:
             raise InputError(
                 f"Bisecting k-means needs means, so `metric` must be {' or '.join(METRICS)}, "
                 f"not {points.metric_name!r}. For any metric, use `method='diana'`."
             )
-        self._points = points
+        copied = copy * points.matrix.size * points.matrix.dtype.itemsize
+        require_memory(
+            copied + _BYTES_FOR_A_ROW * len(points),
+            f"Bisecting k-means of {len(points):,} rows",
+            "Use k-means itself, which needs less, or take a sample.",
+        )
+        self._points = deepcopy(points) if copy else points
         self._threads = threads
         self._seed = int(rng.integers(2**62))
         self._whole = _Cluster(0, len(points), np.inf)
 
-    def _split(self, descent: Descent, clusters: list[_Cluster], to_the_end: bool) -> list[int]:
+    def _split(
+        self, descent: Descent, clusters: list[_Cluster], to_the_end: bool
+    ) -> dict[_Cluster, int]:
+        """Split the `clusters` side by side, and return the gap of each."""
         points, stop = self._points, stop_flag()
         is_upper = np.zeros(len(points), np.bool_)
 
-        def divide(cluster: _Cluster) -> int:
-            room = new_room(is_upper, cluster.end - cluster.start, points.n_columns)
+        def divide(cluster: _Cluster) -> tuple[_Cluster, int]:
+            room = new_room(is_upper, cluster.size, points.n_columns)
             task = cluster, to_the_end, self._seed, room, np.empty((_MOST_WAITING, 3)), stop
             gap = _divide(points.rows, descent, *task)
             if to_the_end:
                 report(Progress("Splitting", cluster.end, len(points)))
-            return gap
+            return cluster, gap
 
-        cells = sum(end - start for start, end, _ in clusters) * points.n_columns
-        if to_the_end or cells > _CELLS_TO_SHARE:
-            return self._threads.map(divide, clusters, stop)
-        return [divide(cluster) for cluster in clusters]
+        if to_the_end:
+            return dict(self._threads.map(divide, sorted(clusters), stop))
+        if sum(cluster.size for cluster in clusters) * points.n_columns < _CELLS_TO_SHARE:
+            return dict(map(divide, clusters))
+        return dict(self._threads.map(divide, sorted(clusters, key=lambda each: -each.size), stop))
 
     def labels(self, n_clusters: int) -> Array:
         """Return each row's cluster, the largest first, once there are `n_clusters`."""
@@ -111,16 +135,24 @@ class Bisection:
         n_clusters = checked_count(n_clusters, n_rows)
         descent, fresh = new_descent(n_rows), [self._whole]
         opened = np.zeros(n_rows, np.int64)
-        candidates: list[tuple[float, int, int, _Cluster]] = []
+        gaps: dict[_Cluster, int] = {}
+        candidates: list[tuple[tuple[float, int, int], _Cluster]] = []
         for count in range(1, n_clusters):
             report(Progress("Splitting", count, n_clusters))
-            for cluster, gap in zip(fresh, self._split(descent, fresh, False), strict=True):
+            if any(cluster not in gaps for cluster in fresh):
+                # Spare threads work ahead, on the halves of the clusters that are likely next.
+                n_ahead = min(_AHEAD * (self._threads.count - 1), (n_clusters - count) // 2)
+                likely = (each for _, each in heapq.nsmallest(n_ahead, candidates[: 4 * n_ahead]))
+                ahead = [half for each in likely for half in _halves(descent, each, gaps[each])]
+                wanted = [each for each in fresh + ahead if each not in gaps]
+                gaps.update(self._split(descent, wanted, False))
+            for cluster in fresh:
                 # The reverse of the order of `lowest_first`.
-                rank = -descent.heights[gap], cluster.start - cluster.end, -gap
-                heapq.heappush(candidates, (*rank, cluster))
-            _, _, minus_gap, cluster = heapq.heappop(candidates)
-            opened[1 - minus_gap] = 1
-            fresh = _halves(descent, cluster, -minus_gap)
+                rank = -descent.heights[gaps[cluster]], -cluster.size, -gaps[cluster]
+                heapq.heappush(candidates, (rank, cluster))
+            _, chosen = heapq.heappop(candidates)
+            opened[gaps[chosen] + 1] = 1
+            fresh = _halves(descent, chosen, gaps[chosen])
         groups = np.empty(n_rows, np.int64)
         groups[descent.order] = np.cumsum(opened)
         return numbered_by_size(groups)
@@ -132,11 +164,11 @@ class Bisection:
         level = [self._whole] if len(self._points) > 1 else []
         while level:
             report(Progress("Splitting", 0, len(self._points)))
-            small += [each for each in level if each.end - each.start <= _ROWS_PER_TASK]
-            large = [each for each in level if each.end - each.start > _ROWS_PER_TASK]
-            splits = zip(large, self._split(descent, large, False), strict=True)
+            small += [each for each in level if each.size <= _ROWS_PER_TASK]
+            large = [each for each in level if each.size > _ROWS_PER_TASK]
+            splits = self._split(descent, large, False).items()
             level = [half for cluster, gap in splits for half in _halves(descent, cluster, gap)]
-        self._split(descent, sorted(small), True)
+        self._split(descent, small, True)
         return as_merges(descent)
 
 

@@ -1,8 +1,8 @@
 """DIANA, divisive analysis (Kaufman and Rousseeuw 1990, chapter 6).
 
 The row that is on average farthest from the others in its cluster founds a splinter group. Then,
-one at a time, the row joins it that is most nearer to the group than to the rest, on average, until
-none is nearer. A split's height is the diameter of its cluster.
+one at a time, rows that are on average nearer to the group than to the rest join it, the row with
+the greatest difference first. A split's height is the diameter of its cluster.
 
 A split reads only the distances from the rows that move. The sums of distances are handed down from
 split to split, and the diameters are put together afterwards from below. So a hierarchy takes about
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shoal.cluster.hierarchy import bisecting
 from shoal.cluster.hierarchy.descent import Descent, as_merges, lowest_first, new_descent
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.atomic import atomic_read
@@ -54,7 +55,7 @@ class _Split(NamedTuple):
     start: int
     end: int
     reach: float
-    """No two rows that the split parted are farther apart, and two of the cluster are as far."""
+    """A distance within the cluster that is at least that of any two rows which it parts."""
     moved: Array
     gains: Array
 
@@ -155,10 +156,11 @@ def _write_diameters(splits: dict[int, _Split], descent: Descent) -> None:
 
 def diana(objects: Objects, threads: Threads) -> Array:
     """Return the linkage matrix of DIANA."""
+    fitting = "bisecting" if objects.metric_name in bisecting.METRICS else "single"
     require_memory(
         8 * len(objects) ** 2,
         f"DIANA of {len(objects):,} rows",
-        "Use `method='bisecting'`, which needs little.",
+        f"Use `method='{fitting}'`, whose memory grows only with the rows, or take a sample.",
     )
     table = frozen(square_table(objects, threads, np.float64))
     descent, stop = new_descent(len(objects)), stop_flag()

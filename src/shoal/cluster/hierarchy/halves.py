@@ -79,7 +79,7 @@ def _find_mean(rows: Any, members: Array, room: Room) -> None:
 
 
 @subroutine
-def _first_cut(rows: Any, members: Array, stride: int, seed: int, room: Room) -> float:
+def _first_cut(rows: Any, members: Array, stride: int, steps: int, seed: int, room: Room) -> float:
     """Write each member's place along the axis of one in `stride`, and return where to cut."""
     sample = room.listed[: len(members) // stride]
     for place in range(len(sample)):
@@ -87,7 +87,7 @@ def _first_cut(rows: Any, members: Array, stride: int, seed: int, room: Room) ->
         sample[place] = members[place * stride + home_slot(draw, stride)]
         room.along[place] = draw * 2.0**-63
     combine(rows, sample, room.mean, room.along, room.axis)
-    project_on_axis(rows, room.weights, sample, room.mean, _POWER_STEPS, room.axis, room.along)
+    project_on_axis(rows, room.weights, sample, room.mean, steps, room.axis, room.along)
     if stride > 1:
         project_on_axis(rows, room.weights, members, room.mean, 0, room.axis, room.along)
     return best_cut(room.along, room.weights, members, room.bins)
@@ -200,9 +200,10 @@ def halve(rows: Any, members: Array, seed: int, room: Room, stop: Array) -> tupl
     """
     _find_mean(rows, members, room)
     stride = min(max(len(members) // _LEAST_SAMPLE, 1), _MOST_STRIDE)
-    cut = _first_cut(rows, members, stride, seed, room)
+    cut = _first_cut(rows, members, stride, _POWER_STEPS, seed, room)
     if stride > 1 and (cut == np.inf or _may_mislead(rows, members, stride, room)):
-        cut = _first_cut(rows, members, min(stride, 1), seed, room)
+        # Such rows stand out so far that one step finds their direction.
+        cut = _first_cut(rows, members, 1, 1, seed, room)
     halves = _take_sides(rows, members, cut, _Halves(len(members), 0, 0.0), room)
     halves = _lloyd(rows, members, halves, room, stop)
     _lower_first(members, room)

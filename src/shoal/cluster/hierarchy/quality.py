@@ -103,7 +103,7 @@ def _pair_means(objects: Objects, layout: _Layout, typical: float, threads: Thre
 def cophenetic_correlation(
     Z: Any, X: Any, metric: str = "euclidean", *, p: float = 2.0, n_jobs: int | None = None
 ) -> float:
-    """Return the correlation, over all pairs of rows, of their distance and the height they join at.
+    """Return the correlation between the distances of rows and the heights at which they join.
 
     It takes time quadratic in the rows, and linear memory.
 
