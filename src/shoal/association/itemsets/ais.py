@@ -18,7 +18,14 @@ import numpy as np
 from shoal.association.itemsets.database import distinct_baskets, span_of
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
-from shoal.association.itemsets.levelwise import MOST_SHOWN, Pass, climb, extended, judged
+from shoal.association.itemsets.levelwise import (
+    MOST_SHOWN,
+    Pass,
+    climb,
+    extended,
+    judged,
+    ranked_items,
+)
 from shoal.association.rows import Rows
 from shoal.compute.arrays import Array
 from shoal.compute.hashing import home_slot, next_slot
@@ -55,7 +62,7 @@ class _Counters(NamedTuple):
 
 def mine(job: Job) -> list[Level]:
     """Return all frequent itemsets."""
-    items = job.frequent_items()
+    items = ranked_items(job)
     baskets, weights = distinct_baskets(job.baskets, job.counts, items)
     known = _Known(np.arange(len(items)), np.array([len(items)]))
 

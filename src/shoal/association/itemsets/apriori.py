@@ -27,6 +27,7 @@ from shoal.association.itemsets.levelwise import (
     climb,
     combined,
     judged,
+    ranked_items,
 )
 from shoal.association.itemsets.pairs import as_level, count_pairs
 from shoal.association.itemsets.scan import count_candidates
@@ -43,7 +44,7 @@ _JOINS_TO_SHARE = 2 * MOST_SHOWN
 
 def mine(job: Job) -> list[Level]:
     """Return all frequent itemsets."""
-    items = job.frequent_items()
+    items = ranked_items(job)
     database = build_database(job.baskets, job.counts, items)
     return climb(job, "apriori", items, partial(next_level, job, database))
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets
+from shoal.association.events import Mining
 from shoal.association.itemsets.engine import KINDS, check_algorithm, run
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, size_of
@@ -19,6 +20,7 @@ from shoal.association.thresholds import (
     optional_limit,
     whole_number,
 )
+from shoal.compute.observer import report
 from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
 
@@ -110,14 +112,16 @@ def frequent_itemsets(
         optional_limit("max_results", max_results),
     )
     job = Job(baskets.rows, baskets.counts, baskets.vocabulary.cells, limits, threads, kind)
+    report(Mining(baskets, limits, algorithm, kind, top))
     table = _table(run(job._replace(pairs=pairs), algorithm, top), baskets, threads)
-    if top is None:
-        return Itemsets(table, len(baskets), limits.min_count)
-    order = "count", pl.col("itemset").list.len(), "itemset"
-    table = table.sort(order, descending=[True, False, False])
+    if top is not None:
+        order = "count", pl.col("itemset").list.len(), "itemset"
+        table = table.sort(order, descending=[True, False, False])
     # Which sets are maximal depends on the threshold, so theirs is the one that was asked for.
-    reached = table.height and kind != "maximal"
-    return Itemsets(table, len(baskets), table["count"][-1] if reached else limits.min_count)
+    reached = top is not None and table.height and kind != "maximal"
+    found = Itemsets(table, len(baskets), table["count"][-1] if reached else limits.min_count)
+    report(found)
+    return found
 
 
 def _table(levels: list[Level], baskets: Baskets, threads: Threads) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """The loop that the level-wise miners share, and what they tell an observer.
 
 Inside these miners an item is its rank, a set has its rarest item first, and the sets of a level
-are in ascending order. So the sets that share a prefix lie together, and that prefix is rare.
+are in ascending order. So the sets that share a prefix lie together, and that prefix is rare. In an
+input as small as an exercise, items go by name instead, so that the joins are those of the papers.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,9 @@ from shoal.compute.observer import Progress, report
 
 MOST_SHOWN = 2000
 """A level with more candidates than this is reported only in numbers."""
+
+_BASKETS_IN_AN_EXERCISE = 100
+_ITEMS_IN_AN_EXERCISE = 26
 
 
 class Candidates(NamedTuple):
@@ -35,7 +39,8 @@ class LevelCounted(NamedTuple):
     """A level-wise miner has settled the itemsets of one length.
 
     `n_candidates` includes the `n_pruned` that were never counted. `candidates` lists them, with
-    items as ascending codes of the baskets' vocabulary, if there are at most `MOST_SHOWN`.
+    items as ascending codes of the baskets' vocabulary, if there are at most `MOST_SHOWN`. They
+    were made with the items of a set in that order if `by_name`, or else with the rarest first.
     """
 
     algorithm: str
@@ -45,6 +50,7 @@ class LevelCounted(NamedTuple):
     n_pruned: int
     n_frequent: int
     candidates: Candidates | None
+    by_name: bool
 
 
 class Pass(NamedTuple):
@@ -54,6 +60,14 @@ class Pass(NamedTuple):
     n_candidates: int
     n_pruned: int = 0
     shown: Candidates | None = None
+
+
+def ranked_items(job: Job) -> Array:
+    """Return the codes of the frequent items, in order of rank."""
+    items = job.frequent_items()
+    if job.n_baskets <= _BASKETS_IN_AN_EXERCISE and len(items) <= _ITEMS_IN_AN_EXERCISE:
+        return np.sort(items)[::-1].copy()
+    return items
 
 
 def judged(counted: Level, min_count: int) -> Pass:
@@ -106,4 +120,5 @@ def _report(job: Job, algorithm: str, done: Pass, codes: Array) -> None:
         order = np.lexsort(sets.T[::-1])
         shown = Candidates(sets[order], shown.counts[order], spare[order])
     numbers = done.n_candidates, done.n_pruned, len(done.frequent.counts)
-    report(LevelCounted(algorithm, done.frequent.length, job.limits.min_count, *numbers, shown))
+    length, by_name = done.frequent.length, bool((np.diff(codes) < 0).all())
+    report(LevelCounted(algorithm, length, job.limits.min_count, *numbers, shown, by_name))

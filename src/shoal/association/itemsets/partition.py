@@ -11,6 +11,7 @@ databases", 1995.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +37,14 @@ _LEAST_LOCAL_COUNT = 50
 
 # Baskets with no more subsets than this can be cut in two whatever the threshold.
 _FEW_SUBSETS = 1_000_000
+
+
+class PartMined(NamedTuple):
+    """The event for one part: the sets of codes that are in at least `min_count` of its baskets."""
+
+    baskets: Rows
+    min_count: int
+    levels: list[Level]
 
 
 class _Dealt:
@@ -79,8 +88,11 @@ def mine_blocks(
     for part in _parts(source, n_baskets, whole, "Mining the parts"):
         np.add(whole.counts, part.counts, out=whole.counts)
         share = -(-limits.min_count * part.n_baskets // n_baskets)
-        for level in eclat.mine(part.in_codes().with_limits(min_count=share))[1:]:
+        levels = eclat.mine(part.in_codes().with_limits(min_count=share))
+        report(PartMined(part.baskets, share, levels))
+        for level in levels[1:]:
             unions.setdefault(level.length, Union(level.length)).add(level)
+        del levels
         part.check_size(sum(union.size for union in unions.values()))
 
     items = whole.frequent_items()

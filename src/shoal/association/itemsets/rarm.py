@@ -17,7 +17,7 @@ from shoal.association.itemsets.apriori import next_level
 from shoal.association.itemsets.database import build_database
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
-from shoal.association.itemsets.levelwise import Pass, climb, judged
+from shoal.association.itemsets.levelwise import Pass, climb, judged, ranked_items
 from shoal.association.itemsets.pairs import Pairs, as_level, count_pairs
 from shoal.association.itemsets.workspace import count_of, packed, slot_of, sort_entries
 from shoal.association.rows import Rows, starts_of
@@ -33,7 +33,7 @@ MOST_PAIRS = 50_000_000
 def mine(job: Job) -> list[Level]:
     """Return all frequent itemsets."""
     trie = job.pairs or build_trie(job.baskets, job.counts, job.threads)
-    items = job.frequent_items()
+    items = ranked_items(job)
     database = cache(lambda: build_database(job.baskets, job.counts, items))
 
     def step(level: Level) -> Pass:

@@ -17,7 +17,14 @@ import numpy as np
 from shoal.association.itemsets.database import Database, build_database
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, size_of
-from shoal.association.itemsets.levelwise import Pass, climb, combined, extended, judged
+from shoal.association.itemsets.levelwise import (
+    Pass,
+    climb,
+    combined,
+    extended,
+    judged,
+    ranked_items,
+)
 from shoal.association.rows import Rows, starts_of
 from shoal.compute.arrays import Array
 from shoal.compute.kernel import kernel
@@ -35,7 +42,7 @@ _BASKET_BITS = 31
 
 def mine(job: Job) -> list[Level]:
     """Return all frequent itemsets."""
-    items = job.frequent_items()
+    items = ranked_items(job)
     database = build_database(job.baskets, job.counts, items)
     # A table is kept sorted, as the list of baskets of each itemset in turn.
     table = database.holders

@@ -11,6 +11,7 @@ import numpy as np
 from shoal.cluster.checks import checked_points
 from shoal.cluster.choosing.growth import Growth
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
@@ -30,6 +31,7 @@ def _references(points: Points, rng: np.random.Generator, threads: Threads) -> I
         yield checked_points(drawn, points.metric_name, None, threads)
 
 
+@aside("Clustering random rows")
 def gap_statistic(
     points: Points, ks: list[int], sse: Array, rng: np.random.Generator, threads: Threads
 ) -> tuple[Array, Array]:

@@ -20,6 +20,8 @@ from shoal.cluster.kmeans.fit import (
 )
 from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, largest_first
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
+from shoal.compute.observer import report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
@@ -28,6 +30,13 @@ from shoal.errors import SearchFailedError, TooLargeError
 _MOST_CELLS = 1 << 28
 _LEAST_SAMPLE = 20_000
 _SAMPLE_PER_CLUSTER = 200
+
+
+class Constrained(NamedTuple):
+    """The event at the end of a fit."""
+
+    points: Points
+    fit: KMeansFit
 
 
 def _check_memory(n_rows: int, n_clusters: int, links: Links | None) -> None:
@@ -148,6 +157,8 @@ def fit_constrained(
         refuse_plain_contradictions(links, sizes)
     rng = generator_for(init, rng)
     request = _Request(points, sizes, links, init, refine, max_iter, tol, rng, threads)
-    fit = _best_start(request, n_init, may_fall_short=not min_size)
+    with aside("Keeping to the constraints"):
+        fit = _best_start(request, n_init, may_fall_short=not min_size)
+    report(Constrained(points, fit))
     warn_if_short(points, len(fit.centres), n_clusters)
     return fit

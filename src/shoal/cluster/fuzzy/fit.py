@@ -9,18 +9,22 @@ again with a lower m as soon as two centres meet.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from shoal.cluster import checks
-from shoal.cluster.fuzzy.membership import memberships
+from shoal.cluster.fuzzy.outcome import outcome_of, outcome_of_parts
 from shoal.cluster.fuzzy.rounds import State, gaps_between, rounds
-from shoal.cluster.kmeans.fit import checked_start, fit_points, warn_if_short
-from shoal.cluster.kmeans.result import label_rows, largest_first
+from shoal.cluster.kmeans.fit import checked_start, fit_points, sample_of, warn_if_short
+from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
+from shoal.compute.memory import DEFAULT_MEMORY
+from shoal.compute.observer import report
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
@@ -46,6 +50,13 @@ class FuzzyFit(NamedTuple):
     converged: bool
 
 
+class FuzzyTask(NamedTuple):
+    """The first event of a fit, whose last is its `FuzzyFit`."""
+
+    points: Points
+    from_kmeans: bool
+
+
 def _choices_of_m(m: Any) -> tuple[float, ...]:
     if isinstance(m, str) and m == "auto":
         return LADDER
@@ -62,7 +73,9 @@ def _start(
 ) -> Array:
     start = checked_start(init, points, n_clusters, threads)
     if isinstance(start, str):
-        return fit_points(points, n_clusters, init=start, rng=rng, threads=threads).centres
+        with aside("Finding a start"):
+            count = min(n_clusters, len(points))
+            return fit_points(points, count, init=start, rng=rng, threads=threads).centres
     twins = np.flatnonzero(gaps_between(start, threads) == 0)
     if len(twins):
         raise InputError(
@@ -72,16 +85,17 @@ def _start(
     return start
 
 
-def _last_state(run: Iterator[State], *, may_give_up: bool) -> State:
-    for state in run:
-        if may_give_up and state.n_coincident:
+def _settle(
+    run: Callable[[float], Iterator[State]], choices: tuple[float, ...]
+) -> tuple[State, float]:
+    """Return the end, and the m, of the first `run` in which no centres meet, or of the last."""
+    for m in choices:
+        for state in run(m):
+            if state.n_coincident and m != choices[-1]:
+                break
+        if not state.n_coincident:
             break
-    return state
-
-
-def _partition_coefficient(points: Points, membership: Array) -> float:
-    squares = np.einsum("ij,ij->i", membership, membership).astype(np.float64)
-    return float(np.average(squares, weights=points.weights if len(points.weights) else None))
+    return state, m
 
 
 def _warn_of_coincidence(state: State, m: float, automatic: bool) -> None:
@@ -105,6 +119,7 @@ def fit_fuzzy(
     tol: float = 3e-5,
     sample_weight: Any = None,
     random_state: Any = 0,
+    memory: Any = DEFAULT_MEMORY,
     n_jobs: int | None = None,
 ) -> FuzzyFit:
     """Cluster the rows of `data`. The parameters are those of `shoal.FuzzyCMeans`."""
@@ -117,32 +132,34 @@ def fit_fuzzy(
     if isinstance(metric, str) and metric == "manhattan":
         raise InputError("Fuzzy c-means has no Manhattan form. Change `metric`, or use k-means.")
     metric = one_of("metric", metric, METRICS)
-    points = checks.checked_points(data, metric, sample_weight, threads)
-    checks.check_enough_rows(points, n_clusters)
+    parts = parts_of(data, sample_weight, memory, threads)
+    spread = None if parts is None else Spread(parts, metric)
+    if spread is None:
+        points = checks.checked_points(data, metric, sample_weight, threads)
+        checks.check_enough_rows(points, n_clusters)
+    else:
+        points = sample_of(spread, n_clusters, memory, rng, wanted=isinstance(init, str))
 
+    by_name = isinstance(init, str)
+    report(FuzzyTask(points, from_kmeans=by_name))
     start = _start(init, points, n_clusters, rng, threads)
     warn_if_short(points, len(start), n_clusters)
-    for fuzziness in choices:
-        run = rounds(points, start, fuzziness, max_iter, tol, threads)
-        state = _last_state(run, may_give_up=fuzziness != choices[-1])
-        if not state.n_coincident:
-            break
-    else:
+    run = partial(rounds, points, max_iter=max_iter, tol=tol, threads=threads)
+    left = choices
+    if spread is not None and by_name:
+        with aside("Finding a start"):
+            state, fuzziness = _settle(partial(run, start), left)
+        left = left[left.index(fuzziness) :]
+        start = start if state.n_coincident else state.centres
+    state, fuzziness = _settle(partial(run, start, spread=spread), left)
+    if state.n_coincident:
         _warn_of_coincidence(state, fuzziness, automatic=len(choices) > 1)
 
     centres = points.centres_near(state.centres)
-    if isinstance(init, str):
-        weights = points.weighted(np.ones(len(points)))
-        sizes = np.bincount(label_rows(points, centres, threads), weights, len(centres))
-        centres = centres[largest_first(sizes, centres)]
-    membership, objective = memberships(points, centres, fuzziness, threads)
-    return FuzzyFit(
-        label_rows(points, centres, threads),
-        centres,
-        membership,
-        objective,
-        fuzziness,
-        _partition_coefficient(points, membership),
-        state.n_iter,
-        state.converged,
-    )
+    if spread is None:
+        outcome = outcome_of(points, centres, fuzziness, threads, by_size=by_name)
+    else:
+        outcome = outcome_of_parts(spread, centres, fuzziness, by_size=by_name)
+    fit = FuzzyFit(m=fuzziness, n_iter=state.n_iter, converged=state.converged, **outcome._asdict())
+    report(fit)
+    return fit

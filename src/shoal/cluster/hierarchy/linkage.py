@@ -1,6 +1,6 @@
 """The door of every hierarchy: the method and the metric are checked here, once."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,11 +8,21 @@ from shoal.cluster.checks import random_generator
 from shoal.cluster.distances import checked_objects, plain_name
 from shoal.cluster.hierarchy import agglomerative
 from shoal.compute.arrays import Array
+from shoal.compute.observer import report
 from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
+from shoal.distance.objects import Objects
 from shoal.errors import InputError
 
 METHODS = (*agglomerative.METHODS, "diana", "bisecting")
+
+
+class Linked(NamedTuple):
+    """The event that follows the making of a hierarchy."""
+
+    objects: Objects
+    method: str
+    matrix: Array
 
 
 def linkage(
@@ -72,9 +82,12 @@ def linkage(
     if method == "diana":
         from shoal.cluster.hierarchy.diana import diana
 
-        return diana(objects, threads)
-    if method == "bisecting":
+        matrix = diana(objects, threads)
+    elif method == "bisecting":
         from shoal.cluster.hierarchy.bisecting import bisecting
 
-        return bisecting(objects, threads, rng)
-    return agglomerative.agglomerate(objects, method, threads)
+        matrix = bisecting(objects, threads, rng)
+    else:
+        matrix = agglomerative.agglomerate(objects, method, threads)
+    report(Linked(objects, method, matrix))
+    return matrix

@@ -1,7 +1,7 @@
 """k-means from end to end: check the request, seed, refine, and finish with Lloyd on every row."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,15 +10,28 @@ from shoal.cluster.kmeans import refine as refining
 from shoal.cluster.kmeans.line import optimal_centres
 from shoal.cluster.kmeans.lloyd import lloyd
 from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.passes import SpreadPartition, label_parts
 from shoal.cluster.kmeans.pca_part import pca_part
-from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, numbered
+from shoal.cluster.kmeans.result import (
+    KMeansFit,
+    as_inertia,
+    in_order_of,
+    inertia,
+    kept_clusters,
+    kept_moments,
+    numbered,
+)
 from shoal.cluster.kmeans.sample import stand_in
 from shoal.cluster.kmeans.seeding import greedy_plus_plus, max_min, random_rows
+from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
+from shoal.compute.memory import DEFAULT_MEMORY
+from shoal.compute.observer import report
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.compressed import is_sparse
-from shoal.distance.points import Points
+from shoal.distance.points import CENTRE_METRICS, Points
 from shoal.distance.sphere import unit_rows
 from shoal.errors import InputError, ShoalWarning
 
@@ -28,6 +41,24 @@ SEEDINGS = {
     "maxmin": max_min,
     "pca-part": pca_part,
 }
+
+
+class KMeansTask(NamedTuple):
+    """The first event of a fit. Each start ends with its `Run`, and the fit with `KMeansFit`."""
+
+    points: Points
+    n_clusters: int
+    n_starts: int
+
+
+class Seeded(NamedTuple):
+    """The event of a start, whose `source` is a seeding, "given", or "line" for a single column."""
+
+    source: str
+    centres: Array
+    n_rows: int
+    """Fewer than all, if a sample stands in for them until the last run."""
+    refine: bool
 
 
 def checked_start(init: Any, points: Points, n_clusters: int, threads: Threads) -> str | Array:
@@ -68,6 +99,30 @@ def checked_effort(init: Any, n_init: Any, refine: Any) -> tuple[int, bool]:
     return n_init, isinstance(init, str) if refine == "auto" else bool(refine)
 
 
+def checked_settings(
+    init: Any, n_init: Any, refine: Any, max_iter: Any, tol: Any, random_state: Any, n_jobs: Any
+) -> dict[str, Any]:
+    """Return a caller's parameters as the keyword arguments of `fit_points`, apart from `init`."""
+    n_init, refine = checked_effort(init, n_init, refine)
+    return {
+        "n_init": n_init,
+        "refine": refine,
+        "max_iter": whole_number("max_iter", max_iter),
+        "tol": checks.real_number("tol", tol),
+        "rng": checks.random_generator(random_state),
+        "threads": Threads(n_jobs),
+    }
+
+
+def check_mean_metric(metric: str, rows: str) -> None:
+    """Refuse a metric whose centres cannot be had from sums, for some kind of `rows`."""
+    if one_of("metric", metric, CENTRE_METRICS) == "manhattan":
+        raise InputError(
+            f"The Manhattan metric cannot cluster {rows}, because a median needs them all at once. "
+            "The Euclidean, cosine and correlation metrics can."
+        )
+
+
 def _prepared(
     points: Points,
     n_clusters: int,
@@ -78,13 +133,16 @@ def _prepared(
     threads: Threads,
 ) -> Partition:
     """Return all the rows under the centres from which the last run of Lloyd's algorithm starts."""
+    source = init if isinstance(init, str) else "given"
     if refine and points.n_columns == 1 and not points.on_sphere:
-        init, certain = optimal_centres(points, n_clusters)
+        source, (init, certain) = "line", optimal_centres(points, n_clusters)
         if certain:
+            report(Seeded(source, init, len(points), refine=False))
             return Partition(points, init, threads)
     samples = refine or (isinstance(init, str) and init == "k-means++")
     sample = stand_in(points, n_clusters, rng, threads) if samples else points
     centres = SEEDINGS[init](sample, n_clusters, rng, threads) if isinstance(init, str) else init
+    report(Seeded(source, centres, len(sample), refine))
     if refine:
         partition = Partition(sample, centres, threads)
         refining.refine(partition, max_iter, rng)
@@ -109,20 +167,48 @@ def fit_points(
 ) -> KMeansFit:
     """Cluster checked `points`. With too few distinct rows, there are fewer centres than asked."""
     seeded = isinstance(init, str)
-    rng = generator_for(init, rng)
+    rng, n_starts = generator_for(init, rng), n_init if seeded or refine else 1
+    report(KMeansTask(points, n_clusters, n_starts))
 
     def run() -> KMeansFit:
         partition = _prepared(points, n_clusters, init, refine, max_iter, rng, threads)
         if refine and not isinstance(init, str):
             partition.move_to(partition.centres[in_order_of(init, partition.centres)])
         ending = lloyd(partition, max_iter, tol)
+        report(ending)
         labels, centres = numbered(partition, by_size=seeded)
+        moments = kept_moments(partition, by_size=seeded)
         del partition
-        return KMeansFit(labels, centres, inertia(points, centres, labels, threads), *ending)
+        loss = inertia(points, centres, labels, threads)
+        return KMeansFit(labels, centres, loss, *ending, moments)
 
-    return min(
-        (run() for _ in range(n_init if seeded or refine else 1)), key=lambda fit: fit.inertia
-    )
+    best = min((run() for _ in range(n_starts)), key=lambda fit: fit.inertia)
+    report(best)
+    return best
+
+
+def sample_of(
+    spread: Spread, n_clusters: int, memory: Any, rng: np.random.Generator, *, wanted: bool
+) -> Points:
+    """Check rows in parts, and return a sample to start from, or just a few if none is `wanted`."""
+    return spread.sample(n_clusters, memory, int(rng.integers(2**63)) if wanted else None)
+
+
+def fit_spread(
+    spread: Spread, sample: Points, n_clusters: int, *, init: str | Array, **settings: Any
+) -> KMeansFit:
+    """Start on the `sample`, then make exact passes. The `settings` are those of `fit_points`."""
+    seeded, start = isinstance(init, str), init
+    if isinstance(init, str) or (settings["refine"] and len(sample) >= n_clusters):
+        with aside("Finding a start"):
+            start = fit_points(sample, min(n_clusters, len(sample)), init=init, **settings).centres
+    # If the sample has too few distinct rows, the spare centres begin empty, and are then filled.
+    start = np.resize(start, (n_clusters, sample.n_columns))
+    partition = SpreadPartition(spread, sample, start, settings["threads"])
+    ending = lloyd(partition, settings["max_iter"], settings["tol"])
+    centres = partition.centres[kept_clusters(partition.weights, partition.centres, seeded)]
+    labels, loss = label_parts(spread, centres), as_inertia(sample, partition.loss)
+    return KMeansFit(labels, centres, loss, *ending, kept_moments(partition, by_size=seeded))
 
 
 def warn_if_short(points: Points, n_found: int, n_clusters: int) -> None:
@@ -154,24 +240,25 @@ def fit_kmeans(
     tol: float = 1e-4,
     sample_weight: Any = None,
     random_state: Any = 0,
+    memory: Any = DEFAULT_MEMORY,
     n_jobs: int | None = None,
 ) -> KMeansFit:
-    """Cluster the rows of `data`. The parameters are those of `shoal.KMeans`."""
+    """Cluster the rows of `data`, which may be `Parts`, as `shoal.KMeans` does."""
     n_clusters = whole_number("n_clusters", n_clusters)
-    n_init, refine = checked_effort(init, n_init, refine)
-    threads = Threads(n_jobs)
-    points = checks.checked_points(data, metric, sample_weight, threads)
-    checks.check_enough_rows(points, n_clusters)
-    fit = fit_points(
-        points,
-        n_clusters,
-        init=checked_start(init, points, n_clusters, threads),
-        n_init=n_init,
-        refine=refine,
-        max_iter=whole_number("max_iter", max_iter),
-        tol=checks.real_number("tol", tol),
-        rng=checks.random_generator(random_state),
-        threads=threads,
-    )
+    settings = checked_settings(init, n_init, refine, max_iter, tol, random_state, n_jobs)
+    threads = settings["threads"]
+    parts = parts_of(data, sample_weight, memory, threads)
+    if parts is None:
+        points = checks.checked_points(data, metric, sample_weight, threads)
+        checks.check_enough_rows(points, n_clusters)
+        start = checked_start(init, points, n_clusters, threads)
+        fit = fit_points(points, n_clusters, init=start, **settings)
+    else:
+        check_mean_metric(metric, "rows that are in parts or beyond `memory`")
+        spread, wanted = Spread(parts, metric), settings["refine"] or isinstance(init, str)
+        rng = generator_for(init, settings["rng"])
+        points = sample_of(spread, n_clusters, memory, rng, wanted=wanted)
+        start = checked_start(init, points, n_clusters, threads)
+        fit = fit_spread(spread, points, n_clusters, init=start, **settings)
     warn_if_short(points, len(fit.centres), n_clusters)
     return fit

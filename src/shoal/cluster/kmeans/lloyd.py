@@ -21,23 +21,18 @@ class Round(NamedTuple):
     partition: Partition
 
 
+class Refill(NamedTuple):
+    """The event before the centres of empty `clusters` move to those `places`, each on a row."""
+
+    clusters: Array
+    places: Array
+
+
 class Run(NamedTuple):
     """How a run ended."""
 
     n_iter: int
     converged: bool
-
-
-def _farthest_rows(partition: Partition, count: int) -> Array:
-    """Return up to `count` rows that are off their centres, the farthest first, one a cluster."""
-    points, labels, costs = partition.points, partition.labels, partition.costs()
-    if len(points.weights):
-        costs[points.weights == 0] = 0
-    greatest = np.full(len(partition.centres), points.resolution)
-    np.maximum.at(greatest, labels, costs)
-    rows = np.flatnonzero((costs == greatest[labels]) & (costs > points.resolution))
-    rows = rows[np.unique(labels[rows], return_index=True)[1]]
-    return rows[np.argsort(-costs[rows], kind="stable")[:count]]
 
 
 def _merge_twins(partition: Partition) -> int:
@@ -60,11 +55,12 @@ def fill_empty_clusters(partition: Partition) -> int:
     n_moved = _merge_twins(partition) if partition.points.on_sphere else 0
     while not partition.weights.all():
         empty = np.flatnonzero(partition.weights == 0)
-        rows = _farthest_rows(partition, len(empty))
-        if len(rows) == 0:
+        places = partition.far_places(len(empty))
+        if len(places) == 0:
             break
+        report(Refill(empty[: len(places)], places))
         centres = partition.centres.copy()
-        centres[empty[: len(rows)]] = partition.points.centres_at(rows)
+        centres[empty[: len(places)]] = places
         moved = partition.move_to(centres)
         if moved == 0:
             break

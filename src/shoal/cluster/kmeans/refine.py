@@ -9,6 +9,8 @@ measures only the rows that its jumps can affect, and one that lags too far is g
 Effort is counted in passes, never in seconds, so that a seed always gives the same result.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from shoal.cluster.kmeans.lloyd import fill_empty_clusters, is_perfect
@@ -32,6 +34,14 @@ _PASSES = (100, 500)
 # Where a pass is less work than this, a new start is as cheap as a swap, and finds what swaps miss.
 _LITTLE_WORK = 4e6
 _RESTART_EVERY = 3
+
+
+class Trial(NamedTuple):
+    """The event after a `move`: "settle" at first, "swap" or "restart", and "transfer" at last."""
+
+    move: str
+    loss: float
+    kept: bool = True
 
 
 def settle(partition: Partition, max_iter: int, goal: float = np.inf) -> None:
@@ -61,6 +71,7 @@ def refine(
     """Leave `partition` at the best centres that trials find, until `patience` fail in a row."""
     points, n_clusters = partition.points, len(partition.centres)
     settle(partition, max_iter)
+    report(Trial("settle", partition.loss))
     if n_clusters == 1 or is_perfect(partition) or not partition.weights.all():
         return
     transfers = transfers_matter(partition)
@@ -86,9 +97,12 @@ def refine(
             count = max(count // 2, 1)
             if not restart:
                 swaps.note_failure()
-        if partition.loss < best_loss * (1 - 1e-9) and partition.weights.all():
+        kept = partition.loss < best_loss * (1 - 1e-9) and bool(partition.weights.all())
+        report(Trial("restart" if restart else "swap", partition.loss, kept))
+        if kept:
             best_loss, best_centres = partition.loss, partition.centres
             swaps.take_as_base(partition)
     partition.move_to(best_centres)
     if transfers:
         transfer_rows(partition, _NEGLIGIBLE)
+        report(Trial("transfer", partition.loss, partition.loss < best_loss * (1 - 1e-9)))
