@@ -7,6 +7,7 @@ import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.parameters import is_frame, whole_number
+from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
 from shoal.distance.compressed import compressed_rows, is_sparse
 from shoal.distance.magnitude import magnitude
@@ -17,6 +18,8 @@ LEAST_VALUE = 1e-100
 MOST_ROWS = 2**31 - 1
 # The search for the nearest centre keeps its number in the last bits of a float32.
 MOST_CLUSTERS = 1_000_000
+
+_NO_WEIGHT = "`sample_weight` is zero for every row. At least one must be above zero."
 
 
 def real_number(name: str, value: Any, least: float = 0) -> float:
@@ -33,6 +36,15 @@ def random_generator(random_state: Any) -> np.random.Generator:
     if random_state is not None and not isinstance(random_state, np.random.Generator):
         random_state = whole_number("random_state", random_state, 0)
     return np.random.default_rng(random_state)
+
+
+def refuse_parts(data: Any) -> None:
+    """Refuse a Dask collection, which would otherwise be gathered whole into this process."""
+    if is_dask(data):
+        raise InputError(
+            "This needs all the rows in one process, so it takes no Dask collection. KMeans and "
+            "FuzzyCMeans do. If the rows fit in memory, call compute() first."
+        )
 
 
 def _frame_values(name: str, data: Any) -> Any:
@@ -55,6 +67,7 @@ def _frame_values(name: str, data: Any) -> Any:
 
 def as_floats(name: str, data: Any) -> Any:
     """Return `data` as a frozen array or a CSR array, of float32 or else float64."""
+    refuse_parts(data)
     try:
         if is_frame(data):
             data = _frame_values(name, data)
@@ -74,7 +87,7 @@ def as_floats(name: str, data: Any) -> Any:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
 
 
-def _refuse_first_bad_value(name: str, matrix: Any) -> None:
+def _refuse_first_bad_value(name: str, matrix: Any, first_row: int) -> None:
     values = matrix.data if is_sparse(matrix) else matrix.reshape(-1)
     place = int(np.argmin(np.abs(values) <= np.float64(GREATEST_VALUE)))
     if is_sparse(matrix):
@@ -82,14 +95,14 @@ def _refuse_first_bad_value(name: str, matrix: Any) -> None:
     else:
         row, column = divmod(place, matrix.shape[1])
     value = values[place]
-    where = f"at row {row}, column {column} (counting from 0)"
+    where = f"at row {first_row + row}, column {column} (counting from 0)"
     if np.isfinite(value):
         raise TooLargeError(f"{name} holds {value:g} {where}. The limit is {GREATEST_VALUE:g}.")
     what = "NaN" if np.isnan(value) else "an infinity"
     raise InputError(f"{name} holds {what} {where}. Fill it in or leave the row out.")
 
 
-def checked_matrix(name: str, data: Any, threads: Threads) -> tuple[Any, float]:
+def checked_matrix(name: str, data: Any, threads: Threads, first_row: int = 0) -> tuple[Any, float]:
     """Return `data` as a finite float matrix, dense or CSR, and its greatest magnitude."""
     matrix = as_floats(name, data)
     if matrix.ndim != 2 or 0 in matrix.shape:
@@ -103,11 +116,12 @@ def checked_matrix(name: str, data: Any, threads: Threads) -> tuple[Any, float]:
         )
     greatest = magnitude(matrix.data if is_sparse(matrix) else matrix, threads)
     if greatest > GREATEST_VALUE:
-        _refuse_first_bad_value(name, matrix)
+        _refuse_first_bad_value(name, matrix, first_row)
     return matrix, greatest
 
 
-def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
+def checked_weights(sample_weight: Any, n_rows: int) -> Array:
+    """Return a weight for each of `n_rows`, or `UNWEIGHTED` for None."""
     if sample_weight is None:
         return UNWEIGHTED
     weights = as_floats("`sample_weight`", sample_weight)
@@ -124,25 +138,33 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
             f"`sample_weight` must be from 0 to {np.sqrt(GREATEST_VALUE):g}, "
             f"but row {row} has {weights[row]}."
         )
-    if not weights.any():
-        raise InputError("`sample_weight` is zero for every row. At least one must be above zero.")
     return weights
 
 
 def checked_points(data: Any, metric: str, sample_weight: Any, threads: Threads) -> Points:
     """Return `data`, a matrix of any kind, checked and prepared for `metric`."""
     matrix, greatest = checked_matrix("The data", data, threads)
-    return Points.under(metric, matrix, greatest, _checked_weights(sample_weight, matrix.shape[0]))
+    weights = checked_weights(sample_weight, matrix.shape[0])
+    if len(weights) and not weights.any():
+        raise InputError(_NO_WEIGHT)
+    return Points.under(metric, matrix, greatest, weights)
+
+
+def check_row_count(n_rows: int, n_clusters: int) -> None:
+    """Refuse more clusters than the limit, or than there are rows."""
+    if n_clusters > MOST_CLUSTERS:
+        raise TooLargeError(f"`n_clusters` is {n_clusters:,}. The limit is {MOST_CLUSTERS:,}.")
+    if n_rows < n_clusters:
+        there = "is only one sample" if n_rows == 1 else f"are only {n_rows:,} rows"
+        raise InputError(f"`n_clusters` is {n_clusters:,}, but there {there}. Ask for fewer.")
 
 
 def check_enough_rows(points: Points, n_clusters: int) -> None:
     """Refuse data that cannot be cut into `n_clusters`."""
-    if n_clusters > MOST_CLUSTERS:
-        raise TooLargeError(f"`n_clusters` is {n_clusters:,}. The limit is {MOST_CLUSTERS:,}.")
-    if len(points) < n_clusters:
-        there = "is only one sample" if len(points) == 1 else f"are only {len(points):,} rows"
-        raise InputError(f"`n_clusters` is {n_clusters:,}, but there {there}. Ask for fewer.")
+    check_row_count(len(points), n_clusters)
     if len(points.weights) and not points.weights.any():
+        if not points.blank_weight:
+            raise InputError(_NO_WEIGHT)
         raise InputError(
             f"No row has a direction under the {points.metric_name} metric: each is "
             f"{'all zeros' if points.metric_name == 'cosine' else 'constant'}. Change `metric`."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.cluster.checks import check_enough_rows, checked_matrix
+from shoal.cluster.checks import check_enough_rows, checked_matrix, refuse_parts
 from shoal.cluster.precomputed import checked_given
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.memory import require_memory
@@ -77,6 +77,7 @@ def checked_objects(
     If `precise`, float32 rows are prepared so as to give the distances of float64.
     """
     name = plain_name(metric, p)
+    refuse_parts(data)
     if name == "precomputed":
         return checked_given(data, threads)
     if name == "gower" or (name == "hamming" and not is_sparse(data)):

@@ -50,10 +50,11 @@ class Parts(ABC):
         """Yield what `step` gives for each part, in order, and report progress as `stage`."""
 
     @abstractmethod
-    def rows(self, step: Step, like: Any, stage: str) -> Any:
+    def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
         """Return the arrays that `step` gives, end to end. Each is `like` that one but in length.
 
-        The result does not take memory: it is a mapped temporary file if large, or a Dask array.
+        The result does not take memory: it is a mapped temporary file if large, or a Dask array,
+        which knows its shape if it is told the `lengths`.
         """
 
     def kept(self) -> Self:
@@ -94,7 +95,7 @@ class Streamed(Parts):
             report(Progress(stage, start, len(self)))
             yield from outer.map(run, range(len(self))[start : start + _MOST_AT_ONCE])
 
-    def rows(self, step: Step, like: Any, stage: str) -> Any:
+    def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
         most = int(self._memory * _ROWS_SHARE)
         with tempfile.SpooledTemporaryFile(most) as file:
             for part in self.map(step, stage):

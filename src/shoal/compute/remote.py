@@ -7,6 +7,7 @@ held. Nothing here starts a cluster or listens on a port.
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,10 @@ def _has_workers() -> bool:
 def _run(step: Step, block: Any, number: int) -> Any:
     # Dask gives each core a task of its own.
     return step(block, Place(number, Threads(1)))
+
+
+def _typed(step: Step, dtype: Any, block: Any, place: Place) -> Any:
+    return np.asarray(step(block, place), dtype)
 
 
 def opaque(value: Any) -> Any:
@@ -77,7 +82,7 @@ class Remote(Parts):
         import dask.array
 
         shapes = [(length, *like.shape[1:]) for length in lengths or [np.nan] * len(self)]
-        pairs = zip(self.then(step).blocks, shapes, strict=True)
+        pairs = zip(self.then(partial(_typed, step, like.dtype)).blocks, shapes, strict=True)
         return dask.array.concatenate(
             [dask.array.from_delayed(*pair, like.dtype) for pair in pairs]
         )

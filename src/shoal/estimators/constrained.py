@@ -3,11 +3,11 @@
 from typing import Any, Self
 
 from shoal.cluster.constrained.fit import fit_constrained
+from shoal.estimators.centres import MeansEstimator
 from shoal.estimators.inputs import matrix_of
-from shoal.estimators.kmeans import KMeans
 
 
-class ConstrainedKMeans(KMeans):
+class ConstrainedKMeans(MeansEstimator):
     """k-means with limits on the sizes of clusters, and pairs of rows kept together or apart.
 
     A fit satisfies every constraint or raises an error. With none, it is that of `KMeans`.
@@ -66,23 +66,19 @@ class ConstrainedKMeans(KMeans):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        super().__init__(
-            n_clusters,
-            metric=metric,
-            init=init,
-            n_init=n_init,
-            refine=refine,
-            max_iter=max_iter,
-            tol=tol,
-            random_state=random_state,
-            n_jobs=n_jobs,
-        )
+        self.n_clusters = n_clusters
         self.min_size = min_size
         self.max_size = max_size
+        self.metric = metric
+        self.init = init
+        self.n_init = n_init
+        self.refine = refine
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def fit(  # type: ignore[override]
-        self, X: Any, y: Any = None, *, must_link: Any = None, cannot_link: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any = None, *, must_link: Any = None, cannot_link: Any = None) -> Self:
         """Cluster the rows of `X`: an array, a data frame or a sparse matrix. `y` is ignored.
 
         Parameters

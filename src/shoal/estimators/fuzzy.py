@@ -1,17 +1,29 @@
 """The `FuzzyCMeans` estimator."""
 
+from functools import partial
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from shoal.cluster.fuzzy.fit import fit_fuzzy
 from shoal.cluster.fuzzy.membership import memberships
-from shoal.cluster.kmeans.result import label_rows
 from shoal.compute.arrays import Array
-from shoal.estimators.inputs import matrix_of, new_points
+from shoal.compute.memory import DEFAULT_MEMORY
+from shoal.compute.threads import Threads
+from shoal.distance.points import Points
+from shoal.estimators.centres import CentreEstimator
+from shoal.estimators.inputs import matrix_of
 
 
-class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+def _membership(m: float, points: Points, centres: Array, threads: Threads) -> Array:
+    return memberships(points, centres, m, threads)[0]
+
+
+def _objective(m: float, points: Points, centres: Array, threads: Threads) -> float:
+    return memberships(points, centres, m, threads)[1]
+
+
+class FuzzyCMeans(CentreEstimator):
     """Fuzzy c-means clustering: each row belongs to every cluster, to a degree from 0 to 1.
 
     Parameters
@@ -34,6 +46,8 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         The run stops when no centre moves by more than this share of its distance to the next.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=0
         The seed of the start. None gives another result each time.
+    memory : str or int, default="2GB"
+        A memory-mapped array whose fit would hold more than this is read a block at a time.
     n_jobs : int or None, default=None
         How many threads to use. None is every usable core. It never changes the result.
 
@@ -77,6 +91,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         max_iter: int = 300,
         tol: float = 3e-5,
         random_state: Any = 0,
+        memory: str | int = DEFAULT_MEMORY,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -86,10 +101,11 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.memory = memory
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of `X`: an array, a data frame or a sparse matrix. `y` is ignored."""
+        """Cluster the rows of `X`, of any kind that `KMeans` takes. `y` is ignored."""
         matrix = matrix_of(self, X, fitting=True)
         fit = fit_fuzzy(matrix, sample_weight=sample_weight, **self.get_params())
         self.cluster_centers_ = fit.centres
@@ -102,22 +118,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.converged_ = fit.converged
         return self
 
-    def predict(self, X: Any) -> Array:
-        """Return the cluster in which each row has its greatest membership."""
-        points, threads = new_points(self, X)
-        return label_rows(points, self.cluster_centers_, threads)
-
-    def predict_membership(self, X: Any) -> Array:
+    def predict_membership(self, X: Any) -> Any:
         """Return each row's membership in each cluster, shaped (n_samples, n_clusters)."""
-        points, threads = new_points(self, X)
-        return memberships(points, self.cluster_centers_, self.m_, threads)[0]
+        check_is_fitted(self, "m_")
+        return self._apply(partial(_membership, self.m_), X, None, "table")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the objective of `X` about the fitted centres, so that higher is better."""
-        points, threads = new_points(self, X, sample_weight)
-        return -memberships(points, self.cluster_centers_, self.m_, threads)[1]
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        check_is_fitted(self, "m_")
+        return -float(self._apply(partial(_objective, self.m_), X, sample_weight, "total"))

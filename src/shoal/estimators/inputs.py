@@ -1,15 +1,13 @@
 """What estimators share: scikit-learn's bookkeeping of the columns that they were fitted on."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shoal.cluster.checks import checked_points
 from shoal.compute.parameters import is_frame
-from shoal.compute.threads import Threads
-from shoal.distance.points import Points
-from shoal.errors import InputError
+from shoal.compute.remote import is_dask
 
 _MIXED_METRICS = ("gower", "hamming")
 
@@ -33,6 +31,12 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
             estimator.n_features_in_ = data.shape[1]
         if data.shape[1] == estimator.n_features_in_:
             return data
+    if is_dask(data) or isinstance(data, np.memmap):
+        # Only the columns are looked at, so that no row is read.
+        named = hasattr(data, "columns")
+        head = sys.modules["pandas"].DataFrame(columns=data.columns) if named else data
+        validate_data(estimator, head, reset=fitting, skip_check_array=True)
+        return data
     metric = getattr(estimator, "metric", None)
     if metric == "precomputed" and fitting and not is_frame(data) and np.asarray(data).ndim == 1:
         return data
@@ -48,19 +52,6 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
         dtype=[np.float64, np.float32, np.float16],
         ensure_all_finite=False,
     )
-
-
-def new_points(estimator: Any, data: Any, sample_weight: Any = None) -> tuple[Points, Threads]:
-    """Return rows for a fitted estimator, checked and under its metric, and its threads."""
-    threads = Threads(estimator.n_jobs)
-    matrix = matrix_of(estimator, data, fitting=False)
-    points = checked_points(matrix, estimator.metric, sample_weight, threads)
-    if estimator.cluster_centers_.shape[1:] != (points.n_columns,):
-        raise InputError(
-            f"The data has {points.n_columns} columns, but `cluster_centers_` has shape "
-            f"{estimator.cluster_centers_.shape}. Fit the estimator again."
-        )
-    return points, threads
 
 
 def with_metric_tags(tags: Any, metric: str) -> Any:

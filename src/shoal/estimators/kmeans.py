@@ -2,21 +2,14 @@
 
 from typing import Any, Self
 
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
-
+from shoal.cluster.kmeans.batches import fit_batch
 from shoal.cluster.kmeans.fit import fit_kmeans
-from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
-from shoal.compute.arrays import Array
-from shoal.distance.pairwise import distances
-from shoal.estimators.inputs import matrix_of, new_points
+from shoal.compute.memory import DEFAULT_MEMORY
+from shoal.estimators.centres import MeansEstimator
+from shoal.estimators.inputs import matrix_of
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class KMeans(MeansEstimator):
     """k-means clustering: centres that make the rows' distances to their nearest one small.
 
     Parameters
@@ -42,6 +35,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         A run stops when no label changes, or a round lowers the inertia by less than this share.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None, default=0
         The seed. None gives another result each time.
+    memory : str or int, default="2GB"
+        A memory-mapped array whose fit would hold more than this is read a block at a time.
     n_jobs : int or None, default=None
         How many threads to use. None is every usable core. It never changes the result.
 
@@ -77,6 +72,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         max_iter: int = 300,
         tol: float = 1e-4,
         random_state: Any = 0,
+        memory: str | int = DEFAULT_MEMORY,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -87,48 +83,28 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.memory = memory
         self.n_jobs = n_jobs
 
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in KMeans._get_param_names()}
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of `X`: an array, a data frame or a sparse matrix. `y` is ignored."""
-        fit = fit_kmeans(
-            matrix_of(self, X, fitting=True),
-            self.n_clusters,
-            metric=self.metric,
-            init=self.init,
-            n_init=self.n_init,
-            refine=self.refine,
-            max_iter=self.max_iter,
-            tol=self.tol,
-            sample_weight=sample_weight,
-            random_state=self.random_state,
-            n_jobs=self.n_jobs,
-        )
-        return self._keep(fit)
+        """Cluster the rows of `X`. `y` is ignored.
 
-    def _keep(self, fit: KMeansFit) -> Self:
-        self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_, self.converged_ = fit
-        self._n_features_out = len(fit.centres)
-        return self
+        `X` is an array, a data frame or a sparse matrix, or a Dask array or data frame.
+        """
+        matrix = matrix_of(self, X, fitting=True)
+        return self._keep(fit_kmeans(matrix, sample_weight=sample_weight, **self._settings()))
 
-    def predict(self, X: Any) -> Array:
-        """Return the number of each row's nearest centre."""
-        points, threads = new_points(self, X)
-        return label_rows(points, self.cluster_centers_, threads)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Take one more batch of rows into the centres. `labels_` and `inertia_` are the batch's.
 
-    def transform(self, X: Any) -> Array:
-        """Return each row's distance to each centre, shaped (n_samples, n_clusters)."""
-        points, threads = new_points(self, X)
-        return distances(points, self.cluster_centers_, threads)
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Return minus the inertia of `X` about the fitted centres, so that higher is better."""
-        points, threads = new_points(self, X, sample_weight)
-        labels = label_rows(points, self.cluster_centers_, threads)
-        return -inertia(points, self.cluster_centers_, labels, threads)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
+        A group that first appears in a late batch still gets a centre, so a cluster's number may
+        come to stand for other rows. Until `n_clusters` distinct rows have come, there are fewer
+        centres.
+        """
+        past = (self._moments_, self.cluster_centers_) if hasattr(self, "_moments_") else None
+        matrix, settings = matrix_of(self, X, fitting=past is None), self._settings()
+        del settings["memory"]
+        return self._keep(fit_batch(matrix, past, sample_weight=sample_weight, **settings))

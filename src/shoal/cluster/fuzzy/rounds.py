@@ -8,15 +8,18 @@ memberships. The objective is no guide: it is nearly flat while centres are stil
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from shoal.cluster.fuzzy.membership import objective_of
-from shoal.cluster.fuzzy.pull import Pulls
+from shoal.cluster.fuzzy.pull import Pull, Pulls
+from shoal.cluster.spread import Spread
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import kernel
 from shoal.compute.observer import Progress, report
+from shoal.compute.parts import Place
 from shoal.compute.threads import Threads
 from shoal.distance.metrics import Euclidean
 from shoal.distance.pairs import exact_cost
@@ -82,15 +85,32 @@ def _moved(points: Points, centres: Array, masses: Array, moments: Array) -> Arr
     return means
 
 
+def _pull(centres: Array, m: float, points: Points, place: Place) -> Pull | None:
+    weightless = len(points.weights) and not points.weights.any()
+    return None if weightless else Pulls(points, centres, m, place.threads).on(centres)
+
+
 def rounds(
-    points: Points, start: Array, m: float, max_iter: int, tol: float, threads: Threads
+    points: Points,
+    start: Array,
+    m: float,
+    max_iter: int,
+    tol: float,
+    threads: Threads,
+    spread: Spread | None = None,
 ) -> Iterator[State]:
-    """Yield the state after each round, until no centre moves by more than `tol` of its gap."""
+    """Yield the state after each round, until no centre moves by more than `tol` of its gap.
+
+    With `spread`, those are the rows, and `points` is only a sample of them.
+    """
     pulls = Pulls(points, start, m, threads)
     centres = start.astype(np.float64)
     gaps = first_gaps = gaps_between(centres, threads)
     for number in range(1, max_iter + 1):
-        pull = pulls.on(centres)
+        if spread is None:
+            pull = pulls.on(centres)
+        else:
+            pull = spread.total(partial(_pull, centres, m), f"Fuzzy c-means, pass {number}")
         objective = objective_of(points, pull.loss, len(centres), m)
         report(FuzzyRound(number, m, points, centres, objective))
         report(Progress(f"Fuzzy c-means at m={m:g}", number))

@@ -44,6 +44,21 @@ class CentreRule:
         return centres
 
 
+def weighed_costs(points: Points, centres: Array, labels: Array, threads: Threads) -> Array:
+    """Return each row's cost to its centre, or zero if the row has no weight."""
+    costs = assigned_costs(points, centres, labels, threads)
+    return costs * (points.weights > 0) if len(points.weights) else costs
+
+
+def farthest_rows(labels: Array, costs: Array, count: int, resolution: float) -> Array:
+    """Return up to `count` rows that are off their centres, the farthest first, one a cluster."""
+    greatest = np.full(labels.max(initial=0) + 1, resolution)
+    np.maximum.at(greatest, labels, costs)
+    rows = np.flatnonzero((costs == greatest[labels]) & (costs > resolution))
+    rows = rows[np.unique(labels[rows], return_index=True)[1]]
+    return rows[np.argsort(-costs[rows], kind="stable")[:count]]
+
+
 class Partition:
     """The rows of `points`, each with its nearest of some centres."""
 
@@ -53,6 +68,7 @@ class Partition:
     errors: Array
     """The weighted sum of the costs of each cluster's rows to its centre."""
     loss: float
+    moments: Moments
 
     def __init__(self, points: Points, centres: Array, threads: Threads) -> None:
         self.points = points
@@ -74,6 +90,9 @@ class Partition:
         state.assignment.move_to(self.centres)
         return state.tally.update(state.assignment.labels), state
 
+    def _measure(self) -> Moments:
+        return self._walk(self._step)
+
     def move_to(self, centres: Array) -> int:
         """Put the centres there, and return how many rows changed cluster.
 
@@ -81,7 +100,7 @@ class Partition:
         """
         self.centres = frozen(centres)
         self.n_passes += 1
-        moments = self._moments = self._walk(self._step)
+        moments = self.moments = self._measure()
         self.weights = moments.weights
         if isinstance(self.points.metric, Manhattan):
             self.errors = np.bincount(self.labels, self.points.weighted(self.costs()), len(centres))
@@ -93,7 +112,13 @@ class Partition:
 
     def best_centres(self) -> Array:
         """Return the centres that suit the present clusters best. An empty one keeps its own."""
-        return self._rule(lambda: self.labels, self._moments, self.centres)
+        return self._rule(lambda: self.labels, self.moments, self.centres)
+
+    def far_places(self, count: int) -> Array:
+        """Return up to `count` places for new centres, on rows that are far from their own."""
+        points, labels = self.points, self.labels
+        costs = weighed_costs(points, self.centres, labels, self.threads)
+        return points.centres_at(farthest_rows(labels, costs, count, points.resolution))
 
     def _assignments(self) -> list[Assignment]:
         return [state.assignment for state in self._walk.states if state]

@@ -6,6 +6,7 @@ import numpy as np
 
 from shoal.cluster.kmeans.assignment import nearest_centres
 from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.tally import Moments
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.distance.assigned import assigned_costs
@@ -22,6 +23,8 @@ class KMeansFit(NamedTuple):
     inertia: float
     n_iter: int
     converged: bool
+    moments: Moments | None = None
+    """Those of the clusters, from which more batches could go on."""
 
 
 def label_rows(points: Points, centres: Array, threads: Threads) -> Array:
@@ -34,7 +37,14 @@ def label_rows(points: Points, centres: Array, threads: Threads) -> Array:
 
 def inertia(points: Points, centres: Array, labels: Array, threads: Threads) -> float:
     """Return the weighted sum of the rows' costs: on the sphere, of their cosine distances."""
-    loss = float(points.weighted(assigned_costs(points, centres, labels, threads)).sum())
+    return as_inertia(
+        points, points.weighted(assigned_costs(points, centres, labels, threads)).sum()
+    )
+
+
+def as_inertia(points: Points, loss: float) -> float:
+    """Return the inertia as users know it, from the weighted sum of the rows' costs."""
+    loss = float(loss)
     return loss / 2 + points.blank_weight if points.on_sphere else loss
 
 
@@ -52,6 +62,18 @@ def in_order_of(start: Array, centres: Array) -> Array:
     return linear_sum_assignment(cdist(start, centres, "sqeuclidean"))[1]  # type: ignore[no-any-return]
 
 
+def kept_clusters(weights: Array, centres: Array, by_size: bool) -> Array:
+    """Return the clusters that have rows, the largest first if `by_size`."""
+    order = largest_first(weights, centres) if by_size else np.arange(len(weights))
+    return order[weights[order] > 0]
+
+
+def kept_moments(partition: Partition, by_size: bool) -> Moments:
+    """Return the moments of the `kept_clusters`."""
+    order, moments = kept_clusters(partition.weights, partition.centres, by_size), partition.moments
+    return Moments(moments.weights[order], moments.means[order], moments.scatters[order], 0)
+
+
 def numbered(partition: Partition, by_size: bool) -> tuple[Array, Array]:
     """Return the labels and centres of the clusters that have rows, the largest first if `by_size`.
 
@@ -63,8 +85,7 @@ def numbered(partition: Partition, by_size: bool) -> tuple[Array, Array]:
     if not weights.all():
         unsure = np.union1d(unsure, np.flatnonzero(weights[labels] == 0))
     while True:
-        order = largest_first(weights, centres) if by_size else np.arange(len(weights))
-        order = order[weights[order] > 0]
+        order = kept_clusters(weights, centres, by_size)
         if np.array_equal(order, np.arange(len(weights))):
             break
         numbers = np.zeros(len(weights), np.int32)

@@ -22,6 +22,7 @@ _LEAST_ROWS = 8000
 # A sample must be this many times smaller than the table to repay its making.
 _LEAST_SAVING = 2.5
 _PILOT_ROWS_PER_CLUSTER = 50
+_LEAST_ROWS_PER_ROUGH_CLUSTER = 16
 
 
 def _chances_by_cost(masses: Array, count: float) -> Array:
@@ -34,13 +35,25 @@ def _chances_by_cost(masses: Array, count: float) -> Array:
     return masses * scale
 
 
+def usual_size(n_rows: float, n_clusters: int) -> float:
+    """Say how large a sample of `n_rows` should be."""
+    return max(_ROWS_PER_CLUSTER * n_clusters, min(_SHARE * n_rows, _ENOUGH_ROWS), _LEAST_ROWS)
+
+
 def stand_in(points: Points, n_clusters: int, rng: np.random.Generator, threads: Threads) -> Points:
     """Return a weighted sample of `points` for `n_clusters`, or `points` itself if it is small."""
-    size = max(_ROWS_PER_CLUSTER * n_clusters, min(_SHARE * len(points), _ENOUGH_ROWS), _LEAST_ROWS)
+    return weighted_sample(points, n_clusters, usual_size(len(points), n_clusters), rng, threads)
+
+
+def weighted_sample(
+    points: Points, n_clusters: int, size: float, rng: np.random.Generator, threads: Threads
+) -> Points:
+    """Return about `size` of `points`, or all of them if they are not many more."""
     usable = np.flatnonzero(points.weights) if len(points.weights) else None
     n_usable = len(points) if usable is None else len(usable)
     if n_usable < _LEAST_SAVING * size:
         return points
+    n_clusters = min(n_clusters, int(size) // _LEAST_ROWS_PER_ROUGH_CLUSTER + 1)
     pilot = np.sort(rng.integers(n_usable, size=_PILOT_ROWS_PER_CLUSTER * n_clusters))
     rough = greedy_plus_plus(
         points[pilot if usable is None else usable[pilot]], n_clusters, rng, threads
