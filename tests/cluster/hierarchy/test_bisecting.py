@@ -4,6 +4,9 @@ import scipy.sparse
 from scipy.cluster import hierarchy
 
 from shoal import DivisiveClustering, InputError, cut, linkage
+from shoal.cluster.hierarchy.bisecting import Halved
+from shoal.cluster.hierarchy.cut import Cut
+from shoal.compute.observer import observing
 
 
 def labels_of(rows, n_clusters, **options):
@@ -74,6 +77,16 @@ def test_float32_rows_far_from_the_origin_keep_their_digits():
 def test_sparse_rows_give_what_dense_ones_do():
     rows = scipy.sparse.random_array((120, 20), density=0.5, rng=0, format="csr")
     assert (labels_of(rows, 12) == labels_of(rows.toarray(), 12)).all()
+
+
+def test_an_observer_sees_each_split_and_then_the_cut():
+    events = []
+    with observing(events.append):
+        labels_of([[0], [1], [10], [100]], 3)
+    splits = [event for event in events if isinstance(event, Halved)]
+    halves = [sorted([sorted(each.first), sorted(each.second)]) for each in splits]
+    assert halves == [[[0, 1, 2], [3]], [[0, 1], [2]]]
+    assert [each.labels.tolist() for each in events if isinstance(each, Cut)] == [[0, 0, 1, 2]]
 
 
 def test_cosine_goes_by_direction():

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.cluster.hierarchy.cut import checked_count, numbered_by_size
+from shoal.cluster.hierarchy.cut import checked_count, labels_of_cut
 from shoal.cluster.hierarchy.descent import Descent, as_merges, new_descent
 from shoal.cluster.hierarchy.halves import Room, halve, new_room
 from shoal.compute.arrays import Array
@@ -39,6 +39,15 @@ _CELLS_TO_SHARE = 20_000
 # How many clusters each spare thread looks ahead.
 _AHEAD = 6
 _BYTES_FOR_A_ROW = 140
+
+
+class Halved(NamedTuple):
+    """The event for each split that `Bisection.labels` makes: the rows of its two halves."""
+
+    points: Points
+    first: Array
+    second: Array
+    height: float
 
 
 class _Cluster(NamedTuple):
@@ -151,11 +160,14 @@ class Bisection:
                 rank = -descent.heights[gaps[cluster]], -cluster.size, -gaps[cluster]
                 heapq.heappush(candidates, (rank, cluster))
             _, chosen = heapq.heappop(candidates)
-            opened[gaps[chosen] + 1] = 1
-            fresh = _halves(descent, chosen, gaps[chosen])
+            gap = gaps[chosen]
+            opened[gap + 1] = 1
+            fresh = _halves(descent, chosen, gap)
+            parts = descent.order[chosen.start : gap + 1], descent.order[gap + 1 : chosen.end]
+            report(Halved(self._points, *parts, float(descent.heights[gap])))
         groups = np.empty(n_rows, np.int64)
         groups[descent.order] = np.cumsum(opened)
-        return numbered_by_size(groups)
+        return labels_of_cut(groups)
 
     def linkage_matrix(self) -> Array:
         """Return the whole hierarchy, down to single rows."""

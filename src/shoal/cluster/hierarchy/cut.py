@@ -5,7 +5,7 @@ the greatest height at or beneath it, and then by its place in the matrix. No me
 before its children, and undoing the last k - 1 leaves exactly k clusters, whatever the ties.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,15 @@ from shoal.cluster.checks import real_number
 from shoal.cluster.hierarchy.tree import Tree, checked_tree
 from shoal.compute.arrays import Array
 from shoal.compute.kernel import kernel
+from shoal.compute.observer import report
 from shoal.compute.parameters import whole_number
 from shoal.errors import InputError
+
+
+class Cut(NamedTuple):
+    """The event that follows the cutting of a hierarchy."""
+
+    labels: Array
 
 
 @kernel
@@ -36,15 +43,20 @@ def _hand_down(children: Array, kept: Array, tops: Array) -> None:
             tops[children[merge, 0]] = tops[children[merge, 1]] = tops[n_rows + merge]
 
 
-def numbered_by_size(groups: Array) -> Array:
-    """Renumber each row's group from 0: the largest first, and of equals the first to appear."""
+def labels_of_cut(groups: Array) -> Array:
+    """Renumber each row's group from 0: the largest first, and of equals the first to appear.
+
+    The labels are reported as a `Cut`.
+    """
     sizes = np.bincount(groups)
     first_rows = np.full(len(sizes), len(groups))
     np.minimum.at(first_rows, groups, np.arange(len(groups)))
     used = np.flatnonzero(sizes)
     numbers = np.empty(len(sizes), np.int32)
     numbers[used[np.lexsort((first_rows[used], -sizes[used]))]] = np.arange(len(used))
-    return numbers[groups]
+    labels: Array = numbers[groups]
+    report(Cut(labels))
+    return labels
 
 
 def checked_count(n_clusters: Any, n_rows: int) -> int:
@@ -97,4 +109,4 @@ def cut(Z: Any, *, n_clusters: int | None = None, height: float | None = None) -
     tree = checked_tree(Z)
     tops = np.arange(len(tree.sizes))
     _hand_down(tree.children, _kept_merges(tree, n_clusters, height), tops)
-    return numbered_by_size(tops[: tree.n_rows])
+    return labels_of_cut(tops[: tree.n_rows])
