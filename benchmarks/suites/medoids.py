@@ -1,6 +1,7 @@
 """The default fit against a distance matrix and `kmedoids.fasterpam`. Each turn has its own seed.
 
-The peer gets the quickest matrix, in float32, and runs both on one core and on all.
+The peer runs both on one core and on all. It gets a float32 matrix made by one matrix product, and
+in Fortran order, which it reads several times faster than the usual one.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,6 @@ from pathlib import Path
 import kmedoids
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.metrics import pairwise_distances
 
 import shoal
 from benchmarks import points
@@ -32,13 +32,20 @@ CASES = [
 ]
 
 
+def _matrix(rows: Array) -> Array:
+    rows = rows - rows.mean(axis=0)
+    squares, ones = (rows**2).sum(axis=1), np.ones(len(rows), rows.dtype)
+    matrix = np.column_stack([-2 * rows, squares, ones]) @ np.column_stack([rows, ones, squares]).T
+    np.fill_diagonal(matrix, 0)
+    return np.sqrt(np.abs(matrix, out=matrix), out=matrix)
+
+
 def _case(name: str, rows: Array, k: int, method: str, most_excess: float) -> Case:
     def ours(seed: int) -> Array:
         return shoal.KMedoids(k, method=method, random_state=seed).fit(rows).medoid_indices_
 
     def theirs(cores: int, seed: int) -> Array:
-        matrix = pairwise_distances(rows)
-        return kmedoids.fasterpam(matrix, k, random_state=seed, n_cpu=cores).medoids
+        return kmedoids.fasterpam(_matrix(rows).T, k, random_state=seed, n_cpu=cores).medoids
 
     def check(losses: dict[str, list[float]]) -> str:
         means = {runner: np.mean(each) for runner, each in losses.items()}

@@ -79,7 +79,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     method_ : str
         The method that ran.
     n_iter_ : int
-        The rounds that the search took.
+        The rounds in the last search.
     converged_ : bool
         False if it was stopped by `max_iter`.
 

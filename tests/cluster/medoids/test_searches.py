@@ -8,7 +8,8 @@ from benchmarks import pmed
 from shoal import silhouette_score
 from shoal.cluster.medoids import blockwise, fasterpam, sampled
 from shoal.cluster.medoids.fit import fit_medoids
-from shoal.cluster.medoids.search import Step
+from shoal.cluster.medoids.result import MedoidsFit
+from shoal.cluster.medoids.search import MedoidsTask, Step
 from shoal.compute.observer import observing
 from tests.cluster.medoids import oracles
 from tests.cluster.oracles import blobs
@@ -52,6 +53,18 @@ def test_no_swap_improves_on_fasterpam(problem, refine):
     assert fit.inertia == oracles.loss(square, fit.medoids, weights)
     for other in oracles.swaps(square, fit.medoids):
         assert oracles.loss(square, other, weights) >= fit.inertia
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_fit_reports_its_task_first_and_its_result_last(method):
+    events = []
+    with observing(
+        lambda event: isinstance(event, Step | MedoidsTask | MedoidsFit) and events.append(event)
+    ):
+        fit = fit_medoids(blobs(30, 2, 2), 2, method=method, init=[3, 4])
+    assert events[0][2:] == (2, method, "given", False)
+    assert events[1].medoids.tolist() == [3, 4]
+    assert events[-1] is fit
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from shoal.compute.arrays import Array
+from shoal.compute.bits import unsigned
+from shoal.compute.compress import STEP, append_lanes
 from shoal.compute.kernel import inline, kernel, subroutine
-from shoal.compute.vector_math import convert, maximum, minimum, select, total
+from shoal.compute.vector_math import convert, mask_bits, maximum, minimum, select, total
 from shoal.compute.vector_moves import load, splat
 
 _LANES = 16
@@ -63,7 +65,7 @@ def blank_cover(medoids: Array, weights: Array, dtype: DTypeLike) -> Cover:
         reach,
         removal=np.empty(len(medoids)),
         total=np.empty(1),
-        stale=np.empty(n_rows, np.int64),
+        stale=np.empty(n_rows + STEP, np.uint32),
     )
 
 
@@ -80,14 +82,25 @@ def _offer(cover: Cover, row: int, slot: int, distance: float) -> None:
 
 @kernel
 def rank(cover: Cover, rows: Array, table: Array, lines: Array, columns: Array) -> None:
-    """Find the two nearest medoids of `rows`, which are `table[lines[slot], columns[i]]` away."""
-    for row in rows:
-        cover.labels[row] = cover.runners_up[row] = 0
-        cover.nearest[row] = cover.second[row] = np.inf
-    for slot in range(len(lines)):
-        distances = table[lines[slot]]
-        for place in range(len(rows)):
-            _offer(cover, np.uint64(rows[place]), slot, distances[np.uint64(columns[place])])
+    """Find the two nearest medoids of `rows`, which are `table[lines[slot], columns[i]]` away.
+
+    `rows` and `columns` are uint32.
+    """
+    for place in range(len(rows)):
+        nearest = second = table.dtype.type(np.inf)
+        label = runner_up = 0
+        for slot in range(len(lines)):
+            distance = table[unsigned(lines[slot]), columns[place]]
+            wins = distance < nearest
+            runner_up = select(wins, label, select(distance < second, slot, runner_up))
+            label = select(wins, slot, label)
+            nearest, second = (
+                minimum(distance, nearest),
+                minimum(maximum(distance, nearest), second),
+            )
+        row = rows[place]
+        cover.labels[row], cover.nearest[row] = label, nearest
+        cover.runners_up[row], cover.second[row] = runner_up, second
 
 
 @subroutine
@@ -123,11 +136,26 @@ def add_up(cover: Cover) -> None:
 
 
 @inline
+def _list_affected(cover: Cover, distances: Array, slot: int) -> int:
+    """List in `stale` at least the rows whose two nearest change when `slot` is taken."""
+    count, whole = 0, len(distances) - len(distances) % STEP
+    for row in range(0, whole, STEP):
+        labels, runners_up = load(cover.labels, row, STEP), load(cover.runners_up, row, STEP)
+        nearer = load(distances, row, STEP) < load(cover.second, row, STEP)
+        affected = nearer | (labels == slot) | (runners_up == slot)
+        count = append_lanes(cover.stale, count, row, mask_bits(affected))
+    for row in range(whole, len(distances)):
+        cover.stale[count] = row
+        count += 1
+    return count
+
+
+@inline
 def replace(cover: Cover, distances: Array, slot: int, candidate: int) -> int:
     """Give `slot` to a candidate. Return how many rows it lists in `stale`."""
     cover.medoids[slot] = candidate
     n_stale = 0
-    for row in range(len(distances)):
+    for row in cover.stale[: _list_affected(cover, distances, slot)]:
         if (cover.labels[row] == slot) | (cover.runners_up[row] == slot):
             if distances[row] > cover.second[row]:
                 # The medoid that was third nearest may now be second.

@@ -9,35 +9,38 @@ import numpy as np
 
 from shoal.cluster.medoids.cover import Cover
 from shoal.cluster.medoids.search import Ending, Search
-from shoal.cluster.medoids.swaps import cover_of, promising, swap_eagerly, swap_gains
+from shoal.cluster.medoids.swaps import cover_of, promising, room_for, swap_eagerly, swap_gains
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import row_blocks
 from shoal.compute.observer import Progress, report
 
 _DISTANCES_PER_BATCH = 8_000_000
 
+_ROUNDS_TO_RANK = 2
 _LEAST_SHORTLIST = 400
 _ROWS_PER_SHORTLISTED = 16
 _SHORTLISTED_PER_MEDOID = 5
 _SHARE_SHAKEN = 0.3
 _MOST_SHAKES = 32
-# Fewer shakes are made where their shortlists would hold more distances than this in all.
+# Fewer shakes are made where they would take longer than pricing this many distances a few times.
 _DISTANCES_TO_SHAKE = 60_000_000
+# A shake's swaps take as long as pricing this many candidates for each medoid.
+_WORK_OF_SWAPS = 5
 
 
-def descend(square: Array, cover: Cover, search: Search, candidates: Array | None = None) -> Ending:
-    """Swap `candidates`, or else all the rows, into `cover` until none of them gains."""
-    order = search.rng.permutation(len(square) if candidates is None else candidates)
-    batches = row_blocks(order, _DISTANCES_PER_BATCH // len(square))
-    costs, idle = np.empty_like(cover.removal), 0
+def descend(square: Array, cover: Cover, search: Search, candidates: Array, gains: Array) -> Ending:
+    """Swap `candidates` into `cover` until none gains, keeping their latest `gains`."""
+    batches = row_blocks(candidates, _DISTANCES_PER_BATCH // len(square))
+    room, idle = room_for(cover), 0
     for n_iter in range(1, search.max_iter + 1):
         before = cover.loss
         for batch in batches:
-            gainful = promising(cover, square, batch, search.threads)
-            idle = 0 if swap_eagerly(cover, square, gainful, len(batch), costs) else idle + 1
+            gains[batch] = swap_gains(cover, square, batch, search.threads)
+            gainful = promising(cover, batch, gains[batch])
+            idle = 0 if swap_eagerly(cover, square, gainful, len(batch), room) else idle + 1
             if idle == len(batches):
                 break
-        if candidates is None:
+        if len(candidates) == len(square) and len(batches) > 1:
             report(Progress("Swapping medoids", n_iter))
         if cover.loss < before:
             search.announce(cover)
@@ -59,26 +62,39 @@ def _shaken(square: Array, medoids: Array, shortlist: Array, rng: np.random.Gene
     return shaken
 
 
-def refined(square: Array, ending: Ending, search: Search) -> Ending:
+def _refined(square: Array, cover: Cover, search: Search, ranking: Array) -> Cover:
     """Look past a local optimum: restart one region at a time, and keep what is no worse.
 
-    The restarts try only a shortlist, of the rows that came closest to being medoids.
+    Most rows could never be good medoids, so the restarts try only those first in `ranking`.
     """
-    best, n_rows, k = ending.cover, len(square), search.n_clusters
+    n_rows, k, rng = len(square), search.n_clusters, search.rng
     size = max(_LEAST_SHORTLIST, n_rows // _ROWS_PER_SHORTLISTED, _SHORTLISTED_PER_MEDOID * k)
-    n_shakes = min(_DISTANCES_TO_SHAKE // (min(size, n_rows) * n_rows), _MOST_SHAKES)
-    if k == 1 or best.loss == 0 or not n_shakes:
-        return ending
-    gains = swap_gains(best, square, np.arange(n_rows), search.threads)
-    shortlist = np.argsort(-gains, kind="stable")[:size]
+    shortlist, gains = ranking[:size], np.empty(n_rows)
+    work = (len(shortlist) + _WORK_OF_SWAPS * k) * n_rows
+    n_shakes = min(_DISTANCES_TO_SHAKE // work, _MOST_SHAKES)
+    descend(square, cover, search, shortlist, gains)
     for shake in range(n_shakes):
         report(Progress("Refining medoids", shake, n_shakes))
-        medoids = _shaken(square, best.medoids, shortlist, search.rng)
+        medoids = _shaken(square, cover.medoids, shortlist, rng)
         trial = cover_of(square, medoids, search.weights, search.threads)
-        descend(square, trial, search.quietly(), shortlist)
-        if trial.loss < best.loss:
+        descend(square, trial, search.quietly(), rng.permutation(shortlist), gains)
+        if trial.loss < cover.loss:
             search.announce(trial)
-        if trial.loss <= best.loss:
-            best = trial
-    last = descend(square, best, search)
-    return last._replace(n_iter=max(ending.n_iter, last.n_iter))
+        if trial.loss <= cover.loss:
+            cover = trial
+    return cover
+
+
+def swap_first(square: Array, cover: Cover, search: Search) -> Ending:
+    """Run FasterPAM on `cover`, and refine its result if asked to."""
+    order, gains = search.rng.permutation(len(square)), np.empty(len(square))
+    if not search.refine or search.n_clusters == 1:
+        return descend(square, cover, search, order, gains)
+    # Later rounds find few swaps, and the last descent makes up for them.
+    rough = search._replace(max_iter=min(search.max_iter, _ROUNDS_TO_RANK))
+    first = descend(square, cover, rough, order, gains)
+    ranking = np.argsort(-gains, kind="stable")
+    best = _refined(square, cover, search, ranking) if cover.loss > 0 else cover
+    if first.converged and best.loss == cover.loss:
+        return first
+    return descend(square, best, search, ranking, gains)

@@ -15,7 +15,7 @@ from shoal.cluster.kmeans.fit import checked_effort
 from shoal.cluster.medoids.cover import Cover
 from shoal.cluster.medoids.result import MedoidsFit, numbered
 from shoal.cluster.medoids.sampled import search_sampled
-from shoal.cluster.medoids.search import Ending, Search, Step
+from shoal.cluster.medoids.search import Ending, MedoidsTask, Search, Step
 from shoal.cluster.medoids.tabled import search_table, square_of
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.observer import report
@@ -32,7 +32,7 @@ MOST_ROWS_FOR_FASTERPAM = 15_000
 
 def row_weights(sample_weight: Any, n_rows: int) -> Array:
     """Return `sample_weight` checked, with a weight for every row."""
-    weights = checks._checked_weights(sample_weight, n_rows)
+    weights = checks.checked_weights(sample_weight, n_rows)
     return weights if len(weights) else np.ones(n_rows)
 
 
@@ -108,12 +108,7 @@ def fit_medoids(
     max_iter = sys.maxsize if max_iter is None else whole_number("max_iter", max_iter)
     rng, threads = checks.random_generator(random_state), Threads(n_jobs)
     objects = checked_objects(data, metric, threads, p)
-    if not isinstance(objects, Given):
-        checks.check_enough_rows(objects, n_clusters)
-    elif len(objects) < n_clusters:
-        raise InputError(
-            f"`n_clusters` is {n_clusters:,}, but there are only {len(objects):,} rows."
-        )
+    checks.check_row_count(len(objects), n_clusters)
     weights = row_weights(sample_weight, len(objects))
     # A row with no weight, or with no direction, is labelled but has no say and is no medoid.
     say = weights if objects.blank is None else weights * ~objects.blank
@@ -123,6 +118,8 @@ def fit_medoids(
     if method == "auto":
         method = "fasterpam" if len(rows) <= MOST_ROWS_FOR_FASTERPAM else "sampled"
     start = _checked_start(init, method, n_clusters, say > 0)
+    start_name = start if isinstance(start, str) else "given"
+    report(MedoidsTask(objects, say, n_clusters, method, start_name, refine))
 
     run = _searcher(objects if len(rows) == len(objects) else objects[rows], method, threads)
     task = frozen(say[rows]), min(n_clusters, len(rows)), start, refine, max_iter, rng, threads
@@ -130,10 +127,12 @@ def fit_medoids(
     endings = (run(Search(*task, _announcer(rows, blank_loss))) for _ in range(n_init))
     cover, n_iter, converged = min(endings, key=lambda ending: ending.cover.loss)
 
-    medoids, nearest = numbered(objects, rows[cover.medoids], say, isinstance(start, str), threads)
+    medoids, nearest = numbered(objects, rows[cover.medoids], say, start_name != "given", threads)
     if len(medoids) < n_clusters:
         _warn_of_too_few(objects, len(medoids), n_clusters, weighted=not weights.all())
     centres = None if isinstance(objects, Given) else objects[medoids]
-    return MedoidsFit(
+    fit = MedoidsFit(
         nearest.labels, medoids, nearest.loss(weights), n_iter, converged, method, centres
     )
+    report(fit)
+    return fit

@@ -10,7 +10,7 @@ import numpy as np
 from shoal.cluster.medoids.blockwise import map_tables
 from shoal.cluster.medoids.cover import Cover, add_up, blank_cover, rank
 from shoal.cluster.medoids.search import Ending, Search
-from shoal.cluster.medoids.swaps import NO_SWAP, promising, try_swap
+from shoal.cluster.medoids.swaps import NO_SWAP, promising, room_for, swap_gains, try_swap
 from shoal.cluster.medoids.tabled import search_dtype, search_table
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.blocks import row_blocks
@@ -61,10 +61,11 @@ def _start(objects: Objects, search: Search) -> Array:
 
 def _rank_again(objects: Objects, cover: Cover, rows: Array | None, threads: Threads) -> None:
     """Measure `rows`, or else all, against the medoids, and bring `cover` up to date."""
-    listed = np.arange(len(objects)) if rows is None else rows
+    places = np.arange(len(objects), dtype=np.uint32)
+    listed = places if rows is None else rows
     slots = np.arange(len(cover.medoids))
     map_tables(
-        lambda span, table: rank(cover, listed[span], table, slots, np.arange(table.shape[1])),
+        lambda span, table: rank(cover, listed[span], table, slots, places[: table.shape[1]]),
         objects[cover.medoids],
         objects,
         cover.nearest.dtype,
@@ -125,9 +126,9 @@ def _offer_swaps(objects: Objects, cover: Cover, candidates: Array, threads: Thr
         table.dtype,
         threads,
     )
-    table, costs = frozen(table), np.empty_like(cover.removal)
-    for line in promising(cover, table, np.arange(len(table)), threads):
-        n_stale = try_swap(cover, table[line], candidates[line], costs)
+    table, lines, room = frozen(table), np.arange(len(table)), room_for(cover)
+    for line in promising(cover, lines, swap_gains(cover, table, lines, threads)):
+        n_stale = try_swap(cover, table[line], candidates[line], room)
         if n_stale != NO_SWAP:
             _rank_again(objects, cover, cover.stale[:n_stale], threads)
 

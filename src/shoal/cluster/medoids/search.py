@@ -8,6 +8,19 @@ import numpy as np
 from shoal.cluster.medoids.cover import Cover
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
+from shoal.distance.objects import Objects
+
+
+class MedoidsTask(NamedTuple):
+    """The first event of a fit, whose last is its `MedoidsFit`. Rows of no weight have no say."""
+
+    objects: Objects
+    weights: Array
+    n_clusters: int
+    method: str
+    start: str
+    """One of "build", "random" and "given"."""
+    refine: bool
 
 
 class Step(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shoal.cluster.medoids.fasterpam import descend, refined
+from shoal.cluster.medoids.fasterpam import swap_first
 from shoal.cluster.medoids.pam import build, swap_best
 from shoal.cluster.medoids.search import Ending, Search
 from shoal.cluster.medoids.swaps import cover_of
@@ -48,5 +48,8 @@ def search_table(square: Array, method: str, search: Search) -> Ending:
         medoids = search.rng.choice(len(square), search.n_clusters, replace=False)
     cover = cover_of(square, medoids, search.weights, search.threads)
     search.announce(cover)
-    ending = (swap_best if method == "pam" else descend)(square, cover, search)
-    return refined(square, ending, search) if search.refine else ending
+    if method == "pam":
+        ending = swap_best(square, cover, search)
+        if not search.refine:
+            return ending
+    return swap_first(square, cover, search)
