@@ -2,8 +2,11 @@
 
 import re
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event, Thread
 
 import shoal
 from benchmarks.points import blobs
@@ -14,6 +17,24 @@ SHAPES = [(10_000_000, 16, 64), (10_000_000, 16, 1000), (200_000, 768, 1000)]
 def _megabytes(field: str) -> float:
     status = Path("/proc/self/status").read_text()
     return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) * 1024 / 1e6
+
+
+@contextmanager
+def watched() -> Iterator[list[float]]:
+    """Give a cell with the peak, in megabytes, of the process's own memory: not of mapped files."""
+    peak, over = [_megabytes("RssAnon")], Event()
+
+    def watch() -> None:
+        while not over.wait(0.01):
+            peak[0] = max(peak[0], _megabytes("RssAnon"))
+
+    watcher = Thread(target=watch)
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        over.set()
+        watcher.join()
 
 
 def _measure(shape: tuple[int, int, int]) -> str:
