@@ -9,6 +9,7 @@ import typer
 from shoal import __version__
 from shoal.cli.assign import assign
 from shoal.cli.cluster import cluster
+from shoal.cli.image import image
 from shoal.cli.interrupt import exiting_on_interrupt
 from shoal.cli.itemsets import itemsets
 from shoal.cli.recommend import recommend
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (cluster, assign, itemsets, rules, recommend):
+for command in (cluster, assign, itemsets, rules, recommend, image):
     app.command(no_args_is_help=True)(command)
 
 

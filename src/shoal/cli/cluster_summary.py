@@ -67,7 +67,7 @@ def show_segments(screen: Screen, segments: Segments) -> None:
     described = segments.portraits[: narration.MOST_DESCRIBED]
     for portrait in described:
         screen.say()
-        screen.say(narration.title(portrait))
+        screen.say(narration.title(portrait, segments.noun))
         for heading, text in narration.description(segments, portrait):
             _say(screen, text, heading)
     if others := segments.k - len(described):

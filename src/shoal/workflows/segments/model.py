@@ -1,7 +1,7 @@
 """What is needed to put new rows into segments, and no more."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,6 @@ from shoal.compute.threads import Threads
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError
 from shoal.tables.paths import FilePath
-from shoal.tables.read import as_table
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
@@ -26,7 +25,10 @@ from shoal.workflows.segments.methods import METHODS
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.profiles import profile
 from shoal.workflows.segments.reading import read_columns
-from shoal.workflows.segments.sources import customers_of
+from shoal.workflows.segments.sources import customers_of, read_source
+
+if TYPE_CHECKING:
+    from shoal.workflows.pictures.collection import Collection
 
 
 class Assigned(NamedTuple):
@@ -35,10 +37,12 @@ class Assigned(NamedTuple):
     table: Table
     labels: Array
     membership: Array | None
+    collection: "Collection | None"
 
     def to_polars(self, *, types: bool = True) -> pl.DataFrame:
         """Return every row with its `cluster`. Without `types`, a text file's cells stay text."""
-        return with_labels(self.table, self.labels, self.membership, types=types)
+        rows = with_labels(self.table, self.labels, self.membership, types=types)
+        return rows if self.collection is None else self.collection.listing(rows)
 
 
 def coded(preparation: Preparation, metric: str, columns: dict[str, Any], matrix: Array) -> Array:
@@ -103,11 +107,13 @@ class SegmentModel:
         objects = new_objects(centres, rows, threads)
         return self.owners[nearest_medoids(objects, centres, threads).labels]
 
-    def _table(self, data: Any, as_of: Any, reading: Reading) -> Table:
+    def _reading(self, reading: Reading) -> Reading:
         # The model matches spellings itself, knowing which of them it told apart.
         exact = reading.case_sensitive or self.rfm is None
         missing = *self.missing, *reading.missing
-        table = as_table(data, reading._replace(missing=missing, case_sensitive=exact))
+        return reading._replace(missing=missing, case_sensitive=exact)
+
+    def _table(self, table: Table, as_of: Any) -> Table:
         names = list(self.preparation.roles)
         if self.rfm is not None and not set(names) <= set(table.cells.columns):
             return customers_of(table, {**self.rfm, "as_of": as_of})
@@ -135,7 +141,8 @@ class SegmentModel:
     ) -> Assigned:
         """Do as `assign` does, and keep the rows. `.to_polars()` has them beside their segments."""
         threads = Threads(n_jobs)
-        table = self._table(data, as_of, Reading.of(options))
+        table, collection = read_source(data, self._reading(Reading.of(options)), threads)
+        table = self._table(table, as_of)
         named = self._named(table)
         columns = read_columns(named, self.preparation.roles)
         matrix = self.preparation.matrix(named, columns, threads)
@@ -143,10 +150,10 @@ class SegmentModel:
             warn(note.text)
         labels = self.nearest(coded(self.preparation, self.metric, columns, matrix), threads)
         if self.m is None:
-            return Assigned(table, labels, None)
+            return Assigned(table, labels, None, collection)
         points = checked_points(matrix, self.metric, None, threads)
         centres = self.centres.astype(points.dtype)
-        return Assigned(table, labels, memberships(points, centres, self.m, threads)[0])
+        return Assigned(table, labels, memberships(points, centres, self.m, threads)[0], collection)
 
     def assign(
         self, data: Any, *, as_of: Any = None, n_jobs: int | None = None, **options: Any

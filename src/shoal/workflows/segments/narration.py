@@ -36,9 +36,10 @@ _MOST_COLUMNS = 20
 
 def headline(segments: "Segments") -> str:
     """Say what was found, in what, and how."""
-    rows = counted(len(segments.labels), "row" if segments.rfm is None else "customer")
+    rows = counted(len(segments.labels), segments.noun)
     names = list(segments.prepared.preparation.roles)
-    columns = shortened(names[0]) if len(names) == 1 else counted(len(names), "column")
+    is_short = len(names) == 1 or segments.collection is not None
+    columns = listed(names) if is_short else counted(len(names), "column")
     metric = "" if segments.metric == "euclidean" else f", with {segments.metric} distances"
     return (
         f"{counted(segments.k, 'segment')} in {rows} of {segments.name}, "
@@ -140,7 +141,7 @@ def profile_lines(segments: "Segments") -> list[list[str]]:
     sizes, roles = segments.sizes, segments.prepared.preparation.roles
     table = [
         ["segment", *map(str, range(segments.k)), "all"],
-        ["rows", *(f"{size:,}" for size in [*sizes, sizes.sum()])],
+        [f"{segments.noun}s", *(f"{size:,}" for size in [*sizes, sizes.sum()])],
         ["share", *map(percent, sizes / sizes.sum()), ""],
     ]
     columns = {n: part for (n,), part in segments.contrasts.group_by("column", maintain_order=True)}
@@ -178,9 +179,9 @@ def profile_caption(segments: "Segments") -> str:
     )
 
 
-def title(portrait: Portrait) -> str:
+def title(portrait: Portrait, noun: str) -> str:
     """Name a segment, with its size."""
-    size = f"{counted(portrait.size, 'row')} ({share(portrait.share)})"
+    size = f"{counted(portrait.size, noun)} ({share(portrait.share)})"
     return f"Segment {portrait.number}: {size}{', tiny' if portrait.tiny else ''}"
 
 
@@ -199,7 +200,7 @@ def _typical(segments: "Segments", portrait: Portrait) -> str:
     if portrait.typical_name:
         name = shortened(portrait.typical_name)
         name = f"{segments.prepared.identifier} {name}" if name.isdecimal() else name
-        name += f" ({row})" if segments.rfm is None else ""
+        name += f" ({row})" if segments.noun == "row" else ""
     if portrait.document:
         return f'{name}: "{shortened(portrait.document, _LONGEST_DOCUMENT)}"'
     known = {column: value for column, value in portrait.typical.items() if value is not None}
@@ -238,7 +239,7 @@ def summary(segments: "Segments") -> str:
     """Return it all but the table, as plain text."""
     lines = [headline(segments), *findings(segments), *segments.cautions]
     for portrait in segments.portraits[:MOST_DESCRIBED]:
-        lines += ["", title(portrait)]
+        lines += ["", title(portrait, segments.noun)]
         lines += [f"  {heading}: {text}" for heading, text in description(segments, portrait)]
     if segments.k > MOST_DESCRIBED:
         lines += ["", f"And {counted(segments.k - MOST_DESCRIBED, 'more segment')}, in .portraits."]

@@ -15,16 +15,17 @@ from shoal.tables.paths import FilePath
 from shoal.workflows.segment_rules import segment_rules
 from shoal.workflows.segments import narration, profiles, soundness
 from shoal.workflows.segments.centres import centres_of
-from shoal.workflows.segments.labelled import with_labels
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.methods import Clustering, Method
-from shoal.workflows.segments.model import SegmentModel, coded
+from shoal.workflows.segments.model import Assigned, SegmentModel, coded
 from shoal.workflows.segments.portraits import Portrait, portraits
 from shoal.workflows.segments.recipe import Note
 from shoal.workflows.segments.saved import write_model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from shoal.workflows.pictures.collection import Collection
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +63,12 @@ class Segments:
     arguments: dict[str, Any]
     """Those that `segment` was given, apart from the data."""
     rfm: dict[str, Any] | None
+    collection: "Collection | None"
+
+    @property
+    def noun(self) -> str:
+        """What is being grouped."""
+        return "picture" if self.collection else "row" if self.rfm is None else "customer"
 
     @property
     def name(self) -> str:
@@ -172,7 +179,8 @@ class Segments:
 
     def to_polars(self, *, types: bool = True) -> pl.DataFrame:
         """Return every row with its `cluster`. Without `types`, a text file's cells stay text."""
-        return with_labels(self.prepared.table, self.labels, self.membership, types=types)
+        assigned = Assigned(self.prepared.table, self.labels, self.membership, self.collection)
+        return assigned.to_polars(types=types)
 
     def to_pandas(self) -> Any:
         """Return `to_polars` as a pandas frame."""
@@ -206,7 +214,8 @@ class Segments:
 
     def save(self, path: FilePath) -> None:
         """Write the preparation and the model as one JSON file, for `load` and `shoal assign`."""
-        write_model(self.model, path, [self.prepared.table.path])
+        pictures = self.collection.files if self.collection else []
+        write_model(self.model, path, [self.prepared.table.path, *pictures])
 
     def report(self, path: FilePath, *, title: str | None = None) -> None:
         """Write a self-contained HTML page: the finding, figures, and each segment."""

@@ -5,19 +5,20 @@ from contextlib import contextmanager
 from inspect import signature
 from typing import Any, Literal
 
+from shoal.compute.observer import report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
-from shoal.tables.read import as_table
 from shoal.tables.reading import Reading
 from shoal.tables.wording import counted
+from shoal.workflows.pictures.folder import check_is_not_one_picture
 from shoal.workflows.segments.counting import choose_and_cluster
 from shoal.workflows.segments.learning import prepare
 from shoal.workflows.segments.methods import checked_method, cluster
 from shoal.workflows.segments.model import coded
 from shoal.workflows.segments.recipe import checked_recipe
 from shoal.workflows.segments.result import Segments
-from shoal.workflows.segments.sources import checked_rfm, customers_of
+from shoal.workflows.segments.sources import checked_rfm, customers_of, read_source
 from shoal.workflows.segments.starts import Start, read_start, rows_at, start_centres
 
 Names = str | Sequence[str] | None
@@ -95,7 +96,8 @@ def segment(
     Parameters
     ----------
     data
-        A file, a pandas, Polars or Arrow table, or a 2-D array.
+        A file, a pandas, Polars or Arrow table, or a 2-D array. Or a folder of pictures, whose
+        columns are "shape", "colour" and "texture", not scaled, and reduced by `pca` to 40.
     k : int, optional
         The number of segments. By default it is chosen.
     method : str, default="kmeans"
@@ -157,9 +159,13 @@ def segment(
     how = checked_method(
         method, metric, p=p, m=m, **limits, init=init, random_state=random_state, n_jobs=n_jobs
     )
-    table = as_table(data, reading)
+    check_is_not_one_picture(data)
+    table, collection = read_source(data, reading, threads)
     if lines is not None:
         table = customers_of(table, lines)
+    # The first column of such a table names the rows, and the others describe them.
+    is_derived = lines is not None or collection is not None
+    if is_derived:
         columns = columns or table.cells.columns[1:]
     start = read_start(init, table)
     k = _checked_k(k, start, table.cells.height)
@@ -169,15 +175,19 @@ def segment(
     lists |= {"text": text, "categorical": categorical, "numeric": numeric}
     steps = {"scale": scale, "log": log, "clip": clip, "fill": fill, "weights": weights, "pca": pca}
     recipe = checked_recipe(table, lists, metric=how.metric, has_centres=bool(start), **steps)
+    if collection is not None:
+        components = recipe.pca or collection.n_components(recipe.candidates)
+        recipe = recipe._replace(scale=scale or "none", pca=components)
 
     prepared = prepare(table, recipe, threads)
-    if lines is not None:
+    if is_derived:
         prepared = prepared._replace(identifier=table.cells.columns[0])
     if start is not None:
         centres = start_centres(start, prepared, threads)
         how = how._replace(
             init=rows_at(centres, prepared.matrix) if method == "medoids" else centres
         )
+    report(prepared)
     rows: Any = coded(prepared.preparation, how.metric, prepared.columns, prepared.matrix)
     if how.metric == "gower":
         rows = prepared.preparation.mixed(rows)
@@ -185,4 +195,7 @@ def segment(
         found, choice = (
             choose_and_cluster(how, rows) if k is None else (cluster(how, rows, k), None)
         )
-    return Segments(prepared, how, rows, found, choice, _without_defaults(given), lines)
+    arguments = _without_defaults(given)
+    segments = Segments(prepared, how, rows, found, choice, arguments, lines, collection)
+    report(segments)
+    return segments

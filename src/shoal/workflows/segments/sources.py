@@ -1,12 +1,29 @@
-"""The table that is segmented: the caller's own, or a row for each customer of its order lines."""
+"""The table that is segmented: the caller's own, or a row for each customer or each picture."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from shoal.compute.threads import Threads
 from shoal.errors import InputError
+from shoal.tables.read import as_table
+from shoal.tables.reading import Reading
 from shoal.tables.table import Table
+from shoal.workflows.pictures.folder import holds_pictures
+
+if TYPE_CHECKING:
+    from shoal.workflows.pictures.collection import Collection
 
 RFM_COLUMNS = ("customer", "date", "order", "amount", "quantity", "price")
+
+
+def read_source(data: Any, reading: Reading, threads: Threads) -> "tuple[Table, Collection | None]":
+    """Return the table in `data`, and the pictures that it describes if `data` is some."""
+    if not holds_pictures(data):
+        return as_table(data, reading), None
+    from shoal.workflows.pictures.collection import read_collection
+
+    collection = read_collection(data, threads)
+    return collection.table, collection
 
 
 def checked_rfm(rfm: Any) -> dict[str, Any] | None:
