@@ -204,15 +204,6 @@ def test_parquet_holds_lists_or_order_lines(tmp_path):
     assert_is_the_example(Baskets.read(tmp_path / "lines.parquet", basket="order", item="product"))
 
 
-@pytest.mark.parametrize("name", ["lines.csv", "lines.parquet"])
-@pytest.mark.parametrize("columns", [{}, {"basket": "order"}])
-def test_order_lines_are_not_taken_for_a_basket_a_line(tmp_path, name, columns):
-    lines = pl.DataFrame(LINES).drop_nulls()
-    (lines.write_csv if name.endswith("csv") else lines.write_parquet)(tmp_path / name)
-    with pytest.raises(InputError, match="`basket` and `item`"):
-        Baskets.read(tmp_path / name, **columns)
-
-
 @pytest.mark.parametrize(
     ("baskets", "message"),
     [

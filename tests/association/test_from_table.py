@@ -124,13 +124,13 @@ def test_what_cannot_be_items_is_refused(cells, bins, message):
 def test_a_saved_table_gives_the_items_of_the_frame(tmp_path):
     path = tmp_path / "people.csv"
     path.write_text("zip;size;pet\n007;1,5; cat\n;;\n07;NA;NA\n007;2,25;None\n")
-    baskets = Baskets.read(path, table=True)
+    baskets = Baskets.read(path, layout="table")
     assert len(baskets) == 3
     singles = dict.fromkeys(["zip=07", "size=1.5", "size=2.25", "pet=cat", "pet=None"], 1)
     assert counts(baskets) == {"zip=007": 2} | singles
     path.write_text("size,pet\n1,cat\n,\n2,cat\n3,cat\nbig,dog\n")
     with pytest.raises(InputError, match="line 6: 'big'"):
-        Baskets.read(path, table=True)
+        Baskets.read(path, layout="table")
 
 
 def test_header_says_whether_the_first_line_is_data(tmp_path):
@@ -144,7 +144,7 @@ def test_header_says_whether_the_first_line_is_data(tmp_path):
 
 def test_the_published_rule_about_glucose(data):
     path = data / "tables/diabetes.csv"
-    baskets = Baskets.read(path, table=True, header=False, bins={"column_2": [131]})
+    baskets = Baskets.read(path, layout="table", header=False, bins={"column_2": [131]})
     rules = rules_of(association_rules(baskets, min_count=100, consequent="column_9", max_len=2))
     assert rules[("column_2=131 or more",), ("column_9=1",)][::2][:2] == (159, 159 / 251)
     assert counts(baskets)["column_5=0"] == 374

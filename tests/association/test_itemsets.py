@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoal import Baskets, InputError, TooLargeError, frequent_itemsets
+from shoal import Baskets, InputError, ShoalWarning, TooLargeError, frequent_itemsets
 from shoal.compute.observer import Progress, observing
 from tests.association.oracles import (
     basket_lists,
@@ -176,5 +176,6 @@ def test_published_counts(data, file, threshold, expected):
 
 def test_published_count_from_order_lines(data):
     path = data / "baskets/online_retail.csv.gz"
-    baskets = Baskets.read(path, basket="InvoiceNo", item="StockCode")
+    with pytest.warns(ShoalWarning, match="`names=Description`|`quantity=Quantity`"):
+        baskets = Baskets.read(path, basket="InvoiceNo", item="StockCode", case_sensitive=True)
     assert len(frequent_itemsets(baskets, min_count=50)) == 953_033

@@ -80,7 +80,7 @@ def test_order_lines_are_grouped_by_their_ids_as_text(shoal):
     command = "itemsets", "in.csv", "--min-count", 1, "--item", "product", "--basket"
     assert "of 3 baskets" in shoal(*command, "order").stdout
     assert "of 4 baskets" in shoal(*command, "order,day").stdout
-    assert "name the --basket and --item columns" in shoal(*command[:4], status=2).stderr
+    assert "a basket is each Order, and an item each Product" in shoal(*command[:4]).stderr
 
 
 @pytest.mark.parametrize(
@@ -101,11 +101,10 @@ def test_an_empty_result_says_what_to_change(shoal, command, advice):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("rules", "give --min-support"),
         ("itemsets --min-support 5", "For 5% give 0.05"),
         ("itemsets --min-count 1 --max-results 2", "--max-len"),
         ("rules --min-count 1 --min-confidence 80", "--min-confidence must be"),
-        ("rules --min-count 1 --basket milk", "--basket and --item"),
+        ("rules --min-count 1 --basket milk", "If each line is a basket, name no columns"),
     ],
 )
 def test_a_bad_request_names_the_flags_and_writes_nothing(shoal, command, message):
@@ -117,6 +116,7 @@ def test_names_are_never_markup_or_escapes(shoal):
     Path("in.csv").write_text('[red]a[/blue],\x1b[2Jb,:smile:,"c,d"\n' * 2)
     shown = shoal("itemsets", "in.csv", "--min-count", 1, "--max-len", 1).stdout
     assert all(name in shown for name in ("[red]a[/blue]", r"\x1b[2Jb", ":smile:", '"c,d"'))
+    Path("in.csv").write_text("[red]a[/blue],\x1b[2Jb\n1,2\n")
     refused = shoal("rules", "in.csv", "--basket", "x", "--item", "y", status=2).stderr
     assert r"[red]a[/blue], \x1b[2Jb" in refused
 

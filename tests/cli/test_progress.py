@@ -32,8 +32,8 @@ def test_short_work_and_pipes_get_none(file, delay):
 
 def test_compiling_is_announced_once(shoal, examples, monkeypatch):
     monkeypatch.setattr(
-        "shoal.tables.spelling.warn_of_lookalikes",
-        lambda items: [report(Compiling(name)) for name in ("first", "second")],
+        "shoal.cli.basket_summary.say_what_is_hidden",
+        lambda *_: [report(Compiling(name)) for name in ("first", "second")],
     )
     result = shoal("itemsets", examples / "baskets.csv", "--min-support", 0.2)
     assert result.stderr.count("Shoal is compiling its kernels") == 1

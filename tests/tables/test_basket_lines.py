@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoal.errors import InputError, ShoalWarning
-from shoal.tables.read import read_basket_lines
-from shoal.tables.spelling import warn_of_lookalikes
+from shoal.tables.basket_lines import parse_baskets
+from shoal.tables.reading import Reading
+from shoal.tables.source import read_content
 
 CLEAN = "whole milk,bread\nbread\ntea,whole milk,007\n"
 BASKETS = [["whole milk", "bread"], ["bread"], ["tea", "whole milk", "007"]]
@@ -29,6 +30,11 @@ SAME_BASKETS = {
 }
 
 
+def read_basket_lines(path, **options):
+    reading = Reading.of(options)
+    return parse_baskets(read_content(path, reading), reading.header)
+
+
 @pytest.mark.parametrize("form", SAME_BASKETS)
 def test_baskets_read_the_same_however_they_were_saved(saved, form):
     baskets = read_basket_lines(saved(SAME_BASKETS[form]))
@@ -46,34 +52,45 @@ def test_the_separator_can_be_named(saved):
 
 
 @pytest.mark.parametrize(
-    "top", ["Item 1,Item 2,Item 3\n", "items\n", "Receipts 2024\n\n", "# a\n# b\n"]
+    "top",
+    [
+        "Item 1,Item 2,Item 3\n",
+        "first,second,third\n",
+        "0,1,2\n",
+        "items\n",
+        "Receipts\n",
+        "receipts,,\n,,\n",
+        "Receipts, March\nExported today\n\n",
+        "Receipts\n\nItem 1,Item 2\n",
+        "# a\n# b\n",
+    ],
 )
-def test_a_heading_is_skipped_aloud(saved, top):
+def test_a_title_or_heading_is_skipped_aloud(saved, top):
     with pytest.warns(ShoalWarning, match="Skipped"):
         assert read_basket_lines(saved(top + CLEAN * 10)).to_list() == BASKETS * 10
 
 
+def test_a_word_that_could_be_a_title_or_a_basket_needs_a_decision(saved):
+    path = saved("receipts\n" + CLEAN * 10)
+    with pytest.raises(InputError, match=r"line 1: cannot tell whether 'receipts'.*`header=True`"):
+        read_basket_lines(path)
+    assert [len(read_basket_lines(path, header=header)) for header in (True, False)] == [30, 31]
+
+
+def test_a_title_above_ids_is_skipped(saved):
+    with pytest.warns(ShoalWarning, match="Skipped 1 line .*'retail'"):
+        assert read_basket_lines(saved("retail\n" + "1 2\n" * 5)).to_list() == [["1", "2"]] * 5
+
+
 @pytest.mark.parametrize(
-    "text",
-    [
-        "order,product\n1,tea\n1,milk\n2,tea\n",
-        "order,product\n" + "A,tea\nA,milk\nB,tea\n" * 10,
-        "Exported today\norder,product\n" + "A,tea\nA,milk\nB,tea\n" * 10,
-        "1,tea\n1,milk\n2,tea\n2,jam\n",
-        "tea,milk\n1,0\n1,1\n",
-        "tea,milk\nTrue,False\nTrue,True\n",
-    ],
+    ("top", "start"), [("", "T{}00,"), ("", "{}0,"), ("TID,Items\n", "{},"), (",0,1,2\n", "{},")]
 )
-def test_a_table_is_not_taken_for_baskets(saved, text):
-    with pytest.raises(InputError, match=r"looks like a table.*`basket` and `item`"):
-        read_basket_lines(saved(text))
-    with pytest.warns(ShoalWarning, match="looks like a table"):
-        assert len(read_basket_lines(saved(text), separator=",")) == text.count("\n")
-
-
-@pytest.mark.parametrize("text", ["a,b\nc,d\nc,e\n", "a,b\n" * 30, "1 2\n1 3\n1 4\n", "a\n\nb,c\n"])
-def test_regular_baskets_are_not_taken_for_a_table(saved, text):
-    assert len(read_basket_lines(saved(text))) == len(text.replace(" ", ",").split())
+def test_an_id_at_the_start_of_each_line_is_no_item(saved, top, start):
+    lines = [start.format(row + 1) + line for row, line in enumerate(["a,b\n", "c\n"] * 3)]
+    with pytest.warns(ShoalWarning) as notes:
+        baskets = read_basket_lines(saved(top + "".join(lines)))
+    assert "is taken to identify the basket" in str(notes[-1].message)
+    assert baskets.to_list() == [["a", "b"], ["c"]] * 3
 
 
 @pytest.mark.parametrize("line", ['"tea,milk', '"tea"pot,milk'])
@@ -82,32 +99,17 @@ def test_a_broken_quote_is_refused_with_its_line(saved, line):
         read_basket_lines(saved(f"a,b\n\n{line}\nc\n"))
 
 
-@pytest.mark.parametrize("text", ['["a","b"]\n["a"]\n', "{a,b}\n{a}", "\"['a', 'b']\"\n"])
-def test_brackets_do_not_end_up_in_items(saved, text):
-    with pytest.raises(InputError, match="a list in brackets"):
-        read_basket_lines(saved(text))
-
-
-def test_an_item_that_looks_like_a_gap_is_pointed_out():
-    with pytest.warns(ShoalWarning, match="'NA' is counted as an item"):
-        warn_of_lookalikes(pl.Series(["tea", "NA"]))
-
-
-def test_parquet_needs_one_column_of_lists(tmp_path):
-    path = tmp_path / "baskets.parquet"
-    pl.DataFrame({"id": [1, 2, 3], "items": BASKETS}).write_parquet(path)
-    assert read_basket_lines(path).to_list() == BASKETS
-    pl.DataFrame({"order": [1], "product": ["tea"]}).write_parquet(path)
-    with pytest.raises(InputError, match="`basket` and `item` columns among: order, product"):
-        read_basket_lines(path)
-
-
-def test_items_that_only_look_alike_are_pointed_out():
-    warn_of_lookalikes(pl.Series(["tea", "milk"]))
-    with pytest.warns(
-        ShoalWarning, match="2 items spelled in several ways, such as 'tea' and 'Tea'"
-    ):
-        warn_of_lookalikes(pl.Series(["tea", "caf\u00e9", "Tea", "cafe\u0301", "milk"]))
+@pytest.mark.parametrize(
+    "text",
+    [
+        '["a b","c"]\n["c"]\n["c","a b"]',
+        "{a b,c}\n{c}\n{c, a b}",
+        "items\n\"['a b', 'c']\"\n['c']\n\"['c', 'a b']\"",
+        '"a b, c"\nc\n"c, a b"',
+    ],
+)
+def test_a_whole_basket_in_one_cell_is_cut_into_its_items(saved, text):
+    assert read_basket_lines(saved(text)).to_list() == [["a b", "c"], ["c"], ["c", "a b"]]
 
 
 items = st.text('ab ,;"\né', min_size=1, max_size=5).map(str.strip).filter(bool)

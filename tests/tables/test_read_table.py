@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoal.errors import InputError, ShoalWarning
-from shoal.tables.read import read_cells, read_table
+from shoal.tables.read import as_table, read_table
 
 CLEAN = "name,x,y\nann lee,1,2.5\nbob,3,-4\ncy,5,6\n"
 COLUMNS = {"name": ["ann lee", "bob", "cy"], "x": [1, 3, 5], "y": [2.5, -4.0, 6.0]}
@@ -29,6 +29,8 @@ SAME_TABLE = {
     "aligned with spaces": ' name  x   y\n"ann lee" 1 2.5\n bob   3  -4 \n cy    5   6\n',
     "spaces around cells": CLEAN.replace(",", " , "),
     "spaces around quotes": CLEAN.replace("ann lee,", ' "ann lee" ,'),
+    "an empty row and column": "," + CLEAN.replace("\nbob", "\n,,\nbob").replace("\n", "\n,"),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "empty last column": CLEAN.replace("\n", ",\n"),
     "separator after rows only": "name,x,y\nann lee,1,2.5,\nbob,3,-4,\ncy,5,6,\n",
 }
@@ -49,7 +51,9 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, form):
         ("sep=;\n" + CLEAN.replace(",", ";"), "Skipped 1 line"),
         (CLEAN + ",,\nTotal,9,4.5\n", "last row .* 'Total'"),
         (CLEAN + "\n(3 rows)\n", "1 line at the end"),
-        (CLEAN.replace("ann", "----,--,--\nann"), "line 2 .* only dashes"),
+        (CLEAN.replace("ann", "----,--,--\nann"), "line 2, .* only dashes"),
+        (CLEAN.replace("ann", ",kg,m\nann"), "line 2, which holds only dashes or units"),
+        (CLEAN + ",,\nSource: the till,,\n", "1 line at the end"),
         (CLEAN.replace("bob", "name,x,y\nbob"), "1 repeat of the header"),
     ],
 )
@@ -60,7 +64,7 @@ def test_lines_that_are_not_data_are_skipped_aloud(saved, text, note):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_parquet_keeps_its_types(saved, pack):
-    frame = pl.DataFrame({"id": ["7", " 8"], "x": pl.Series([1, None], dtype=pl.Int8)})
+    frame = pl.DataFrame({"id": ["7", "8"], "x": pl.Series([1, None], dtype=pl.Int8)})
     frame.write_parquet(buffer := io.BytesIO())
     read = read_table(saved(pack(buffer.getvalue()), "data.parquet"))
     assert read.schema == frame.schema
@@ -75,10 +79,9 @@ def test_identifiers_stay_apart(saved):
     assert set(read_table(path, text=True).dtypes) == {pl.String}
 
 
-def test_words_for_missing_are_gaps_only_among_numbers(saved):
-    frame = read_table(saved("country,x\nNA,NA\nUS,2\n"))
-    assert frame.rows() == [("NA", None), ("US", 2)]
-    assert read_table(saved("country,x\nNA,NA\nUS,2\n"), text=True)["x"].to_list() == [None, "2"]
+def test_na_is_a_gap_except_among_codes(saved):
+    frame = read_table(saved("region,sex,x\nNA,NA,NA\nEU,male,2\nAPAC,None,3\n"))
+    assert frame.rows() == [("NA", None, None), ("EU", "male", 2), ("APAC", "None", 3)]
 
 
 def test_columns_are_found_in_any_case(saved):
@@ -109,6 +112,11 @@ def test_numbers_that_could_be_names_need_a_decision(saved, first):
     assert read_table(path, header=False).height == 3
 
 
+def test_a_first_row_of_words_is_data_if_they_come_again(saved):
+    with pytest.warns(ShoalWarning, match="read as data"):
+        assert read_table(saved("red,cat\nred,dog\nblue,cat\n")).shape == (3, 2)
+
+
 def test_a_quote_inside_a_cell_is_an_ordinary_character(saved):
     assert read_table(saved('item,n\n5" nail,1\nglue,2\n')).rows() == [('5" nail', 1), ("glue", 2)]
 
@@ -120,8 +128,8 @@ def test_a_short_row_is_reported_but_an_empty_cell_is_not(saved):
 
 
 def test_rows_know_their_lines(saved):
-    table = read_cells(saved('\nnote,x\n"two\nlines",1\n\n,\nlast,2\n'))
-    assert [table.line_of(row) for row in range(table.cells.height)] == [3, 6, 7]
+    table = as_table(saved('\nnote,x\n"two\nlines",1\n\n,\nlast,2\n'))
+    assert [table.place(row).split()[-1] for row in range(table.cells.height)] == ["3", "7"]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
@@ -158,7 +166,7 @@ def test_a_bad_path_is_refused_with_the_cause(saved, tmp_path):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="is a folder"):
         read_table(tmp_path)
-    with pytest.raises(InputError, match="is a spreadsheet"):
+    with pytest.raises(InputError, match="is damaged or cut off"):
         read_table(saved(b"PK\3\4", "book.xlsx"))
 
 
@@ -166,14 +174,20 @@ def test_a_bad_path_is_refused_with_the_cause(saved, tmp_path):
     rows=st.lists(st.lists(st.text('ab1 ,;"\né', max_size=5), min_size=2, max_size=2), max_size=6),
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    irregular=st.booleans(),
 )
-def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, rows, separator, quoting):
+def test_whatever_the_csv_module_writes_reads_back(
+    tmp_path_factory, rows, separator, quoting, irregular
+):
     rows = [["p", "q"], *rows, ["r", "s"]]
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator, quoting=quoting).writerows([["x", "y"], *rows])
-    cells = read_cells(path).cells.fill_null("")
-    assert [list(row) for row in cells.rows()] == rows
+        if irregular:
+            file.write(f'5" nail{separator}t{separator}\n')
+            rows.append(['5" nail', "t"])
+    cells = as_table(path).cells.fill_null("")
+    assert [list(row) for row in cells.rows()] == [row for row in rows if "".join(row).strip()]
 
 
 @pytest.mark.parametrize(

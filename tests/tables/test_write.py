@@ -1,14 +1,17 @@
 import csv
 import gzip
 import json
-from datetime import timedelta
+import re
+import zipfile
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
 
-from shoal.errors import InputError
+from shoal.errors import InputError, TooLargeError
 from shoal.tables.paths import discard_drafts, whole_file
-from shoal.tables.write import check_destination, write_table
+from shoal.tables.read import as_table
+from shoal.tables.write import check_output, write_table
 
 ITEMS = ["a,b", 'say "hi"', "back\\slash", "two\nlines", "é", "=1+1"]
 FRAME = pl.DataFrame(
@@ -71,6 +74,33 @@ def test_every_type_that_parquet_holds_can_be_written(tmp_path, name):
     assert all(part in (tmp_path / name).read_text() for part in ("PT5S", "01ff", '":1}'))
 
 
+def test_a_workbook_reads_back_and_holds_no_formula_or_link(tmp_path):
+    texts = ["=1+1", "{=A1}", "http://a.b", "007", "<r><t>x</t></r>", "_x0041_ \x1b"]
+    columns = {
+        "=text": texts,
+        "n": [1.5, float("inf"), float("nan"), None, -2, 1e-12],
+        "long": [2**60 + 1] * 6,
+        "day": [date(2024, 1, 2)] * 6,
+        "items": [["a,b"]] * 6,
+    }
+    write_table(pl.DataFrame(columns), path := tmp_path / "out.xlsx")
+    cells = as_table(path).cells
+    assert cells["=text"].to_list() == texts
+    assert cells["n"].to_list() == ["1.5", "inf", None, None, "-2", "1e-12"]
+    assert cells.row(0)[2:] == (str(2**60 + 1), "2024-01-02", '["a,b"]')
+    with zipfile.ZipFile(path) as packed:
+        sheet = packed.read("xl/worksheets/sheet1.xml")
+    assert not re.search(rb"<f[ >]", sheet)
+    assert b"hyperlink" not in sheet
+
+
+@pytest.mark.parametrize("cells", [range(2**20), ["x" * 2**15]])
+def test_what_a_sheet_cannot_hold_is_refused_not_cut(tmp_path, cells):
+    with pytest.raises(TooLargeError, match=r"Write \.csv or \.parquet"):
+        write_table(pl.DataFrame({"x": cells}), tmp_path / "out.xlsx")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved, tmp_path):
     path = saved("old")
 
@@ -117,4 +147,4 @@ def test_a_bad_destination_is_refused(saved, tmp_path, name, message):
     source = saved("x\n1\n")
     (tmp_path / "link.csv").symlink_to(source)
     with pytest.raises(InputError, match=message):
-        check_destination(tmp_path / name, [source])
+        check_output(tmp_path / name, [source])

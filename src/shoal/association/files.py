@@ -78,8 +78,13 @@ def read_file(path: FilePath, request: Request, reading: Reading) -> Read:
     may_be_lines = "baskets" in layouts and request.lines.item is None and request.by is None
     if isinstance(content, Text) and may_be_lines and not _is_table(content, layouts, reading):
         return Read(_encode_lists(parse_baskets(content, reading.header), reading))
-    table = table_in(content, path, reading)
-    request = request._replace(lines=request.lines.found_in(table))
+    try:
+        table = table_in(content, path, reading)
+        request = request._replace(lines=request.lines.found_in(table))
+    except InputError as error:
+        if isinstance(content, Table) or holds_table(content, reading.header):
+            raise
+        raise InputError(f"{error} If each line is a basket, name no columns.") from None
     layout = layouts[0] if len(layouts) == 1 else _find_layout(table, request, layouts)
     if layout == "orders":
         return from_lines(table, complete_columns(table, request.lines), request.by)
@@ -102,10 +107,12 @@ def _find_layout(table: Table, request: Request, layouts: list[str]) -> str:
     item = request.lines.item
     if "baskets" in layouts and list_columns(table, item):
         return "baskets"
-    onehot = "onehot" in layouts and is_onehot(table, request.columns, _excluded(request))
-    if not onehot and "orders" in layouts and (item is not None or are_order_lines(table)):
+    if "onehot" in layouts and is_onehot(table, request.columns, _excluded(request)):
+        layout = "onehot"
+    elif "orders" in layouts and (item is not None or are_order_lines(table)):
         return "orders"
-    layout = "onehot" if onehot else "table"
+    else:
+        layout = "table"
     warn(f"Read {table.name} as {_READ_AS[layout]}. Choose with `layout`.")
     return layout
 

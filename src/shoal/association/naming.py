@@ -56,24 +56,34 @@ def codes_named(baskets: "Baskets", parameter: str, items: Any, columns: bool = 
         names = respelled(baskets, pl.Series(names, dtype=pl.String)).to_list()
     places, given = encode_values(names)
     known = translate(given, baskets.vocabulary)
-    spellings = {column.casefold(): column for column in baskets.columns}
     codes: set[int] = set()
     for name, place in zip(names, places, strict=True):
         if place != MISSING and known[place] != MISSING:
             codes.add(int(known[place]))
             continue
-        name = name if name in baskets.columns else spellings.get(str(name).casefold(), name)
-        if name not in baskets.columns:
+        members = items_of_column(baskets, str(name))
+        if members is None:
             hint = suggestion(baskets.vocabulary, name, baskets.columns)
             raise InputError(f"`{parameter}` names {name!r}, which is in no basket.{hint}")
-        if columns:
-            codes.update(codes_named(baskets, parameter, baskets.columns[name]))
-        else:
+        if not columns:
             raise InputError(
                 f"`{parameter}` takes items, but {name!r} is a column. "
-                f"Its items are: {listed(baskets.columns[name])}."
+                f"Its items are: {listed(members)}."
             )
+        codes.update(codes_named(baskets, parameter, members))
     return sorted(codes)
+
+
+def items_of_column(baskets: "Baskets", name: str) -> list[str] | None:
+    """Return the items of a table's column, or else those that are spelled "name=value"."""
+    spellings = {column.casefold(): column for column in baskets.columns}
+    if column := (name if name in baskets.columns else spellings.get(name.casefold())):
+        return baskets.columns[column]
+    labels = baskets.vocabulary.labels.cast(pl.String)
+    return (
+        labels.filter(labels.str.to_lowercase().str.starts_with(f"{name.lower()}=")).to_list()
+        or None
+    )
 
 
 def suggestion(vocabulary: Vocabulary, name: Any, others: Iterable[str] = ()) -> str:

@@ -12,33 +12,14 @@ from shoal.errors import InputError
 if TYPE_CHECKING:
     from shoal.association.baskets import Baskets
 
-Table = Annotated[
-    bool, Option("--table", help="Read each row as a basket, and each cell as column=value.")
-]
-Bins = Annotated[
-    list[str] | None,
-    Option(
-        metavar="[COLUMN=]N",
-        help="In a table, the most ranges to cut numbers into, or none. [default: 4]",
-    ),
-]
-Edges = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN=A,B", help="In a table, the numbers at which a column's ranges start."),
-]
-Columns = Annotated[
-    list[str] | None,
-    Option(metavar="A,B", help="In a table, the columns to use. [default: all but identifiers]"),
-]
-Exclude = Annotated[
-    list[str] | None, Option(metavar="A,B", help="In a table, the columns not to use.")
-]
-KeepGaps = Annotated[
-    bool, Option("--keep-gaps", help="In a table, make a gap the item column=missing.")
-]
+_Several = list[str] | None
 
 _AS_GIVEN = ("layout", "item", "names", "quantity", "by", "keep_gaps")
 _LISTS = ("basket", "ignore_items", "columns", "exclude")
+
+
+def _column(purpose: str) -> Any:
+    return Option(metavar="COLUMN", help=purpose)
 
 
 def _layout_flags(
@@ -49,25 +30,43 @@ def _layout_flags(
             "cells are the items column=value. [default: recognised]"
         ),
     ] = None,
-    basket: options.BasketColumn = None,
-    item: options.ItemColumn = None,
+    basket: Annotated[
+        _Several,
+        _column("In order lines, what names the order. It may be several, as in customer,date."),
+    ] = None,
+    item: Annotated[str | None, _column("The column of products, or of lists of items.")] = None,
     names: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="In order lines, the descriptions to show for item codes."),
+        str | None, _column("In order lines, the descriptions to show in place of item codes.")
     ] = None,
     quantity: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="In order lines, leave out returns: where it is 0 or less."),
+        str | None, _column("In order lines, leave out returns: the lines where it is 0 or less.")
     ] = None,
     ignore_items: Annotated[
-        list[str] | None,
-        Option(metavar="A,B", help="Items to leave out, such as fees and placeholders."),
+        _Several, Option(metavar="A,B", help="Items to leave out, such as fees and placeholders.")
     ] = None,
-    bins: Bins = None,
-    edges: Edges = None,
-    columns: Columns = None,
-    exclude: Exclude = None,
-    keep_gaps: KeepGaps = False,
+    bins: Annotated[
+        _Several,
+        Option(
+            metavar="[COLUMN=]N",
+            help="In a table, the most ranges to cut numbers into, or none. [default: 4]",
+        ),
+    ] = None,
+    edges: Annotated[
+        _Several,
+        Option(metavar="COLUMN=A,B", help="In a table, the numbers at which ranges start."),
+    ] = None,
+    columns: Annotated[
+        _Several,
+        Option(
+            metavar="A,B", help="In a table, the columns to use. [default: all but identifiers]"
+        ),
+    ] = None,
+    exclude: Annotated[
+        _Several, Option(metavar="A,B", help="In a table, the columns not to use.")
+    ] = None,
+    keep_gaps: Annotated[
+        bool, Option("--keep-gaps", help="In a table, make a gap the item column=missing.")
+    ] = False,
 ) -> None:
     """Declare a flag for each of the parameters of `Baskets.read` that describe a layout."""
 

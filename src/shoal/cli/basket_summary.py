@@ -6,7 +6,7 @@ import polars as pl
 
 from shoal.association.baskets import Baskets
 from shoal.association.results import RISING, Itemsets, Result
-from shoal.association.rules.wording import item_names as item_names
+from shoal.association.rules.wording import item_names
 from shoal.cli.screen import Screen
 from shoal.tables.wording import counted, percent
 
@@ -39,6 +39,11 @@ def save_and_take_best(screen: Screen, found: Result, by: list[str], show: int) 
         ordered = found.sort(by).to_polars()
         screen.save(ordered)
         return ordered.head(show)
+    return take_best(found, by, show)
+
+
+def take_best(found: Result, by: list[str], show: int) -> pl.DataFrame:
+    """Return the first `show` rows of `found` in the order of the columns `by`."""
     # Sorting millions of rows to show twenty would take longer than finding them.
     merit = ((-1 if by[0] in RISING else 1) * pl.col(by[0])).fill_null(-float("inf"))
     contenders = found.to_polars().filter(merit >= merit.top_k(min(show, len(found))).min())

@@ -29,24 +29,6 @@ Jobs = Annotated[
     int | None,
     Option("--jobs", metavar="N", help="Threads to use. The result is the same. [default: all]"),
 ]
-Separator = Annotated[
-    str | None,
-    Option(metavar="CHAR", help="A character, or tab or space. [default: found from the file]"),
-]
-Encoding = Annotated[
-    str, Option(metavar="NAME", help="The file's encoding. Excel often saves cp1252.")
-]
-Header = Annotated[
-    bool | None,
-    Option(
-        "--header/--no-header",
-        help="Whether the first line holds names and not data. [default: judged by its look]",
-        show_default=False,
-    ),
-]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="'.' or ','. [default: found from the numbers]")
-]
 
 # The library has the same default, in a module that is too slow to import for `--help`.
 MAX_RESULTS = 20_000_000
@@ -59,17 +41,6 @@ BasketFile = Annotated[
         metavar="FILE",
         help=f"A basket on each line, order lines, one-hot, or a table of attributes. {_FORMATS}",
     ),
-]
-BasketColumn = Annotated[
-    list[str] | None,
-    Option(
-        metavar="COLUMN",
-        help="In order lines, the column that names the order. Several, as in customer,date, "
-        "name it together.",
-    ),
-]
-ItemColumn = Annotated[
-    str | None, Option(metavar="COLUMN", help="In order lines, the column that names the product.")
 ]
 MinSupport = Annotated[
     float | None,
@@ -119,10 +90,24 @@ def reading_flags(
     array: Annotated[
         str | None, Option(metavar="NAME", help="The array of a .npz file. [default: its matrix]")
     ] = None,
-    separator: Separator = None,
-    header: Header = None,
-    encoding: Encoding = "utf-8",
-    decimal: Decimal = None,
+    separator: Annotated[
+        str | None,
+        Option(metavar="CHAR", help="A character, or tab or space. [default: found from the file]"),
+    ] = None,
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header",
+            help="Whether the first line holds names and not data. [default: judged by its look]",
+            show_default=False,
+        ),
+    ] = None,
+    encoding: Annotated[
+        str, Option(metavar="NAME", help="The file's encoding. Excel often saves cp1252.")
+    ] = "utf-8",
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="'.' or ','. [default: found from the numbers]")
+    ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None,
         Option(help="How to read 01/02/03. [default: found from the dates]"),

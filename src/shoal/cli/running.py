@@ -62,11 +62,12 @@ def _check_files(
     inputs: Sequence[str | None], output: str | None, others: Sequence[str | None]
 ) -> None:
     from shoal.tables.paths import STANDARD_STREAM, check_destination, resolved
-    from shoal.tables.write import check_output
 
     if inputs.count(STANDARD_STREAM) > 1:
         raise InputError("Only one of the inputs can be -, which is standard input.")
     if output is not None:
+        from shoal.tables.write import check_output
+
         check_output(output, inputs)
     taken = [resolved(output)] if output else []
     for path in (path for path in others if path is not None):

@@ -11,7 +11,6 @@ from rich.text import Text
 
 from shoal.tables.paths import STANDARD_STREAM
 from shoal.tables.wording import counted, printable
-from shoal.tables.wording import percent as percent
 
 if TYPE_CHECKING:
     import polars as pl

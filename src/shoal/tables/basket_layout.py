@@ -13,10 +13,10 @@ from shoal.errors import InputError
 from shoal.tables.basket_lines import bracketed_lines, find_item_separator, is_heading
 from shoal.tables.kinds import kind_of
 from shoal.tables.layout import count_titles, holds_numbers
-from shoal.tables.lists import read_lists
-from shoal.tables.records import SEPARATORS, Record, Text, first_records
+from shoal.tables.lists import are_joined, read_lists
+from shoal.tables.records import Record, Text, first_records
 from shoal.tables.roles import columns_called
-from shoal.tables.spelling import is_amount, is_missing, sample_of
+from shoal.tables.spelling import is_amount, is_missing
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
@@ -25,9 +25,10 @@ LAYOUTS = ("baskets", "orders", "onehot", "table")
 _SAMPLE_ROWS = 300
 _MOST_TITLE_LINES = 10
 _EVEN_SHARE = 0.8
+_FEW_REPEATS = 0.2
 
 # In fewer rows than this, it is no surprise if the first one's values never come again.
-_ENOUGH_ROWS = 6
+_ENOUGH_ROWS = 5
 _MANY_ROWS = 20
 
 
@@ -50,16 +51,27 @@ def holds_table(text: Text, header: bool | None) -> bool:
     even = [row for row in below if len(row.cells) == width]
     if width < 2 or len(even) < _EVEN_SHARE * len(below) or len(first.cells) < width - 1:
         return False
-    repeats = 2 * sum(map(_has_repeats, even)) > len(even)
-    if is_named and is_heading(first.cells) and not holds_numbers(even, width - 1) and not repeats:
-        return False
-    if is_named and len(names) > 1 and _has_typed_column(even):
-        return True
-    if repeats and len(even) >= _ENOUGH_ROWS:
-        return True
+    repeats = sum(map(_has_repeats, even)) / len(even)
     if is_named and len(names) > 1:
-        return (header or len(even) >= _ENOUGH_ROWS) and not _share_values(even)
-    return _is_bare_table(even, text)
+        return _is_named_table(first, even, repeats, stated=bool(header))
+    if len(first.cells) == width and not is_named:
+        even.insert(0, first)
+    return (repeats > 0.5 and len(even) >= _ENOUGH_ROWS) or _is_bare_table(even, text)
+
+
+def _is_named_table(first: Record, rows: list[Record], repeats: float, stated: bool) -> bool:
+    """Tell a table from baskets, under a first line whose values never come again."""
+    columns = _columns(rows)
+    if is_heading(first.cells) and repeats < _FEW_REPEATS:
+        last = columns[-1] if columns else []
+        if not any(map(is_amount, last)) or (all(map(str.isdecimal, last)) and _share_values(rows)):
+            return False
+    truths = (all(cell.lower() in ("true", "false") for cell in cells) for cells in columns)
+    if any(truths) or any(holds_numbers(rows, place) for place in range(len(rows[0].cells))):
+        return True
+    varied = any(len(set(cells)) > 1 for cells in columns)
+    enough = stated or (len(rows) >= _ENOUGH_ROWS and varied)
+    return enough and (repeats >= _FEW_REPEATS or not _share_values(rows))
 
 
 def _are_names(cells: list[str], below: list[Record]) -> bool:
@@ -86,11 +98,6 @@ def _columns(rows: list[Record]) -> list[list[str]]:
     columns = zip(*(row.cells for row in rows), strict=True)
     values = ([cell.strip() for cell in cells if not is_missing(cell)] for cells in columns)
     return list(filter(None, values))
-
-
-def _has_typed_column(rows: list[Record]) -> bool:
-    truths = (all(cell.lower() in ("true", "false") for cell in cells) for cells in _columns(rows))
-    return any(truths) or any(holds_numbers(rows, place) for place in range(len(rows[0].cells)))
 
 
 def _share_values(rows: list[Record]) -> bool:
@@ -139,25 +146,23 @@ def _are_item_numbers(rows: list[Record], columns: list[list[str]]) -> bool:
 def list_columns(table: Table, chosen: str | None = None) -> list[str]:
     """Return the columns that hold a whole basket in each cell, or the `chosen` one if it does."""
     names = table.cells.columns if chosen is None else [chosen]
-    kinds = {name: kind_of(table, name) for name in names}
-    lists = [name for name in names if kinds[name] == "items"]
+    kinds = {name: kind_of(table, name) for name in names if _may_be_lists(table.column(name))}
+    lists = [name for name, kind in kinds.items() if kind == "items"]
     # Baskets of ids that are all of one length are like an embedding of whole numbers.
-    lists = lists or [n for n in names if kinds[n] == "vector" and _are_whole(read_lists(table, n))]
+    vectors = (name for name, kind in kinds.items() if kind == "vector")
+    lists = lists or [name for name in vectors if _are_whole(read_lists(table, name))]
     named = names if chosen else columns_called("name", names) + columns_called("order", names)
-    return lists or [name for name in named if kinds[name] == "text" and _are_joined(table, name)]
+    return lists or [name for name in named if are_joined(table.column(name))]
+
+
+def _may_be_lists(column: pl.Series) -> bool:
+    if column.dtype != pl.String:
+        return column.dtype.is_nested()
+    return column.drop_nulls().head(_SAMPLE_ROWS).str.contains(r"^\s*[\[{]").any()
 
 
 def _are_whole(lists: pl.Series) -> bool:
     return lists.head(_SAMPLE_ROWS).explode().cast(pl.String).str.contains("^[0-9]+$").all()
-
-
-def _are_joined(table: Table, name: str) -> bool:
-    """Recognise "milk, bread" by parts that are in other cells too, and not always in one place."""
-    sample = sample_of(table.column(name).cast(pl.String))
-    if 2 * sample.str.contains(f"[{SEPARATORS}]").sum() < len(sample):
-        return False
-    parts = sample.str.extract_all(f"[^{SEPARATORS}]+").list.eval(pl.element().str.strip_chars())
-    return parts.list.first().is_in(parts.list.slice(1).explode().drop_nulls().implode()).any()
 
 
 def read_list_column(table: Table, chosen: str | None) -> pl.Series:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.lists import split_lists
+from shoal.tables.lists import are_joined, split_lists
 from shoal.tables.records import QUOTED, SEPARATORS, Text, all_records, literal
-from shoal.tables.wording import listed, shortened, warn, warn_of_skipped
+from shoal.tables.wording import shortened, warn, warn_of_skipped
 
 _MOST_TITLE_LINES = 10
 _FEWEST_BASKETS = 4
 
 # Where fewer baskets than one in so many are a lone item that no other has, a first one is odd.
-_RARELY_ALONE = 50
+_RARELY_ALONE = 20
 
 _ITEM_COLUMN = re.compile(
     r"(?:item|product|basket|transaction|column)(?:s|\(s\))?[ _]?\d*|[vx]\d+", re.IGNORECASE
@@ -53,22 +53,42 @@ def parse_baskets(text: Text, header: bool | None, fallback: str = " ") -> pl.Se
     if lines.is_empty():
         raise InputError(f"{text.name} is empty.")
 
-    names = lines["cells"][0].to_list()
-    if header is None and is_heading(names) and _stand_alone(lines["basket"], 1):
+    return _below_heading(lines, text, header)
+
+
+def _below_heading(lines: pl.DataFrame, text: Text, header: bool | None) -> pl.Series:
+    """Return the baskets without any heading, and without the ids that may start each line."""
+    ids = _count_id_columns(lines["cells"][0].to_list())
+    items = lines["cells"].list.slice(ids).list.filter(pl.element() != "") if ids else None
+    if header is None and _starts_with_names(lines, lines["basket"] if items is None else items):
         warn_of_skipped(text.name, 1, ", ".join(lines["basket"][0]))
         header = True
     if header and lines.height == 1:
         raise InputError(f"{text.name} has a header but no baskets.")
-    lines = lines[1:] if header else lines
-    ids = _count_id_columns(names) if header else header is None and _are_numbered(lines["basket"])
-    if not ids:
-        return lines["basket"]
-    first = listed(lines["cells" if header else "basket"][0][:ids].to_list())
-    warn(
-        f"What starts each line of {text.name}, such as {first}, is taken to identify the basket. "
-        "If it is an item, give `header=False`."
-    )
-    return lines["cells" if header else "basket"].list.slice(ids).list.filter(pl.element() != "")
+    whole = baskets = lines["basket"][1:] if header else lines["basket"]
+    if header and items is not None:
+        baskets = items[1:]
+    elif header is None and _are_numbered(whole):
+        baskets = whole.list.slice(1)
+    if len(baskets[0]) < len(whole[0]):
+        warn(
+            f"What starts each line of {text.name}, such as {shortened(whole[0][0])!r}, is taken "
+            "to identify the basket. If it is an item, give `header=False`."
+        )
+    # One column of a spreadsheet may hold a whole basket in each cell.
+    single = (text.separator is None or text.row_of) and (baskets.list.len() == 1).all()
+    joined = single and are_joined(baskets.list.first())
+    return split_lists(baskets.list.first()) if joined else baskets
+
+
+def _starts_with_names(lines: pl.DataFrame, baskets: pl.Series) -> bool:
+    """Recognise a heading, or a line as long as the longest whose items alone are never seen again."""
+    if is_heading(lines["cells"][0].to_list()):
+        return _stand_alone(baskets, 1)
+    if len(baskets) < _RARELY_ALONE or not 1 < len(baskets[0]) == baskets[1:].list.len().max():
+        return False
+    once = baskets[1:].explode().is_unique().sum()
+    return _stand_alone(baskets, 1) and once * _RARELY_ALONE < len(baskets)
 
 
 def bracketed_lines(text: Text) -> re.Match[str] | None:
@@ -136,9 +156,8 @@ def _count_titles(lines: pl.DataFrame, text: Text) -> int:
         return int(re.search(r"[^\W\d]", title) is not None)
     if len(baskets[0]) > 1 or not _stand_alone(baskets, 1):
         return 0
-    if title.endswith(":") or (
-        title != title.lower() and (items == items.str.to_lowercase()).all()
-    ):
+    capitals = items.str.contains(r"^\p{Lu}").sum()
+    if title.endswith(":") or (title[0].isupper() and capitals * _RARELY_ALONE <= len(items)):
         return 1
     every = baskets.explode()
     once = every.filter(every.is_unique()).implode()
@@ -152,14 +171,14 @@ def _count_titles(lines: pl.DataFrame, text: Text) -> int:
     return 0
 
 
-def _are_numbered(baskets: pl.Series) -> int:
-    """Count 1 if the lines start with T1, T2, T3, or with 1, 2, 3 before items that are not so."""
+def _are_numbered(baskets: pl.Series) -> bool:
+    """Say whether the lines start with T1, T2, T3, or 1, 2, 3, before items that are not so."""
     if len(baskets) < _FEWEST_BASKETS:
-        return 0
+        return False
     shape = baskets[0][0].rstrip("0123456789")
     firsts = baskets.list.first()
     steps = firsts.str.strip_prefix(shape).cast(pl.Int64, strict=False).diff()[1:]
     if not (firsts.str.starts_with(shape).all() and steps[0] and steps.eq_missing(steps[0]).all()):
-        return 0
+        return False
     others = baskets.list.slice(1).explode(empty_as_null=False)
-    return int(len(others) > 0 and not (others.str.strip_chars_end("0123456789") == shape).any())
+    return others.n_unique() > 1 and not (others.str.strip_chars_end("0123456789") == shape).any()

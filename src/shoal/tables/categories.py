@@ -17,7 +17,7 @@ from shoal.tables.wording import counted, shortened, stray_word_cure, warn
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 _INVISIBLE = "\u200b\ufeff"
-_FOLDS = {"ß": "ss", "ς": "\u03c3"}
+_FOLDS = {"ß": "ss", "ς": "\u03c3", "\u2019": "'"}
 
 
 def spelling_keys(names: pl.Series) -> pl.Series:
@@ -29,6 +29,11 @@ def spelling_keys(names: pl.Series) -> pl.Series:
     ['strasse', 'strasse']
     """
     return _stripped(names).str.normalize("NFKC").str.to_lowercase().str.replace_many(_FOLDS)
+
+
+def composed(names: pl.Series) -> pl.Series:
+    """Return names as a keyboard types them: accents joined to their letters, and plain spaces."""
+    return names.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
 
 
 def _stripped(cells: pl.Series) -> pl.Series:
@@ -98,7 +103,7 @@ def tidied(cells: pl.Series, reading: Reading, where: str = "") -> pl.Series:
         # This is what pandas makes of whole numbers that have a gap among them.
         names = names.str.strip_suffix(".0")
     if not reading.case_sensitive:
-        names = _commonest(names, counts["count"], where)
+        names = _commonest(composed(names), counts["count"], where)
     changed = names.ne_missing(counts["cell"])
     if not changed.any():
         return cells
@@ -130,7 +135,7 @@ def _commonest(names: pl.Series, counts: pl.Series, where: str) -> pl.Series:
     groups = (
         spellings.group_by("key", "name")
         .sum()
-        .sort("count", "name", descending=[True, False])
+        .sort("count", "name", descending=True)
         .group_by("key", maintain_order=True)
         .agg("name")
     )

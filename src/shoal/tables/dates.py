@@ -1,5 +1,6 @@
 """Columns to dates and times. A time is taken as the clock showed it, whatever its zone."""
 
+import re
 from datetime import datetime
 
 import polars as pl
@@ -33,6 +34,7 @@ _DATE = (
     rf"|(?:[0-9]{{1,4}}[a-z]{{0,2}}[-/., ]+(?:{_MONTH})|(?:{_MONTH})[-/., ]+{_DAY}[a-z]{{0,2}})"
     rf"[-/., ]+[0-9]{{2,4}}){_TIME}$"
 )
+_DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum)(?![a-z])|Date(?![a-z])|DATE$")
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S")
 
 # Spreadsheets count days from here. The range is from 1927 to 2119.
@@ -45,6 +47,15 @@ def holds_dates(sample: pl.Series) -> bool:
     if 2 * sample.str.contains("[0-9][-/., ]").sum() <= len(sample):
         return False
     return 2 * sample.str.to_lowercase().str.contains(_DATE).sum() > len(sample)
+
+
+def holds_day_numbers(name: str, sample: pl.Series) -> bool:
+    """Recognise a column that is called a date, and holds serial numbers or 20240131."""
+    if not _DATE_NAME.search(name):
+        return False
+    serial = sample.str.replace(",", ".").cast(pl.Float64, strict=False).is_between(*_SERIAL_DAYS)
+    compact = sample.str.contains(f"^{_YEAR}[01][0-9][0-3][0-9]$")
+    return serial.fill_null(False).all() or compact.all()
 
 
 def read_dates(table: Table, name: str) -> pl.Series:

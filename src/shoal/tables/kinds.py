@@ -1,11 +1,12 @@
 """What a column holds, judged by a sample. Reading the column then checks every cell."""
 
+import re
 from typing import Literal, TypeAlias
 
 import polars as pl
 
 from shoal.tables.categories import TRUTH
-from shoal.tables.dates import holds_dates
+from shoal.tables.dates import holds_dates, holds_day_numbers
 from shoal.tables.lists import BRACKETED, are_vectors, read_lists, split_lists
 from shoal.tables.notation import holds_amounts
 from shoal.tables.numbers import is_code, is_numeric
@@ -15,6 +16,8 @@ from shoal.tables.table import Table
 Kind: TypeAlias = Literal["number", "date", "boolean", "text", "vector", "items", "empty", "other"]
 
 _SAMPLE_LISTS = 200
+_CODE_NAME = re.compile(r"(?:id|no|nr|number|code|ref|sku|zip|ticket|invoice|#)\W*$", re.IGNORECASE)
+_LETTERED_CODE = r"[A-Z][-/ ]?[0-9]{3}|[0-9]{3}[A-DF-Za-df-z]"
 
 
 def kind_of(table: Table, name: str) -> Kind:
@@ -36,21 +39,22 @@ def kind_of(table: Table, name: str) -> Kind:
         return _kind_of_lists(read_lists(table, name).drop_nulls().head(_SAMPLE_LISTS))
     if dtype == pl.String:
         spelled = table.is_file and table.cells[name].dtype == pl.String
-        return _kind_spelled(table, column) if spelled else "text"
+        return _kind_spelled(table, name) if spelled else "text"
     if dtype in (pl.Date, pl.Datetime):
         return "date"
     return "boolean" if dtype == pl.Boolean else "other"
 
 
-def _kind_spelled(table: Table, column: pl.Series) -> Kind:
+def _kind_spelled(table: Table, name: str) -> Kind:
+    column = table.column(name)
     sample = sample_of(column, table.reading.missing)
     if sample.is_empty():
         return "empty"
-    if holds_amounts(sample):
+    if holds_amounts(sample) and not holds_day_numbers(name, sample):
         # A format that has numbers holds digits as text on purpose.
         on_purpose = not table.is_text and column.str.contains("^[0-9]+$").all()
-        return "text" if on_purpose or is_code(sample) else "number"
-    if holds_dates(sample):
+        return "text" if on_purpose or is_code(sample) or _mixes_codes(name, column) else "number"
+    if holds_dates(sample) or holds_day_numbers(name, sample):
         return "date"
     if sample.str.to_lowercase().is_in(list(TRUTH)).all():
         words = column.unique().str.strip_chars().str.to_lowercase()
@@ -60,6 +64,11 @@ def _kind_spelled(table: Table, column: pl.Series) -> Kind:
     if 2 * len(lists) > len(sample):
         return _kind_of_lists(split_lists(lists.head(_SAMPLE_LISTS)))
     return "text"
+
+
+def _mixes_codes(name: str, column: pl.Series) -> bool:
+    """Recognise order numbers and the like, a few of which have a letter."""
+    return _CODE_NAME.search(name) is not None and column.str.contains(_LETTERED_CODE).any()
 
 
 def _kind_of_lists(lists: pl.Series) -> Kind:

@@ -3,6 +3,7 @@
 Only the first rows are looked at. A guess that the owner might not expect is reported in a warning.
 """
 
+import unicodedata
 from itertools import pairwise
 from statistics import median_high, mode
 from typing import NamedTuple
@@ -45,9 +46,11 @@ def find_layout(text: Text, header: bool | None) -> Layout:
         last = below[0]
         warn(f"Skipped {text.place(last.line)}, which holds only dashes or units.")
     next_line = last.line + 1 + sum(cell.count("\n") for cell in last.cells)
-    return Layout(
-        separator, [" ".join(cell.split("\n")).strip() for cell in first.cells], next_line
-    )
+    return Layout(separator, list(map(_title, first.cells)), next_line)
+
+
+def _title(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\n", " ").strip()
 
 
 def _is_units(row: Record, below: list[Record]) -> bool:

@@ -34,6 +34,17 @@ def split_lists(cells: pl.Series) -> pl.Series:
         return inside.str.extract_all(_ITEM).list.eval(bare)
 
 
+def are_joined(column: pl.Series) -> bool:
+    """Recognise "milk, bread" by parts that are in other cells too, and not always in one place."""
+    if column.dtype != pl.String:
+        return False
+    sample = sample_of(column)
+    if 2 * sample.str.contains(f"[{SEPARATORS}]").sum() < len(sample):
+        return False
+    parts = sample.str.extract_all(f"[^{SEPARATORS}]+").list.eval(pl.element().str.strip_chars())
+    return parts.list.first().is_in(parts.list.slice(1).explode().drop_nulls().implode()).any()
+
+
 def read_lists(table: Table, name: str) -> pl.Series:
     """Return a column as lists, with nulls for gaps."""
     column = table.column(name)

@@ -25,6 +25,7 @@ from shoal.tables.table import Table
 _MEASURE = rf"^[-+]?{ANY_NUMBER}(?:\s+(\p{{L}}[\p{{L}}/²³]{{0,7}})|\s*(°[CF]?|\p{{Ll}}{{1,3}}))$"
 _ORDINALS = ("st", "nd", "rd", "th")
 _USUAL_SHARE = 0.9
+_FIRST_CELLS = 100
 
 _PLAIN = {mark: rf"^[-+]?[0-9]*[{mark}]?[0-9]*(?:[eE][-+]?[0-9]+)?$" for mark in ".,"}
 _NEVER = r"\b\B"
@@ -68,9 +69,10 @@ def find_notations(table: Table, columns: dict[str, pl.Series]) -> dict[str, Not
     notations = {}
     for name, column in columns.items():
         mark = marks[name] or _late_mark(table, name, units[name], usual, commas_likely)
-        plain = samples[name].str.contains(_PLAIN[mark]).mean() or 0
-        padded = column.head(len(samples[name])).str.contains(r"^\s|\s$").any()
-        notations[name] = Notation(mark, units[name], float(str(plain)) > _USUAL_SHARE, padded)
+        numbers = samples[name].filter(samples[name].str.contains("[0-9]"))
+        plain = numbers.str.contains(_PLAIN[mark]).sum() >= _USUAL_SHARE * len(numbers)
+        padded = column.head(_FIRST_CELLS).str.contains(r"^\s|\s$").any()
+        notations[name] = Notation(mark, units[name], plain, padded)
     return notations
 
 

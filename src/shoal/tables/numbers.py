@@ -42,15 +42,11 @@ def is_code(column: pl.Series) -> bool:
     )
 
 
-def read_numbers(
-    table: Table, names: Sequence[str], decimal: str | None = None, *, otherwise: str = _EXCLUDE
-) -> pl.DataFrame:
+def read_numbers(table: Table, names: Sequence[str], *, otherwise: str = _EXCLUDE) -> pl.DataFrame:
     """Return the named columns as Float64, with nulls for gaps.
 
     Anything else is an error, which ends with what the caller can do `otherwise`.
     """
-    if decimal:
-        table = table._replace(reading=table.reading._replace(decimal=decimal))
     columns = {name: _castable(table, name) for name in names}
     notations = find_notations(table, {n: c for n, c in columns.items() if c.dtype == pl.String})
     keys = {name: str(index) for index, name in enumerate(columns)}
@@ -134,10 +130,10 @@ def typed_cells(table: Table) -> pl.DataFrame:
     """Return the cells, with a text file's columns of plain numbers as integers or floats."""
     if not table.is_text:
         return table.cells
-    return pl.DataFrame({name: typed(table.column(name)) for name in table.cells.columns})
+    return pl.DataFrame({name: _typed(table.column(name)) for name in table.cells.columns})
 
 
-def typed(column: pl.Series) -> pl.Series:
+def _typed(column: pl.Series) -> pl.Series:
     """Return a text column of plain numbers as integers or floats, if that loses nothing."""
     if column.dtype != pl.String or not is_numeric(column):
         return column

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.categories import read_categories, read_ids, read_text, spelling_keys
+from shoal.tables.categories import composed, read_categories, read_ids, read_text, spelling_keys
 from shoal.tables.kinds import kind_of
 from shoal.tables.numbers import read_numbers
 from shoal.tables.roles import Roles, find_roles
@@ -15,7 +15,9 @@ from shoal.tables.wording import counted, listed, warn
 
 # Columns make baskets if there are at least so many lines for each.
 _LINES_A_BASKET = 1.05
+_MANY_BASKETS = 50
 _SAMPLE_LINES = 20_000
+_NUMBERED = r"^\s*[\w#-]*[0-9]\s*$"
 
 
 class LineColumns(NamedTuple):
@@ -63,11 +65,13 @@ class Lines(NamedTuple):
 
 
 def are_order_lines(table: Table) -> bool:
-    """Say whether several rows share an order, or else a customer who buys products."""
+    """Say whether rows that share an order, or else a customer, name products."""
     roles = find_roles(table)
-    if roles.order and _makes_baskets(table, [roles.order]):
-        return True
-    return bool(_find_item(table, roles, _find_basket(table, roles, None) or None))
+    basket = _find_basket(table, roles, None)
+    if not basket or roles.item or basket == [roles.order]:
+        return bool(basket)
+    item = _find_item(table, roles, basket)
+    return item is not None and kind_of(table, item) == "text"
 
 
 def complete_columns(table: Table, given: LineColumns) -> LineColumns:
@@ -105,12 +109,15 @@ def complete_columns(table: Table, given: LineColumns) -> LineColumns:
 
 
 def _makes_baskets(table: Table, names: Sequence[str]) -> bool:
+    """Say whether the values of these columns repeat, and yet are too many to be categories."""
     ids = pl.DataFrame({str(place): table.cells[name] for place, name in enumerate(names)})
+
+    def are_baskets(lines: pl.DataFrame) -> bool:
+        fewest = min(len(lines) / _MANY_BASKETS, _MANY_BASKETS)
+        return fewest < lines.n_unique() <= len(lines) / _LINES_A_BASKET
+
     # Lines are usually in order, and then the first of them are enough.
-    return any(
-        len(lines) >= _LINES_A_BASKET * lines.n_unique() > 0
-        for lines in (ids.head(_SAMPLE_LINES).drop_nulls(), ids.drop_nulls())
-    )
+    return are_baskets(ids.head(_SAMPLE_LINES).drop_nulls()) or are_baskets(ids.drop_nulls())
 
 
 def _find_basket(table: Table, roles: Roles, item: str | None) -> list[str]:
@@ -119,28 +126,29 @@ def _find_basket(table: Table, roles: Roles, item: str | None) -> list[str]:
         known = [name for name in names if name and name != item]
         if len(known) == len(names) and _makes_baskets(table, known):
             return known
-    if item and roles.order and roles.order != item:
-        return [roles.order]
+    others = [name for name in table.cells.columns if name != (item or roles.item)]
+    if roles.order in others and (item or (roles.item and set(others) <= set(roles))):
+        return [str(roles.order)]
     if table.cells.width != 2:
         return []
-    name = next(name for name in table.cells.columns if name != (item or roles.item))
-    # Unnamed, a column of orders is known by its digits, and by values that are many and repeat.
-    ids = table.column(name).drop_nulls().cast(pl.String, strict=False)
-    numbered = (
-        ids.str.contains(r"^\s*\S{0,12}?[0-9]\s*$").all() and not ids.str.contains("[.,]").any()
-    )
-    many = ids.n_unique() >= min(len(ids) / 20, 50)
-    return [name] if item or (numbered and many and _makes_baskets(table, [name])) else []
+    return others[:1] if item or _holds_orders(table, others[0]) else []
 
 
-def _find_item(table: Table, roles: Roles, basket: Sequence[str] | None) -> str | None:
-    if basket is None:
-        return None
+def _holds_orders(table: Table, name: str) -> bool:
+    """Recognise a column with no telling name by numbers that are many, or come in runs."""
+    ids = table.column(name).head(_SAMPLE_LINES)
+    if ids.dtype.is_nested() or not ids.cast(pl.String).str.contains(_NUMBERED).all():
+        return False
+    plausible = ids.n_unique() >= min(len(ids.rle()), _MANY_BASKETS)
+    return plausible and _makes_baskets(table, [name])
+
+
+def _find_item(table: Table, roles: Roles, basket: Sequence[str]) -> str | None:
+    """Prefer a column that is called a product, and then the only one that has no other role."""
     if roles.item and roles.item not in basket:
         return roles.item
-    others = [name for name in table.cells.columns if name not in (*basket, *roles[-3:])]
-    is_plain = len(others) == 1 and (basket == [roles.order] or table.cells.width == 2)
-    if not is_plain or kind_of(table, others[0]) not in ("text", "number"):
+    others = [name for name in table.cells.columns if name not in (*basket, *roles)]
+    if len(others) != 1 or (table.cells.width > 2 and list(basket) != [roles.order]):
         return None
     return others[0]
 
@@ -165,7 +173,7 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
     groups = None if by is None else read_categories(table, by).alias(by)
     item_of: dict[str, str] = {}
     if columns.names is not None:
-        items, item_of = _named(items.cast(pl.String), read_text(table, columns.names))
+        items, item_of = _named(items.cast(pl.String), table, columns.names)
     if columns.quantity is None:
         return Lines(ids, items, groups, item_of)
     quantities = read_numbers(table, [columns.quantity], otherwise="").to_series().alias("")
@@ -179,22 +187,19 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
     return Lines([column.filter(bought) for column in ids], items.filter(bought), groups, item_of)
 
 
-def _named(codes: pl.Series, names: pl.Series) -> tuple[pl.Series, dict[str, str]]:
+def _named(codes: pl.Series, table: Table, names: str) -> tuple[pl.Series, dict[str, str]]:
     """Give each code its commonest name. Codes that share a name stay apart."""
+    pairs = pl.DataFrame({"code": codes, "name": table.column(names)}).drop_nulls("code")
+    counts = pairs.group_by("code", "name").len()
+    texts = read_text(table._replace(cells=pl.DataFrame({names: counts["name"]})), names)
     code, name = pl.col("code"), pl.col("name")
     shared = name.str.to_lowercase().is_duplicated()
     known = (
-        pl.DataFrame({"code": codes, "name": names})
-        .drop_nulls("code")
-        .group_by("code", "name")
-        .len()
+        counts.with_columns(name=composed(texts))
         .sort(name.is_null(), "len", "name", descending=[False, True, False])
         .unique("code", keep="first", maintain_order=True)
         .select(code, name.fill_null(code))
-        .select(
-            code,
-            pl.when(shared).then(pl.format("{} ({})", name, code)).otherwise(name).alias("name"),
-        )
+        .with_columns(name=pl.when(shared).then(name + " (" + code + ")").otherwise(name))
     )
     item_of = dict(zip(spelling_keys(known["code"]), known["name"], strict=True))
     return codes.alias("").replace_strict(known["code"], known["name"], default=None), item_of

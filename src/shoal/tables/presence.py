@@ -55,13 +55,13 @@ def _item_columns(
 
 def is_onehot(table: Table, columns: Sequence[str] | None, exclude: Sequence[str] | None) -> bool:
     """Say whether every column but the identifiers holds only marks, or a few quantities."""
-    names, _ = _item_columns(table, columns, exclude)
+    sample = table._replace(cells=table.cells.gather_every(table.cells.height // _SAMPLE_ROWS + 1))
+    names, _ = _item_columns(sample, columns, exclude)
     if len(names) < 2:
         return False
-    sample = table._replace(cells=table.cells.gather_every(table.cells.height // _SAMPLE_ROWS + 1))
     marks = pl.concat(_marks(sample, names))
     sparse = len(names) >= _FEWEST_COUNTED_ITEMS and (marks > 0).sum() < _SPARSE_SHARE * len(marks)
-    return not marks.has_nulls() and (sparse or (marks < 2).all())
+    return not marks.has_nulls() and (marks > 0).any() and (sparse or (marks < 2).all())
 
 
 def read_presence(

@@ -129,7 +129,3 @@ def _whole_if_written_so(numbers: pl.Series, cells: pl.Series) -> pl.Series:
     whole = numbers.cast(pl.Int64, strict=False)
     has_point = sample_of(cells).str.contains(r"[.,]0{1,2}$").any()
     return whole if whole.eq_missing(numbers).all() and not has_point else numbers
-
-
-def read_cells(path: FilePath, **options: Any) -> Table:
-    return as_table(path, Reading.of(options))

@@ -94,8 +94,11 @@ def all_records(text: Text, separator: str, first_line: int = 1) -> pl.DataFrame
     """
     record, has_quotes = pl.col("record"), b'"' in text.data
     data = text.data.replace(b"\t", b" ") if separator == " " else text.data
-    whole = pl.Series("record", [data]).cast(pl.String)
-    lines = whole.str.split("\n").explode().to_frame().with_row_index("line", 1)[first_line - 1 :]
+    # The text holds no zero byte, so each line is one cell.
+    lines = pl.read_csv(
+        data, has_header=False, separator="\0", quote_char=None, schema={"record": pl.String}
+    )
+    lines = lines.fill_null("").with_row_index("line", 1)[first_line - 1 :]
     if has_quotes:
         lines = _with_strict_quotes(lines, text, separator)
     query = lines.lazy().filter(~record.str.contains(rf"^[\s&&[^{literal(separator)}]]*$"))

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import polars as pl
+
 from shoal.tables.kinds import kind_of
+from shoal.tables.numbers import is_numeric
 from shoal.tables.spelling import sample_of
 from shoal.tables.table import Table
 
@@ -63,22 +66,29 @@ def columns_called(role: str, columns: Sequence[str]) -> list[str]:
 def find_roles(table: Table) -> Roles:
     """Guess which columns hold the order, the product and so on. Empty ones are passed over."""
 
-    def filled(role: str, *kinds: str) -> list[str]:
+    def filled(role: str) -> list[str]:
         names = columns_called(role, table.cells.columns)
-        return [name for name in names if kind_of(table, name) in (kinds or ("number", "text"))]
+        return [name for name in names if table.cells[name].count()]
+
+    def numeric(role: str) -> list[str]:
+        return [name for name in filled(role) if is_numeric(table.column(name))]
 
     codes, names = filled("code"), filled("name")
     if not codes and len(names) > 1 and _holds_codes(table, names[0]):
         codes, names = names[:1], names[1:]
-    dates = filled("date", "date", "number", "text") or [
+    dates = filled("date") or [
         name for name in table.cells.columns if kind_of(table, name) == "date"
     ]
     found = (
         *(filled("order"), filled("customer"), dates, codes or names, names if codes else []),
-        *(filled(role, "number") for role in ("quantity", "price", "amount")),
+        *map(numeric, ("quantity", "price", "amount")),
     )
     return Roles(*(columns[0] if columns else None for columns in found))
 
 
 def _holds_codes(table: Table, name: str) -> bool:
-    return sample_of(table.column(name).cast(str)).str.contains(r"^\S*[0-9]\S*$").all()
+    column = table.column(name)
+    if column.dtype != pl.String:
+        return column.dtype.is_integer()
+    sample = sample_of(column)
+    return 2 * sample.str.contains(r"^\S*[0-9]\S*$").sum() > len(sample)

@@ -79,5 +79,9 @@ def _exact_cells(book: "ExcelReader", sheet: "ExcelSheet") -> pl.DataFrame:
         cells = text.scatter(rounded, number.gather(rounded).cast(pl.String))
         days = cells.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
         cells = cells if days.str.contains(r"^\d{4}-\d\d-\d\d \d").any() else days
-        columns.append(cells.str.replace_all("\r\n?", "\n").replace("", None))
+        columns.append(
+            cells.str.replace_many({"\r\n": "\n", "\r": "\n", "\0": ""}, leftmost=True).replace(
+                "", None
+            )
+        )
     return pl.DataFrame(columns)

@@ -98,9 +98,10 @@ def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
 
 def _plain_text(data: bytes, name: str, encoding: str) -> bytes:
     """Return UTF-8 whose lines end in a line feed."""
-    # ASCII is UTF-8 already, and a large file is spared two copies.
+    # ASCII is UTF-8 already, and a large file is spared the copies.
     if not (encoding == "utf-8" and data.isascii()):
-        data = _decoded(data, name, encoding).encode().removeprefix(_BYTE_ORDER_MARK)
+        text = _decoded(data, name, encoding)
+        data = (data if encoding == "utf-8" else text.encode()).removeprefix(_BYTE_ORDER_MARK)
     if b"\0" in data:
         raise InputError(
             f"{name} is not {encoding} text: it holds zero bytes. Remove them, "

@@ -27,7 +27,7 @@ _CODES = (
 UNIT = rf"%|(?:[A-Z]{{1,2}})?[{_SIGNS}]|{_CODES}"
 """A percent sign or a currency."""
 
-SAMPLE_CELLS = 2_000
+_SAMPLE_CELLS = 2_000
 
 
 def _number_pattern(decimal: str) -> str:
@@ -82,6 +82,5 @@ def without_gaps(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
 
 def sample_of(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return values from all over a text column, stripped. It has none only if all are gaps."""
-    filled = column.drop_nulls()
-    sample = without_gaps(filled.gather_every(len(filled) // SAMPLE_CELLS + 1), missing)
-    return (sample if sample.count() else without_gaps(filled, missing)).drop_nulls()
+    sample = without_gaps(column.gather_every(column.count() // _SAMPLE_CELLS + 1), missing)
+    return (sample if sample.count() else without_gaps(column, missing)).drop_nulls()
