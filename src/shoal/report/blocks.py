@@ -45,6 +45,8 @@ def what_is_listed(shown: int, total: int, order: str) -> str:
 
 def support_threshold(found: Result, what: str) -> str:
     """Begin a sentence on what was looked for, and how common it had to be."""
+    if "group" in found.to_polars():
+        return f"Looked in each group apart for {what}"
     search = f"Looked in {counted(found.n_baskets, found.noun)} for {what}"
     if found.min_count <= 1 or found.n_baskets == 0:
         return search

@@ -1,5 +1,6 @@
 """One segment as a card: a name made of its traits, its figures, its rules and a typical row."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _NAMING_TRAITS = 2
 _NAMING_WORDS = 3
 _TYPICAL_CELLS = 4
 _LONGEST_RULE = 300
+_LONGEST_INITIALS = 5
 
 
 class Line(NamedTuple):
@@ -62,7 +64,7 @@ def card(found: Segments, portrait: Portrait, noun: str) -> Card:
     known = [name for name in names if portrait.typical[name] is not None][:_TYPICAL_CELLS]
     return Card(
         portrait.number,
-        _name(portrait, roles),
+        name_of(portrait, roles),
         portrait.share,
         share(portrait.share),
         " · ".join(size),
@@ -72,8 +74,8 @@ def card(found: Segments, portrait: Portrait, noun: str) -> Card:
         f"{shortened(portrait.typical_name)} (row {row})"
         if portrait.typical_name
         else f"Row {row}",
-        [(shortened(name), cell(portrait.typical[name])) for name in known],
-        portrait.document,
+        [(shortened(name), _value(portrait.typical[name])) for name in known],
+        portrait.document and re.sub(r"\s+\S{0,20}\.\.\.$", " …", portrait.document),
     )
 
 
@@ -85,20 +87,30 @@ def in_words(portrait: Portrait, roles: dict[str, str]) -> list[str]:
 
 
 def _phrase(trait: Trait, role: str) -> str:
-    name = shortened(trait.column, 40)
+    name = _spoken(shortened(trait.column, 40))
     if trait.level is not None:
-        return f"{name}: {cell(trait.level)}"
+        return f"{name} {_value(trait.level)}"
     ways = ("early", "late") if role == "date" else ("low", "high")
     return f"{ways[trait.strength > 0]} {name}"
 
 
-def _name(portrait: Portrait, roles: dict[str, str]) -> str:
+def _value(value: object) -> str:
+    """Show a cell. A card has more room for a category than a terminal has."""
+    return shortened(value) if isinstance(value, str) else cell(value)
+
+
+def _spoken(column: str) -> str:
+    """Make a name such as CASH_ADVANCE fit for a sentence. Short capitals may be initials."""
+    words = column.replace("_", " ").strip() or column
+    return words.lower() if words.isupper() and len(words) > _LONGEST_INITIALS else words
+
+
+def name_of(portrait: Portrait, roles: dict[str, str]) -> str:
+    """Return a heading for a segment."""
     name = ", ".join(in_words(portrait, roles))
     if not name:
         return "Near the average" if portrait.typical else f"Segment {portrait.number}"
-    # A column's name keeps its case.
-    starts_with_ours = bool(portrait.traits) and portrait.traits[0].level is None
-    return name[0].upper() + name[1:] if starts_with_ours else name
+    return name[0].upper() + name[1:] if name.split()[0].islower() else name
 
 
 def _line(trait: Trait, role: str) -> Line:
@@ -106,5 +118,5 @@ def _line(trait: Trait, role: str) -> Line:
     if trait.level is None:
         value, overall = figures(pair, role)
     else:
-        name, (value, overall) = f"{name}: {cell(trait.level)}", map(share, pair)
+        name, (value, overall) = f"{name}: {_value(trait.level)}", map(share, pair)
     return Line(name, value, overall, trait.strength > 0)

@@ -19,13 +19,14 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "shoal",
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 10.5,
+    "font.size": 11,
     "text.color": INK,
     "axes.labelcolor": MUTED,
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": INK,
-    "xtick.labelsize": 9.5,
-    "ytick.labelsize": 9.5,
+    "axes.labelsize": 10.5,
+    "xtick.labelsize": 10,
+    "ytick.labelsize": 10,
     "savefig.dpi": 170,
 }
 

@@ -27,7 +27,7 @@ _MEASURES = {
     "odds_ratio": ("Odds ratio", "is the odds of “then” with “if”, over its odds without."),
     "zhang": ("Zhang", "runs from -1, for sides that exclude each other, to 1."),
     "p_value": ("p-value", "is the chance of so strong a link by luck alone. Smaller is surer."),
-    "p_adjusted": ("Adjusted p", "is the p-value, raised to allow for the many rules tried."),
+    "p_adjusted": ("Adjusted p", "is the chance of a fluke like this among all that was tried."),
 }
 
 

@@ -8,9 +8,9 @@ from markupsafe import escape
 from shoal.association.rules.wording import figure
 from shoal.tables.wording import printable, shortened
 
-MOST_ROWS = 1_000
+MOST_ROWS = 2_000
 
-_MOST_BYTES = 700_000
+_MOST_BYTES = 1_300_000
 _BYTES_AROUND_A_CELL = 65
 _BYTES_AROUND_AN_ITEM = 12
 _MOST_ITEMS = 50
@@ -56,6 +56,8 @@ def number_cell(measure: str, value: float | None) -> Cell:
     """Return the cell for a value of `measure`. JavaScript has its own spelling of infinity."""
     if value is None:
         return Cell("")
+    if measure in ("p_value", "p_adjusted"):
+        return Cell(f"{value:.3f}" if value >= 0.001 else "< 0.001", f"{value:.4g}")
     return Cell(
         figure(measure, value).replace("inf", "∞"), f"{value:.10g}".replace("inf", "Infinity")
     )

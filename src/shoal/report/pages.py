@@ -1,5 +1,6 @@
 """From a result to one HTML file that needs nothing else."""
 
+import re
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_SENTENCES = 60
 _LONGEST_SENTENCE = 1_000
+_PARAMETER = re.compile(r"(`\w+(?:=[^`]+)?`)")
 
 
 def write_report(
@@ -43,20 +45,25 @@ def write_report(
     else:
         template, content = "segments.html", segments_page(result)
     content["headline"] = content["headline"].removesuffix(".")
-    content["steps"] = _few([*run.notes, *content["steps"]])
-    content["cautions"] = _few(content["cautions"])
+    content["steps"] = _marked([*run.notes, *content["steps"]], run)
+    content["cautions"] = _marked(content["cautions"], run)
     content["command"] = run.command or content["command"]
     content["source"] = run.source or content.get("source")
-    page = _render(template, content | {"title": title, "phrase": run.phrase})
+    page = _render(template, content | {"title": title})
     with whole_file(path) as file:
         file.write(page.encode())
 
 
-def _few(sentences: list[str]) -> list[str]:
+def _marked(sentences: list[str], run: Run) -> list[list[str]]:
+    """Return a few distinct sentences, each cut into plain text and parameters by turns."""
     distinct = list(dict.fromkeys(sentences))
     kept = [shortened(sentence, _LONGEST_SENTENCE) for sentence in distinct[:_MOST_SENTENCES]]
     rest = len(distinct) - len(kept)
-    return [*kept, f"And {rest:,} more."] if rest else kept
+    kept += [f"And {rest:,} more."] if rest else []
+    return [
+        [run.phrase(part).strip("`") if place % 2 else part for place, part in enumerate(parts)]
+        for parts in map(_PARAMETER.split, kept)
+    ]
 
 
 def _render(template: str, content: dict[str, Any]) -> str:

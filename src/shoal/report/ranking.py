@@ -30,6 +30,12 @@ def leading(found: Rules, by: str, count: int) -> pl.DataFrame:
     return table.unique(identity, keep="first", maintain_order=True).head(count)
 
 
+def distinct(rules: pl.DataFrame) -> pl.DataFrame:
+    """Pass over each rule that only rearranges the items of an earlier one."""
+    items = pl.concat_list("antecedent", "consequent").list.sort()
+    return rules.filter(pl.struct(items, pl.col("^group$")).is_first_distinct())
+
+
 def best(found: Result, by: str, count: int, where: pl.Expr | None = None) -> pl.DataFrame:
     """Return the best `count` rows `where` holds, by `by` and then by count and confidence."""
     table = found.to_polars()

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from shoal.compute.parameters import one_of
 from shoal.errors import InputError
 from shoal.report import plots
-from shoal.report.plots.network import TOP
+from shoal.report.listing import MOST_ROWS
 from shoal.report.plots.tree import BRANCHES
-from shoal.report.ranking import leading, order_of
+from shoal.report.ranking import distinct, leading, order_of
 
 if TYPE_CHECKING:
     from shoal.association.results import Rules
@@ -40,14 +40,14 @@ def plot_rules(found: "Rules", kind: str, ax: Axes | None) -> Axes:
     """Draw all the rules, or a network of those that would lead their report."""
     if one_of("kind", kind, ("scatter", "network")) == "scatter":
         return plots.rule_scatter(found, ax=ax)
-    return plots.rule_network(leading(found, order_of(found), TOP), ax=ax)
+    return plots.rule_network(distinct(leading(found, order_of(found), MOST_ROWS)), ax=ax)
 
 
 def plot_segments(found: "Segments", kind: str, ax: Axes | None) -> Axes:
     """Draw one figure of a segmentation, or say why there is none of that kind."""
     match one_of("kind", kind, _KINDS):
         case "clusters":
-            return plots.clusters(found.matrix, found.labels, columns=found.feature_names, ax=ax)
+            return _map(found, ax)
         case "profiles":
             roles = found.prepared.preparation.roles
             dates = [name for name, role in roles.items() if role == "date"]
@@ -65,3 +65,15 @@ def plot_segments(found: "Segments", kind: str, ax: Axes | None) -> Axes:
         case "memberships" if found.membership is not None:
             return plots.memberships(found.membership, ax=ax)
     raise InputError(f"There is no {kind!r} to draw: {_KINDS[kind]}.")
+
+
+def _map(found: "Segments", ax: Axes | None) -> Axes:
+    """Draw the prepared rows. One or two columns get axes, which should be in their own units."""
+    names = found.feature_names
+    if len(names) <= 2 and not found.prepared.is_as_given:
+        values = found.values
+        plain = all(column.dtype.is_float() and not column.has_nulls() for column in values)
+        if plain and values.columns == names:
+            return plots.clusters(values, found.labels, ax=ax)
+        names = [f"{name} (as prepared)" for name in names]
+    return plots.clusters(found.matrix, found.labels, columns=names, ax=ax)

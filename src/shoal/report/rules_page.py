@@ -15,7 +15,8 @@ from shoal.report.glossary import heading, terms
 from shoal.report.highlights import of_pair, of_rule
 from shoal.report.listing import MOST_ROWS, Cell, Column, Listing, fitting, items_cell, number_cell
 from shoal.report.plots.network import network_size
-from shoal.report.ranking import leading, order_of
+from shoal.report.plots.style import WIDTH
+from shoal.report.ranking import distinct, leading, order_of
 from shoal.report.run import python_call
 from shoal.tables.wording import counted, shortened
 from shoal.workflows.discovery.result import Discovery
@@ -46,7 +47,7 @@ def rules_page(found: Rules, by: str | None) -> dict[str, Any]:
         "kind": "Negative rules" if negative else "Association rules",
         "headline": f"{rules} in {counted(found.n_baskets, noun)}",
         "lede": f"{'These have' if len(found) > 1 else 'This has'} the {end}.",
-        "highlights": [of_rule(row, noun) for row in _distinct(table)],
+        "highlights": [of_rule(row, noun) for row in distinct(table).head(HIGHLIGHTS).to_dicts()],
         "cautions": [],
         "sections": [_listed(found, table, measures, f"the {end} first")],
         "figures": _figures(found, table),
@@ -59,7 +60,7 @@ def rules_page(found: Rules, by: str | None) -> dict[str, Any]:
             "lede": f"Nothing meets the thresholds. To find more, lower {cure}.",
             "sections": [],
         }
-    if negative and "p_adjusted" in table and len(found) <= _MOST_PAIRED and _one_sided(found):
+    if negative and _describe_pairs(found):
         return content | _by_pairs(found, content["sections"])
     return content
 
@@ -69,7 +70,7 @@ def _discovered(found: Discovery, table: pl.DataFrame) -> dict[str, Any]:
     unshown = ("leverage", "antecedent_count", "p_value", "p_adjusted")
     measures = [name for name in _measures(table) if name not in unshown]
     measures.sort(key=lambda name: name not in ("count", "support", "confidence", "base_rate"))
-    order = f"starting with a varied choice of those that bear on the most {noun}s"
+    order = "starting with a varied shortlist"
     sections = [_listed(found, table, measures, order)] if len(found) else []
     lede = "Each is too strong to be put down to chance." if len(found) else ""
     if found.base_rates:
@@ -90,14 +91,6 @@ def _discovered(found: Discovery, table: pl.DataFrame) -> dict[str, Any]:
 def _measures(table: pl.DataFrame) -> list[str]:
     """Return the columns of numbers. Integer items are inside lists, and so are not among them."""
     return table.select(pl.selectors.numeric()).columns
-
-
-def _distinct(table: pl.DataFrame) -> list[dict[str, Any]]:
-    """Return the first few rules, passing over those that only rearrange an earlier one's items."""
-    firsts: dict[frozenset[Any], dict[str, Any]] = {}
-    for row in table.iter_rows(named=True):
-        firsts.setdefault(frozenset(row["antecedent"] + row["consequent"]), row)
-    return list(firsts.values())[:HIGHLIGHTS]
 
 
 def _listed(found: Rules, table: pl.DataFrame, measures: list[str], order: str) -> Section:
@@ -147,8 +140,10 @@ def _groups(found: Discovery) -> Section:
     return Section("The groups", remark, Listing("groups", columns, rows, "Name a group", False))
 
 
-def _one_sided(found: Rules) -> bool:
+def _describe_pairs(found: Rules) -> bool:
     table = found.to_polars()
+    if "p_adjusted" not in table or "group" in table or table.height > _MOST_PAIRED:
+        return False
     return not (table["antecedent_negated"] & table["consequent_negated"]).any()
 
 
@@ -168,7 +163,7 @@ def _by_pairs(found: Rules, sections: list[Section]) -> dict[str, Any]:
             ]
             for first, second, together, expected, p in pairs.head(MOST_ROWS).iter_rows()
         ),
-        share=0.5,
+        share=0.3,
     )
     meanings = [
         ("Together", f"is the number of {noun}s that have both."),
@@ -193,19 +188,23 @@ def _by_pairs(found: Rules, sections: list[Section]) -> dict[str, Any]:
 def _figures(found: Rules, table: pl.DataFrame) -> list[Figure]:
     if table.is_empty():
         return []
+    table = distinct(table)
+    size = network_size(table)
+    dashes = " Dashes mean “not”." if "antecedent_negated" in table else ""
     return [
         figure(
             "How the first rules connect",
             "Each dot is a rule, larger for more support. Grey lines come from its “if” items, and "
-            "arrows go to its “then” items.",
+            f"arrows go to its “then” items.{dashes}",
             partial(plots.rule_network, table),
-            network_size(table),
+            size,
         ),
         figure(
             "All the rules",
             "Each dot is a rule. Those to the right are common, those at the top are reliable, "
             "and the dark ones are the furthest above chance.",
             partial(plots.rule_scatter, found),
+            (WIDTH, min(size[1], WIDTH)),
         ),
     ]
 

@@ -1,4 +1,4 @@
-"""How a result came about. A command reads this before its work, so nothing here is slow to load."""
+"""How a result came about. A command loads this before its work, so it imports little."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +9,7 @@ from shoal.errors import InputError
 from shoal.tables.paths import FilePath
 
 _LONGEST_LIST = 100
+_DATA = ("by", "init")
 
 
 class Run(NamedTuple):
@@ -32,10 +33,14 @@ def check_name(parameter: str, path: FilePath) -> None:
 def python_call(function: str, data: str, arguments: Mapping[str, Any]) -> str:
     """Write a call. An argument that may hold data, such as a label for each row, is left as ..."""
     given = (
-        f"{name}={'...' if name in ('by', 'init') and not isinstance(value, str) else _literal(value)}"
+        f"{name}={'...' if name in _DATA and not _is_name(value) else _literal(value)}"
         for name, value in arguments.items()
     )
     return f"shoal.{function}({', '.join([data, *given])})"
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def _literal(value: Any) -> str:
@@ -43,6 +48,11 @@ def _literal(value: Any) -> str:
         return repr(value)
     if isinstance(value, Real):
         return str(value)
+    if isinstance(value, os.PathLike):
+        return repr(os.fspath(value))
+    if isinstance(value, Mapping) and len(value) <= _LONGEST_LIST:
+        pairs = (f"{_literal(key)}: {_literal(each)}" for key, each in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple | set | frozenset) and len(value) <= _LONGEST_LIST:
         texts = map(_literal, value)
         return f"[{', '.join(texts if isinstance(value, Sequence) else sorted(texts))}]"

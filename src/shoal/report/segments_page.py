@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from shoal.report.cards import card, in_words
+from shoal.report.cards import card, in_words, name_of
 from shoal.report.figures import Figure, figure
-from shoal.report.listing import Cell, Column, Listing, fitting
+from shoal.report.listing import Cell, Column, Listing, fitting, number_cell
 from shoal.report.plots.heat import TOP, profiles_size
 from shoal.report.plots.style import HEIGHT, WIDTH
 from shoal.report.run import python_call
@@ -41,8 +41,8 @@ _CAPTIONS = {
     ),
     "memberships": (
         "How rows are shared",
-        "Each line is a row, divided among the segments. Rows at the top of a band belong wholly "
-        "to it, and those at the bottom are borderline.",
+        "Each line is a row, divided among the segments. Rows at the top of a band belong most "
+        "firmly to it, and those at the bottom are borderline.",
     ),
     "silhouettes": (
         "How well each row fits",
@@ -66,26 +66,37 @@ def segments_page(found: Segments) -> dict[str, Any]:
     noun = "row" if found.rfm is None else "customer"
     cards = [card(found, portrait, noun) for portrait in found.portraits[:_MOST_CARDS]]
     hidden = found.sizes[len(cards) :]
-    source = found.name if found.prepared.table.is_file else None
+    remarks = [f"These are the first {len(cards)} of the {found.k:,}."] if len(hidden) else []
+    if any(each.traits for each in cards):
+        remarks.append(f"“Here” is a segment's mean or share, and “All” is that of all {noun}s.")
+    path = found.prepared.table.path
     table, table_remark = _every_column(found, len(cards))
+    comparisons, evidence = list(_comparisons(found)), list(_evidence(found))
+    if sum(not each.wide for each in comparisons) % 2 and found.row_silhouettes is not None:
+        # Figures stand in pairs, and the silhouettes belong as well to one section as to the other.
+        comparisons.append(evidence.pop(0))
     return {
         "kind": "Segments",
-        "source": source,
+        "source": None if path is None else found.name,
         "noun": noun,
+        "k": found.k,
         "headline": f"{counted(found.k, 'segment')} in {counted(len(found.labels), noun)}",
         "lede": _lede(found, noun),
         "cautions": found.cautions,
         "cards": cards,
         "rest": hidden.sum() / len(found.labels),
-        "remark": f"These are the first {len(cards)} of the {found.k:,}." if len(hidden) else "",
-        "comparisons": list(_comparisons(found)),
+        "remark": " ".join(remarks),
+        "overview": _overview(found, noun) if len(hidden) else None,
+        "comparisons": comparisons,
         "table": table,
         "table_remark": table_remark,
         "findings": narration.findings(found),
         "terms": list(_terms(found)),
-        "evidence": list(_evidence(found)),
+        "evidence": evidence,
         "steps": [f"Found {narration.headline(found)}", *(note.text for note in found.notes)],
-        "command": python_call("segment", repr(source) if source else "data", found.arguments),
+        "command": python_call(
+            "segment", "data" if path is None else repr(str(path)), found.arguments
+        ),
     }
 
 
@@ -104,6 +115,23 @@ def _lede(found: Segments, noun: str) -> str:
     return " ".join(sentences)
 
 
+def _overview(found: Segments, noun: str) -> Listing:
+    """Return a row for each segment, where there are too many for cards."""
+    roles = found.prepared.preparation.roles
+    columns = [Column("Segment", numeric=True), Column("Stands out for")]
+    columns += [Column(f"{noun.capitalize()}s", numeric=True), Column("Share", numeric=True)]
+    rows = (
+        [
+            Cell(str(portrait.number), str(portrait.number)),
+            Cell(name_of(portrait, roles)),
+            number_cell("count", portrait.size),
+            number_cell("support", portrait.share),
+        ]
+        for portrait in found.portraits
+    )
+    return Listing("overview", columns, fitting(rows, share=0.2), "Name a trait", stacks=False)
+
+
 def _figure(found: Segments, kind: str, size: tuple[float, float] = (WIDTH, HEIGHT)) -> Figure:
     return figure(*_CAPTIONS[kind], partial(found.plot, kind), size)
 
@@ -113,7 +141,7 @@ def _comparisons(found: Segments) -> Iterator[Figure]:
     if found.contrasts.height and found.k > 1:
         size = profiles_size(found.contrasts)
         yield (profiles := _figure(found, "profiles", size))
-        height = HEIGHT if profiles.wide else max(HEIGHT, min(size[1], height))
+        height = HEIGHT if profiles.wide else max(HEIGHT, min(size[1], WIDTH))
     yield _figure(found, "clusters", (WIDTH, height))
     too_long = found.method == "bisecting" and len(found.labels) > _MOST_BISECTED
     if found.found.linkage is not None and not too_long:
@@ -133,6 +161,7 @@ def _evidence(found: Segments) -> Iterator[Figure]:
 def _terms(found: Segments) -> Iterator[tuple[str, str]]:
     if found.choice is not None:
         yield "k", "is the number of segments."
+        yield "SSE", "adds up how far rows lie from the middle of their segment, squared."
     if found.silhouette is not None:
         yield "Separation", "is how much nearer rows are to their own segment than to the next."
     if found.stability is not None:
@@ -163,7 +192,7 @@ def _every_column(found: Segments, k: int) -> tuple[Listing | None, str]:
         keys = (None if value is None else f"{value:.8g}" for value in values)
         return [Cell(name), *map(Cell, texts, keys)]
 
-    rows = fitting(cells(*line) for line in lines.iter_rows())
+    rows = fitting((cells(*line) for line in lines.iter_rows()), share=0.3)
     columns = [Column(str(number), numeric=True, segment=number) for number in range(k)]
     columns = [Column("Column"), *columns, Column("All", numeric=True)]
     remark = "The mean of each number, and the share of each category."

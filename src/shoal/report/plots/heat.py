@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
 
+from shoal.compute.arrays import Array
 from shoal.compute.parameters import whole_number
 from shoal.report.plots.inputs import checked_table
 from shoal.report.plots.style import (
@@ -19,12 +20,13 @@ from shoal.report.plots.style import (
     axes,
     badge,
     compact,
+    inches,
     ink_on,
     label,
     say,
 )
 from shoal.tables.wording import counted
-from shoal.workflows.segments.figures import share
+from shoal.workflows.segments.figures import figures, share
 
 TOP = 18
 
@@ -32,8 +34,9 @@ _COLUMNS = ("cluster", "column", "level", "value", "overall", "strength")
 _MOST_SEGMENTS = 24
 _MOST_WRITTEN = 14
 _FULL_STRENGTH = 2.0
+_LONGEST_CELL = 7
 
-# Purple and brown are no segment's colour, and the darkest ends would drown the numbers.
+# The darkest ends would drown the numbers.
 _HEAT = ListedColormap(colormaps["PuOr_r"](range(24, 232)))
 
 
@@ -81,7 +84,7 @@ def profiles(
     )
     values[places], strengths[places] = lines["value"].explode(), lines["strength"].explode()
     strengths = np.nan_to_num(strengths)
-    kept = _telling(strengths, top)
+    kept = _telling(strengths, lines["column"].to_list(), top)
     hidden = [(lines.height - len(kept), "line"), (len(segments) - len(shown), "segment")]
     lines, values, strengths = lines[kept], values[kept], strengths[kept]
 
@@ -95,13 +98,10 @@ def profiles(
         ax.annotate("all", (len(shown) + 0.5, 1), ha="center", va="center", color=MUTED, **above)
         inks = [[*(ink_on(shade) for shade in row), MUTED] for row in _HEAT(scale(strengths))]
         _write(ax, lines, np.column_stack([values, lines["overall"]]), inks, dates)
-    names = [
-        label(column if level is None else f"{column}: {level}")
-        for column, level in lines.select("column", "level").rows()
-    ]
+    names = _names(lines)
     ax.set_yticks(np.arange(len(names)) + 0.5, names, size="small", **AS_TEXT)
     ax.set(xlim=(0, len(shown) + written), ylim=(len(names), 0), xticks=[])
-    if parts := [counted(count, f"more {noun}") for count, noun in hidden if count]:
+    if parts := [counted(count, noun) for count, noun in hidden if count]:
         ax.set_xlabel(f"Not shown: {', '.join(parts)}", loc="right", size="small", color=MUTED)
 
     bar = ax.figure.colorbar(mesh, ax=ax, location="bottom", aspect=35, shrink=0.8, pad=0.02)
@@ -116,23 +116,33 @@ def profiles(
 def profiles_size(contrasts: pl.DataFrame, top: int = TOP) -> tuple[float, float]:
     """Return the inches that `profiles` needs."""
     k = min(contrasts["cluster"].n_unique(), _MOST_SEGMENTS)
-    lines = min(contrasts.select("column", "level").n_unique(), top)
-    cells = 0.5 * (k + 1) if k <= _MOST_WRITTEN else 0.3 * k
-    return max(WIDTH, 2 + cells), 1.15 + LINE * lines
+    lines = contrasts.select("column", "level").unique(maintain_order=True)
+    margin = max(map(inches, _names(lines.head(10 * top))), default=0)
+    cells = 0.53 * (k + 1) if k <= _MOST_WRITTEN else 0.3 * k
+    return max(WIDTH, margin + cells), 1.15 + LINE * min(lines.height, top)
 
 
-def _telling(strengths: Any, top: int) -> list[int]:
-    """Let the segments choose lines in turn, then put those that peak in one segment together."""
+def _names(lines: pl.DataFrame) -> list[str]:
+    pairs = lines.select("column", "level").rows()
+    return [label(column if level is None else f"{column}: {level}") for column, level in pairs]
+
+
+def _telling(strengths: Array, columns: list[str], top: int) -> list[int]:
+    """Let the segments choose lines in turn. Order columns by the segment where they peak."""
     turns = np.argsort(-abs(strengths), axis=0, kind="stable").ravel()
     kept = list(dict.fromkeys(turns.tolist()))[:top]
-    return sorted(kept, key=lambda line: (strengths[line].argmax(), -strengths[line].max()))
+    peaks = {line: (strengths[line].argmax(), -strengths[line].max()) for line in kept}
+    places: dict[str, tuple[int, float]] = {}
+    for line in sorted(kept, key=lambda line: peaks[line][1]):
+        places.setdefault(columns[line], peaks[line])
+    return sorted(kept, key=lambda line: (places[columns[line]], columns[line], peaks[line]))
 
 
 def _write(
-    ax: Axes, lines: pl.DataFrame, values: Any, inks: list[list[str]], dates: Collection[str]
+    ax: Axes, lines: pl.DataFrame, values: Array, inks: list[list[str]], dates: Collection[str]
 ) -> None:
     for line, (column, level) in enumerate(lines.select("column", "level").rows()):
-        known = np.nan_to_num(values[line])
+        known = np.nan_to_num(values[line], nan=np.nan_to_num(values[line, -1]))
         if level is not None:
             cells = list(map(share, known))
         else:
@@ -151,14 +161,11 @@ def _write(
                 )
 
 
-def _months(days: Any) -> list[str]:
+def _months(days: Array) -> list[str]:
     return [f"{day:%b %y}" for day in days.astype("datetime64[D]").tolist()]
 
 
-def _figures(values: Any) -> list[str]:
-    """Write a line's numbers with the same decimals, where they are of an ordinary size."""
-    largest = abs(values).max()
-    if not 0.1 <= largest < 1e5:
-        return [compact(value, 3 if largest > 1 else 2) for value in values]
-    decimals = 2 if largest < 10 else 1 if largest < 100 else 0
-    return [f"{value:z,.{decimals}f}" for value in values]
+def _figures(values: Array) -> list[str]:
+    """Write a line's numbers as the summary does, unless they would not fit their cells."""
+    texts = figures(values.tolist())
+    return texts if max(map(len, texts)) <= _LONGEST_CELL else list(map(compact, values))

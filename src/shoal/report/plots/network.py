@@ -13,6 +13,7 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
+from shoal.compute.arrays import Array
 from shoal.compute.parameters import whole_number
 from shoal.report.plots.inputs import checked_table
 from shoal.report.plots.style import (
@@ -28,7 +29,7 @@ from shoal.report.plots.style import (
 
 _COLUMNS = ("antecedent", "consequent", "support", "lift")
 TOP = 12
-_MOST_ITEMS = 32
+_LINKS_PER_RULE = 3
 _LINE = 0.22
 _SORTING_ROUNDS = 20
 _THREAD = "#aab2bc"
@@ -59,7 +60,8 @@ def rule_network(rules: Any, *, top: int = TOP, ax: Axes | None = None) -> Axes:
     rules : Rules or data frame
         Any table with the columns `antecedent`, `consequent`, `support` and `lift`.
     top : int, default=12
-        How many rules to draw. There are fewer if they would need more than 32 items.
+        How many rules to draw. Long rules leave room for fewer: there are at most three lines
+        for each.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 
@@ -71,7 +73,7 @@ def rule_network(rules: Any, *, top: int = TOP, ax: Axes | None = None) -> Axes:
     ['milk', 'tea']
     """
     table, top = checked_table("rules", rules, _COLUMNS), whole_number("top", top)
-    names, drawn = _numbered(table.head(top))
+    names, drawn = _numbered(table, top)
     ax = axes(ax, network_size(table, top), frame=False)
     if not drawn:
         return say(ax, "No rules")
@@ -91,7 +93,7 @@ def rule_network(rules: Any, *, top: int = TOP, ax: Axes | None = None) -> Axes:
     sizes = 25 + 95 * supports / (supports.max() or 1)
     ax.scatter(reaches, middles, sizes, colors, edgecolors="white", lw=0.8, zorder=3)
     ax.scatter(np.zeros(len(names)), lines, 14, INK, lw=0, zorder=3, clip_on=False)
-    ax.set_yticks(lines, [label(name, 32) for name in names], size="small", **AS_TEXT)
+    ax.set_yticks(lines, [label(name, 2.9) for name in names], size="small", **AS_TEXT)
     ax.tick_params(axis="y", pad=6)
     ax.set(xticks=[], xlim=(0, 1.1 * max(reaches.max(), 3)), ylim=(len(names) - 0.5, -0.5))
     return ax
@@ -99,16 +101,18 @@ def rule_network(rules: Any, *, top: int = TOP, ax: Axes | None = None) -> Axes:
 
 def network_size(rules: pl.DataFrame, top: int = TOP) -> tuple[float, float]:
     """Return the inches that `rule_network` needs."""
-    return WIDTH, max(0.8 + _LINE * len(_numbered(rules.head(top))[0]), 3.4)
+    return WIDTH, max(0.8 + _LINE * len(_numbered(rules, top)[0]), 3.4)
 
 
-def _numbered(table: pl.DataFrame) -> tuple[list[Any], list[_Rule]]:
+def _numbered(table: pl.DataFrame, top: int) -> tuple[list[Any], list[_Rule]]:
     """Return the items of as many rules as fit, and those rules."""
     numbers: dict[Any, int] = {}
     rules: list[_Rule] = []
-    for row in table.iter_rows(named=True):
+    room = _LINKS_PER_RULE * top
+    for row in table.head(top).iter_rows(named=True):
         sides = row["antecedent"], row["consequent"]
-        if rules and len({*numbers, *sides[0], *sides[1]}) > _MOST_ITEMS:
+        room -= len(sides[0]) + len(sides[1])
+        if rules and room < 0:
             break
         sources, targets = ([numbers.setdefault(i, len(numbers)) for i in side] for side in sides)
         negated = row.get("antecedent_negated", False), row.get("consequent_negated", False)
@@ -116,7 +120,7 @@ def _numbered(table: pl.DataFrame) -> tuple[list[Any], list[_Rule]]:
     return list(numbers), rules
 
 
-def _lines(n_items: int, rules: list[_Rule]) -> Any:
+def _lines(n_items: int, rules: list[_Rule]) -> Array:
     """Return each item's line: families stay together, and in each the linked items draw near."""
     families = np.arange(n_items)
     links = np.zeros((n_items, n_items))
@@ -129,7 +133,7 @@ def _lines(n_items: int, rules: list[_Rule]) -> Any:
     return lines
 
 
-def _places(lines: Any, rules: list[_Rule]) -> tuple[Any, Any]:
+def _places(lines: Array, rules: list[_Rule]) -> tuple[Array, Array]:
     """Put each rule's dot level with the middle of its items, and clear of the shorter rules'."""
     spans = np.array([np.ptp(lines[rule.items]) for rule in rules])
     middles = np.array([lines[rule.items].min() for rule in rules]) + spans / 2
@@ -145,7 +149,7 @@ def _places(lines: Any, rules: list[_Rule]) -> tuple[Any, Any]:
 
 
 def _join(ax: Axes, dot: tuple[float, float], line: float, dashed: bool, **look: Any) -> None:
-    """Draw a curve from a rule's dot to an item. Curves fan out, so that their arrows stay apart."""
+    """Draw a curve from a rule's dot to an item. Curves fan out, to keep their arrows apart."""
     bend = 0.8 * dot[0], line + 0.3 * (dot[1] - line)
     curve = Path([dot, bend, (0.04, line)], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
     dashes = (0, (3, 2)) if dashed else "-"

@@ -18,12 +18,13 @@ from shoal.report.plots.style import AS_TEXT, axes, badge, color, label, marker,
 _MOST_POINTS = 10_000
 _FEWEST_POINTS = 500
 _MOST_CELLS = 4_000_000
-_MOST_BADGES = 60
+_MOST_BADGES = 16
+_MOST_NUMBERED = 60
 _SPARE_DIRECTIONS = 10
 _POWER_ROUNDS = 6
 
 # The room that a cluster's number takes, as shares of the figure's width and height.
-_BADGE_ROOM = np.array([0.06, 0.075])
+_BADGE_ROOM = np.array([0.06, 0.085])
 
 
 def clusters(
@@ -57,7 +58,7 @@ def clusters(
     labels = checked_labels(labels, n_rows)
     if columns is None:
         columns = [f"Column {number}" for number in range(width)]
-    names = [label(name, 40) for name in checked_names("columns", columns, width)]
+    names = [label(name) for name in checked_names("columns", columns, width)]
 
     cells = matrix.nnz / n_rows + 1 if is_sparse(matrix) else width
     most = int(np.clip(_MOST_CELLS / cells, _FEWEST_POINTS, _MOST_POINTS))
@@ -126,10 +127,17 @@ def _number(ax: Axes, points: Array, labels: Array) -> None:
     """Number each cluster at the row nearest its middle where no other number is in the way."""
     room = _BADGE_ROOM * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
     taken = np.empty((0, 2))
-    for cluster in np.unique(labels)[:_MOST_BADGES].tolist():
+    present = np.unique(labels).tolist()
+    for cluster in present[:_MOST_NUMBERED]:
         own = points[labels == cluster] / room
         free = own[(abs(own[:, None] - taken).max(axis=2) >= 1).all(axis=1)]
         if len(free):
             place = free[((free - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
             taken = np.vstack([taken, place])
-            badge(ax, cluster, *(place * room))
+            x, y = place * room
+            if len(present) <= _MOST_BADGES:
+                badge(ax, cluster, x, y)
+            else:
+                # So many patches would hide the clusters that they name.
+                halo = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.7}
+                ax.text(x, y, str(cluster), size="x-small", ha="center", va="center", bbox=halo)

@@ -21,7 +21,7 @@ _MOST_SORTED = 200_000
 _MOST_STACKED = 20
 
 # A cluster's number needs this share of the figure's length.
-_BADGE_ROOM = 0.06
+_BADGE_ROOM = 0.075
 
 
 def silhouettes(values: Any, labels: Any, *, ax: Axes | None = None) -> Axes:
@@ -113,24 +113,27 @@ def memberships(membership: Any, *, ax: Axes | None = None) -> Axes:
 def _bands(
     ax: Axes, ranking: Array, drawn: Array, labels: Array
 ) -> Iterator[tuple[int, Array, Array]]:
-    """Number a band for each cluster down `ax`. Yield it, its bars' edges and their `drawn` rows."""
+    """Number a band for each cluster down `ax`. Yield it, and its bars' edges and values."""
     shares = np.bincount(labels) / len(labels)
     rows = sample_of_every_cluster(labels, _MOST_SORTED)
     rows = rows[np.lexsort((-ranking[rows], labels[rows]))]
     present, starts = np.unique(labels[rows], return_index=True)
     gap = min(0.02, 0.3 / len(present))
     length = 1 + gap * len(present)
-    top, numbered = 0.0, -np.inf
+    top, numbered = 0.0, [-np.inf, -np.inf]
     for cluster, own in zip(present.tolist(), np.split(rows, starts[1:]), strict=True):
         share = shares[cluster]
         steps = min(len(own), int(_STEPS * share) + 2)
         cuts = np.arange(steps + 1) * len(own) // steps
         bars = np.add.reduceat(drawn[own], cuts[:-1], dtype=float) / np.diff(cuts)[:, None]
         yield cluster, top + share * cuts / len(own), bars
-        if top + share / 2 - numbered >= _BADGE_ROOM * length:
-            numbered = top + share / 2
-            beside = {"xytext": (-12, 0), "textcoords": "offset points"}
-            badge(ax, cluster, 0, numbered, xycoords=ax.get_yaxis_transform(), **beside)
+        # A number that has no room under the last one steps aside, to a second lane.
+        middle = top + share / 2
+        lanes = [lane for lane in (0, 1) if middle - numbered[lane] >= _BADGE_ROOM * length]
+        for lane in lanes[:1]:
+            numbered[lane] = middle
+            beside = {"xytext": (-13 - 20 * lane, 0), "textcoords": "offset points"}
+            badge(ax, cluster, 0, middle, xycoords=ax.get_yaxis_transform(), **beside)
         top += share + gap
     ax.set(ylim=(length, -gap), yticks=[])
     ax.spines["left"].set_visible(False)

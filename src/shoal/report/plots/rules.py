@@ -108,7 +108,7 @@ def itemset_bars(itemsets: Any, *, top: int = _TOP, ax: Axes | None = None) -> A
     places, supports = range(table.height), table["support"].to_list()
     bars = ax.barh(places, supports, height=0.68, color=color(0))
     ax.bar_label(bars, [percent(support) for support in supports], padding=3, size="small")
-    names = [label(item_names(items), 40) for items in table["itemset"].to_list()]
+    names = [label(item_names(items), 3) for items in table["itemset"].to_list()]
     ax.set_yticks(places, names, size="small", **AS_TEXT)
     ax.set(xticks=[], xlim=(0, 1.22 * max(supports)), ylim=(table.height - 0.5, -0.5))
     ax.set_xlabel("Support", loc="left")

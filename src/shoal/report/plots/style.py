@@ -4,6 +4,7 @@ from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -16,6 +17,7 @@ _COLORS = (
     *("#d55e00", "#332288", "#ddcc77", "#882255", "#555555"),
 )
 _MARKERS = "o^sDvP"
+_LONGEST_LABEL = 60
 
 INK = "#1c2430"
 MUTED = "#5b6573"
@@ -55,11 +57,20 @@ def ink_on(background: Any) -> str:
     return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#ffffff"
 
 
-def label(name: object, most: int = 28) -> str:
-    """Return a name on one line, less its middle if it is long: names often differ at the end."""
-    text = printable(str(name))
-    tail = most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+def inches(text: str) -> float:
+    """Estimate the width of a label in small type."""
+    wide = sum(letter in "MWmw@%" or letter > "\u0fff" for letter in text)
+    return 0.068 * len(text) + 0.016 * sum(map(str.isupper, text)) + 0.07 * wide
+
+
+def label(name: object, room: float = 2.5) -> str:
+    """Fit a name into `room` inches by leaving out its middle: names often differ at the end."""
+    text = shown = printable(str(name))
+    kept = min(len(text), _LONGEST_LABEL)
+    while len(shown) > _LONGEST_LABEL or inches(shown) > room:
+        kept -= 1
+        shown = f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}"
+    return shown
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (WIDTH, HEIGHT), frame: bool = True) -> Axes:
@@ -77,7 +88,7 @@ def axes(ax: Axes | None, size: tuple[float, float] = (WIDTH, HEIGHT), frame: bo
 
 def badge(ax: Axes, cluster: int, x: float, y: float, **placing: Any) -> None:
     """Write a cluster's number on a patch of its colour, so that colour is never the only cue."""
-    patch = {"boxstyle": "round,pad=0.25", "fc": color(cluster), "ec": "white", "lw": 0.8}
+    patch = {"boxstyle": "round,pad=0.35", "fc": color(cluster), "ec": "white", "lw": 1.3}
     ax.annotate(
         str(cluster),
         (x, y),
@@ -129,8 +140,6 @@ def percent_ticks() -> FuncFormatter:
 
 def lift_key(ax: Axes, scale: Normalize, **placing: Any) -> None:
     """Add the bar that says which colour is which lift."""
-    from matplotlib.cm import ScalarMappable
-
     colors = ScalarMappable(scale, LIFT_COLORS)
     bar = ax.figure.colorbar(colors, ax=ax, label="Lift", format=compact_ticks(), **placing)
     bar.locator = MaxNLocator(5)

@@ -169,7 +169,7 @@ def _name_leaves(ax: Axes, merges: Array, leaves: list[int], names: list[str] | 
     texts = [
         f"({compact(_size(merges, leaf))})"
         if leaf >= n_rows
-        else label(leaf if names is None else names[leaf], 20)
+        else label(leaf if names is None else names[leaf], 1.3)
         for leaf in leaves
     ]
     turn = 90 if len(texts) * (max(map(len, texts)) + 1) > 55 else 0

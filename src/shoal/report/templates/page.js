@@ -23,7 +23,9 @@ function enliven(listing) {
     const words = folded(values.filter((_, column) => !numeric[column]).join("\n"));
     return { element, place, values, words };
   });
-  let most = Number(listing.dataset.first);
+  // On a phone each row is a block, several lines tall.
+  const tall = getComputedStyle(body).display === "block";
+  let most = Number(listing.dataset.first) / (tall ? 2 : 1);
 
   function filter() {
     const words = folded(search.value).split(/\s+/);
