@@ -5,9 +5,11 @@ FP-growth of mlxtend is over ten times slower here than its other miners, and is
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -18,7 +20,8 @@ from benchmarks.harness import Case, WrongAnswerError
 
 SCRIPT = Path(__file__).parents[1] / "retail_script.py"
 COLUMNS = {"basket": "InvoiceNo", "item": "StockCode", "quantity": "Quantity"}
-MINERS = ("hmine", "apriori")
+MINERS = {"tuned": ("hmine", "apriori"), "usual": ("apriori",)}
+OUTPUT = "rules.csv"
 
 Found = set[tuple[str, str, int]]
 
@@ -33,26 +36,35 @@ def _found(path: Path) -> Found:
     return {(side(left), side(right), count) for left, right, count in rules.rows()}
 
 
-def _case(name: str, orders: Path, output: Path, flags: list[str], thresholds: list[str]) -> Case:
-    def run(*arguments: object) -> Path:
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-        return output
+def _run(folder: Path, *arguments: object) -> Path:
+    """Run Python with bytecode, as an installed package has it, whatever the environment says."""
+    caching = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    command = [sys.executable, *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | caching)
+    return folder / OUTPUT
+
+
+def _case(orders: Path, folder: Path, style: str, min_count: int, is_given: bool) -> Case:
+    confidence, output = 0.5 if is_given else 0, folder / OUTPUT
+    flags = [f"--{role}={column}" for role, column in COLUMNS.items()]
+    if is_given:
+        flags += [f"--min-count={min_count}", f"--min-confidence={confidence}", "--max-len=3"]
 
     def peer(miner: str) -> Callable[[int], Path]:
-        return lambda _: run(SCRIPT, orders, output, miner, *thresholds)
+        return lambda _: _run(folder, SCRIPT, orders, output, style, miner, min_count, confidence)
 
     def check(results: dict[str, list[Found]]) -> str:
-        ours, theirs = results["shoal"][0], results[f"mlxtend {MINERS[0]}"][0]
+        ours, theirs = results["shoal"][0], results[f"mlxtend {MINERS[style][0]}"][0]
         remark = f"{len(ours & theirs):,} of {len(ours):,} rules are among its {len(theirs):,}"
-        if not ours or not (ours == theirs if flags else ours <= theirs):
+        if not ours or not (ours == theirs if is_given else ours <= theirs):
             raise WrongAnswerError(remark)
         return remark
 
-    columns = [f"--{role}={column}" for role, column in COLUMNS.items()]
+    thresholds = f"{min_count} baskets and {confidence:.0%}" if is_given else "no threshold"
     return Case(
-        f"online_retail, {name}",
-        lambda _: run("-m", "shoal", "rules", orders, *columns, *flags, "-o", output),
-        {f"mlxtend {miner}": peer(miner) for miner in MINERS},
+        f"online_retail, {thresholds}, {style} script",
+        lambda _: _run(folder, "-m", "shoal", "rules", orders, *flags, "-o", output),
+        {f"mlxtend {miner}": peer(miner) for miner in MINERS[style]},
         check,
         _found,
     )
@@ -60,9 +72,11 @@ def _case(name: str, orders: Path, output: Path, flags: list[str], thresholds: l
 
 def cases(data: Path) -> Iterator[Case]:
     orders = data / "baskets" / "online_retail.csv.gz"
-    chosen = str(shoal.discover_rules(shoal.Baskets.read(orders, **COLUMNS)).min_count)
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "rules.csv"
-        yield _case("no threshold", orders, output, [], [chosen, "0"])
-        flags = ["--min-count=200", "--min-confidence=0.5", "--max-len=3"]
-        yield _case("200 baskets and 50%", orders, output, flags, ["200", "0.5"])
+    with warnings.catch_warnings(action="ignore"):
+        chosen = shoal.discover_rules(shoal.Baskets.read(orders, **COLUMNS)).min_count
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _run(folder, "-c", "import mlxtend.frequent_patterns")
+        for style in MINERS:
+            yield _case(orders, folder, style, chosen, is_given=False)
+            yield _case(orders, folder, style, 200, is_given=True)

@@ -118,6 +118,16 @@ def test_many_items_that_always_come_together_give_their_pairs():
     assert len(found) == 100 * 99 / 2
 
 
+def test_too_many_ties_to_test_is_said():
+    found = discover_rules([list(range(1000))] * 20 + [[1000]] * 20)
+    assert found.cautions[0].startswith("No two items are together in 21 baskets, and too many")
+
+
+def test_an_outcome_in_too_few_baskets_is_too_little_to_test(planted):
+    matrix = np.column_stack([planted, np.arange(len(planted)) < 5])
+    assert "too little" in discover_rules(Baskets.from_onehot(matrix), consequent=30).cautions[0]
+
+
 def test_each_class_of_an_outcome_has_its_rules_however_rare():
     random = np.random.default_rng(0)
     cells = random.integers(0, 4, (20_000, 30))
@@ -197,13 +207,14 @@ def test_too_little_to_test_is_said(baskets):
         ({"by": [1]}, "1 label for 2 baskets"),
         ({"by": [None, None]}, "only gaps"),
         ({"max_len": 1}, "`max_len`"),
+        ({"max_basket": 2}, "Raise `max_basket`"),
         ({"alpha": 5}, "`alpha`"),
         ({"consequent": "z"}, "in no basket"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
-        discover_rules([["a"], ["b"]], **arguments)
+        discover_rules([list("abc"), list("bcd")], **arguments)
 
 
 @pytest.mark.parametrize("miner", ["association_rules", "frequent_itemsets"])

@@ -196,7 +196,6 @@ def _mine(
     context: Context, screen: "Screen", settings: dict[str, Any], show: int, sort: str
 ) -> "Rules":
     """Find and show all the rules that `settings` describe, in each group if there are any."""
-    from shoal.association.results import Rules
     from shoal.association.rules.negative import negative_rules
     from shoal.association.rules.positive import association_rules
     from shoal.cli.rule_summary import TIES, show_negative_rules, show_rules
@@ -216,10 +215,10 @@ def _mine(
             screen.say(f"{context.params['by']} = {name}")
         summary = show_negative_rules if negative else show_rules
         summary(screen, groups[name], own, show, sort, settings)
-    if None in found:
-        return found[None]
-    whole = stacked({name: own.to_polars() for name, own in found.items()})
-    return Rules(whole, sum(map(len, groups.values())), min(r.min_count for r in found.values()))
+    tables = {name: own.to_polars() for name, own in found.items()}
+    whole = min(found.values(), key=lambda own: own.min_count).with_frame(stacked(tables))
+    whole.n_baskets = sum(map(len, groups.values()))
+    return whole
 
 
 def _settings(context: Context, mode: _Mode) -> dict[str, Any]:

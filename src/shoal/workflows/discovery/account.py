@@ -55,7 +55,8 @@ def account_of(
     settings = sentences.settings(min_counts, n_sets, max_len, standards, noun)
     if n_explained := sum(searched.n_explained for searched in found.values()):
         settings.append(sentences.explained_by_size(n_explained))
-    cautions = [] if n_rules else [sentences.why_nothing(n_sets, standards, noun)]
+    why_nothing = sentences.why_nothing(n_sets, n_explained, max(min_counts), standards, noun)
+    cautions = [] if n_rules else [why_nothing]
     findings = list(map(finding, groups))
     return Account(headline, settings, cautions, _base_rates(baskets, outcomes), findings)
 

@@ -12,6 +12,7 @@ from shoal.association.rules.constraints import Items, read_shape, read_side
 from shoal.association.thresholds import ratio, whole_number
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
+from shoal.errors import InputError
 from shoal.workflows.discovery.account import account_of
 from shoal.workflows.discovery.evidence import Standards
 from shoal.workflows.discovery.groups import labelled, split, stacked
@@ -95,6 +96,8 @@ def discover_rules(
     n_given = len(baskets)
     if max_basket is not None:
         fits = np.diff(baskets.rows.starts) <= whole_number("max_basket", max_basket, least=2)
+        if not fits.any():
+            raise InputError(f"No basket has as few as {max_basket} items. Raise `max_basket`.")
         baskets = baskets.take(np.flatnonzero(fits))
     left = read_side(baskets, "antecedent", antecedent, antecedent_has, None)
     right = read_side(baskets, "consequent", consequent, None, 1)

@@ -8,6 +8,7 @@ import polars as pl
 from shoal.association.baskets import Baskets
 from shoal.association.itemsets.levels import Level, size_of
 from shoal.association.rules.constraints import Shape, Side
+from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.workflows.discovery.evidence import Standards, significant_rules
 from shoal.workflows.discovery.support import FEWEST_BASKETS, candidates
@@ -31,13 +32,11 @@ def search(
     baskets: Baskets, shape: Shape, narrow: Side | None, standards: Standards, threads: Threads
 ) -> Searched:
     """Find the rules of `shape`. Each item of a `narrow` side gets a support of its own."""
-    anchors = _anchors(baskets, shape, narrow)
-    has_outcome = narrow is shape.right and anchors != [shape.left.required]
-    allowed = shape.left.allowed | (shape.right.allowed & (not has_outcome))
-    wanted = max(_SETS_WANTED // len(anchors), _FEWEST_WANTED)
+    anchors, allowed = _starts(baskets, shape, narrow)
+    wanted = max(_SETS_WANTED // max(len(anchors), 1), _FEWEST_WANTED)
     found = [candidates(baskets, a, allowed, shape.max_len, wanted, threads) for a in anchors]
     levels = _merged([level for each in found for level in each.levels])
-    min_counts = [each.min_count for each in found]
+    min_counts = [each.min_count for each in found] or [FEWEST_BASKETS]
 
     frequent = baskets.counts >= min(min_counts)
     sides = (side._replace(allowed=side.allowed & frequent) for side in shape[:2])
@@ -49,13 +48,17 @@ def search(
     return Searched(rules, size_of(levels), min_counts, n_explained)
 
 
-def _anchors(baskets: Baskets, shape: Shape, narrow: Side | None) -> list[tuple[int, ...]]:
-    """Return the items that each search starts from, so that a rare outcome has rules too."""
-    required = shape.left.required
-    if narrow is None:
-        return [required]
-    items = np.flatnonzero(narrow.allowed & (baskets.counts >= FEWEST_BASKETS)).tolist()
-    return [(*required, item) for item in items] if 0 < len(items) <= _MOST_ANCHORS else [required]
+def _starts(
+    baskets: Baskets, shape: Shape, narrow: Side | None
+) -> tuple[list[tuple[int, ...]], Array]:
+    """Return the items that each search starts from, and a mask of those that it may add."""
+    required, either = shape.left.required, shape.left.allowed | shape.right.allowed
+    if narrow is not None:
+        items = np.flatnonzero(narrow.allowed & (baskets.counts >= FEWEST_BASKETS)).tolist()
+        if len(items) <= _MOST_ANCHORS:
+            allowed = shape.left.allowed if narrow is shape.right else either
+            return [(*required, item) for item in items], allowed
+    return [required], either
 
 
 def _merged(levels: list[Level]) -> list[Level]:

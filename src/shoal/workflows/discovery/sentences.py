@@ -65,17 +65,25 @@ def giants_left_out(n_baskets: int, max_basket: int) -> str:
     return f"Left out {counted(n_baskets, 'basket')} with over {counted(max_basket, 'item')}."
 
 
-def why_nothing(n_sets: int, standards: Standards, noun: str) -> str:
+def why_nothing(
+    n_sets: int, n_explained: int, min_count: int, standards: Standards, noun: str
+) -> str:
     """Say why there is no rule, and what to try."""
     cure = "To see rules that are not tested, give a threshold: `min_count` or `min_support`."
+    if n_sets == 0 and min_count > FEWEST_BASKETS:
+        return (
+            f"No two items are together in {min_count:,} {noun}s, and too many to test are in "
+            "just one fewer. Leave out the largest baskets with `max_basket`."
+        )
     if n_sets == 0:
         return (
-            f"There is too little to test: no two items that vary are together in {FEWEST_BASKETS} "
+            f"There is too little to test: no rule about items that vary would rest on {min_count} "
             f"{noun}s. {cure}"
         )
     if standards.min_confidence or standards.min_lift:
         return "No rule that is that strong stands out. Lower `min_confidence` or `min_lift`."
-    return f"These items go together no more often than chance can explain. {cure}"
+    causes = "chance and the sizes of the baskets" if n_explained else "chance"
+    return f"These items go together no more often than {causes} can explain. {cure}"
 
 
 def base_rates_in_words(base_rates: Mapping[str, float], most: int = 12) -> str:
