@@ -14,3 +14,10 @@ class Mining(NamedTuple):
     algorithm: str
     kind: str = "all"
     top: int | None = None
+
+
+class Narrowed(NamedTuple):
+    """The next search is of only the `n_baskets` that hold the codes `items`, and without those."""
+
+    items: tuple[int, ...]
+    n_baskets: int

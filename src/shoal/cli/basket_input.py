@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Context, Option
 
 from shoal.cli import options
+from shoal.compute.observer import Progress, report
 from shoal.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,7 +84,9 @@ def read_baskets(context: Context) -> "Baskets":
     settings |= {name: options.split_names(flags[name]) for name in _LISTS if flags.get(name)}
     if bins := _binning(flags.get("bins") or [], flags.get("edges") or []):
         settings["bins"] = bins
-    return Baskets.read(flags["file"], **settings, **options.reading(context)._asdict())
+    baskets = Baskets.read(flags["file"], **settings, **options.reading(context)._asdict())
+    report(Progress("Mining", 0))
+    return baskets
 
 
 def _binning(bins: list[str], edges: list[str]) -> dict[str | None, Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Context, Option
 
-from shoal.cli import cluster_flags, options, reporting
+from shoal.cli import cluster_flags, options, reporting, tracing
 from shoal.cli.running import running
 
 Method = Literal[
@@ -47,12 +47,16 @@ def cluster(
     save: Annotated[
         str | None, Option(metavar="MODEL.json", help="Save the model, for shoal assign.")
     ] = None,
+    trace: tracing.Trace = False,
+    trace_rows: tracing.TraceRows = None,
     n_jobs: options.Jobs = None,
 ) -> None:
     """Group the similar rows of a table, and describe each group.
 
     Columns are prepared and the number of segments is chosen. Notes say what was done, and which
     flag changes it. The whole result is every row of the input, in order, plus a cluster column.
+
+    FILE may be a folder of pictures, to group them by shape, colour and texture.
     """
     start = context.params["init"]
     with (
@@ -60,7 +64,6 @@ def cluster(
         reporting.page(context, screen) as page,
     ):
         from shoal.cli.cluster_summary import show_notes, show_saved, show_segments
-        from shoal.compute.progress import progress_bar
         from shoal.tables.write import holds_types
         from shoal.workflows.segments.centres import check_has_centres
         from shoal.workflows.segments.segment import segment
@@ -68,7 +71,7 @@ def cluster(
         arguments = cluster_flags.segment_arguments(context.params)
         if save is not None:
             check_has_centres(method, metric)
-        with progress_bar(screen.notes):
+        with tracing.steps(context, screen):
             segments = segment(file, **arguments, **options.reading(context)._asdict())
         show_notes(screen, context, segments)
         if output is not None:

@@ -7,7 +7,7 @@ from typer import Context
 
 from shoal.cli.running import with_flags
 from shoal.cli.screen import Screen
-from shoal.compute.progress import progress_bar
+from shoal.compute.observer import Progress, report
 from shoal.tables.wording import counted, percent
 from shoal.workflows.segments import narration
 from shoal.workflows.segments.methods import FLAT
@@ -55,9 +55,9 @@ def _show_table(screen: Screen, lines: list[list[str]]) -> int:
 
 def show_segments(screen: Screen, segments: Segments) -> None:
     """Print the finding, a table of the segments, and a portrait of each."""
-    with progress_bar(screen.notes):
-        opening = [narration.headline(segments), *narration.findings(segments)]
-        opening += [f"Caution: {caution}" for caution in segments.cautions]
+    report(Progress("Describing the segments", 0))
+    opening = [narration.headline(segments), *narration.findings(segments)]
+    opening += [f"Caution: {caution}" for caution in segments.cautions]
     for paragraph in opening:
         _say(screen, paragraph)
     hidden = segments.k - _show_table(screen, narration.profile_lines(segments))

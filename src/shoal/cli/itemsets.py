@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from shoal.cli import basket_input, options, reporting
+from shoal.cli import basket_input, options, reporting, tracing
 from shoal.cli.running import running
 
 Kind = Annotated[
@@ -33,6 +33,8 @@ def itemsets(
     max_len: options.MaxLen = None,
     output: options.Output = None,
     report: reporting.Report = None,
+    trace: tracing.Trace = False,
+    trace_rows: tracing.TraceRows = None,
     show: options.Show = 20,
     max_results: options.MaxResults = options.MAX_RESULTS,
     n_jobs: options.Jobs = None,
@@ -47,16 +49,15 @@ def itemsets(
     ):
         from shoal.association.itemsets.frequent import frequent_itemsets
         from shoal.cli.basket_summary import show_itemsets
-        from shoal.compute.progress import progress_bar
 
         baskets = basket_input.read_baskets(context)
-        with progress_bar(screen.notes):
+        with tracing.steps(context, screen):
             found = frequent_itemsets(
                 baskets,
                 min_support=min_support,
                 min_count=min_count,
                 kind=kind,
-                algorithm=algorithm,
+                algorithm=tracing.algorithm(context, baskets),
                 max_len=max_len,
                 top=top,
                 max_results=max_results,

@@ -37,7 +37,6 @@ def recommend(
     with running(context, file, output, n_jobs, also_reads=[carts]) as screen:
         from shoal.association.recommending.recommender import Recommender
         from shoal.cli.cart_summary import check_cart, read_carts, show_cart, show_carts
-        from shoal.compute.progress import progress_bar
 
         if bool(cart) == (carts is not None):
             raise InputError(
@@ -45,8 +44,7 @@ def recommend(
             )
         recommender = Recommender(min_count=min_count, max_rules=max_rules, n_jobs=n_jobs)
         baskets = basket_input.read_baskets(context)
-        with progress_bar(screen.notes):
-            recommender.fit(baskets)
+        recommender.fit(baskets)
         if carts is None:
             items = check_cart(baskets, cart or [])
             show_cart(screen, items, recommender.recommend(items, n))

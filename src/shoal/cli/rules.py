@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Context, Option
 
-from shoal.cli import basket_input, options, reporting
+from shoal.cli import basket_input, options, reporting, tracing
 from shoal.cli.options import split_names
 from shoal.cli.running import running
 from shoal.errors import InputError
@@ -146,6 +146,8 @@ def rules(
     ] = None,
     output: options.Output = None,
     report: reporting.Report = None,
+    trace: tracing.Trace = False,
+    trace_rows: tracing.TraceRows = None,
     show: options.Show = 20,
     algorithm: options.Algorithm = "auto",
     max_results: options.MaxResults = options.MAX_RESULTS,
@@ -179,11 +181,10 @@ def _discover(
     context: Context, screen: "Screen", settings: dict[str, Any], show: int, sort: str
 ) -> "Rules":
     from shoal.cli.discovery_summary import show_discovery
-    from shoal.compute.progress import progress_bar
     from shoal.workflows.discovery.discover import discover_rules
 
     measures, baskets = settings.pop("measures"), basket_input.read_baskets(context)
-    with progress_bar(screen.notes):
+    with tracing.steps(context, screen):
         found = discover_rules(baskets, **settings).with_measures(measures)
     if sort != "leverage":
         found = found.sort([sort, "leverage"])
@@ -199,13 +200,16 @@ def _mine(
     from shoal.association.rules.negative import negative_rules
     from shoal.association.rules.positive import association_rules
     from shoal.cli.rule_summary import TIES, show_negative_rules, show_rules
-    from shoal.compute.progress import progress_bar
     from shoal.workflows.discovery.groups import split, stacked
 
-    negative, groups = context.params["negative"], split(basket_input.read_baskets(context))
-    miner = negative_rules if negative else association_rules
-    with progress_bar(screen.notes):
-        found = {name: miner(baskets, **settings) for name, baskets in groups.items()}
+    negative, baskets = context.params["negative"], basket_input.read_baskets(context)
+    miner, groups, found = negative_rules if negative else association_rules, split(baskets), {}
+    arguments = settings | {"algorithm": tracing.algorithm(context, baskets)}
+    for name, group in groups.items():
+        with tracing.steps(
+            context, screen, None if name is None else f"{context.params['by']} = {name}"
+        ):
+            found[name] = miner(group, **arguments)
     if screen.output is not None:
         found = {name: own.sort([sort, *TIES]) for name, own in found.items()}
         screen.save(stacked({name: own.to_polars() for name, own in found.items()}))

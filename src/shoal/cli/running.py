@@ -7,19 +7,20 @@ import shlex
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
 import typer
 
-from shoal.compute.observer import Compiling, Observer, observing
+from shoal.compute.observer import Compiling, Observer, Progress, observing, report
 from shoal.errors import InputError, ShoalError, ShoalWarning
 
 if TYPE_CHECKING:
     from shoal.cli.screen import Screen
 
+_STANDARD_INPUT = 0
 _BAD_INPUT = 2
 _CLOSED_PIPE = 141
 
@@ -41,15 +42,20 @@ def running(
         os.environ.setdefault("POLARS_MAX_THREADS", str(min(n_jobs, os.cpu_count() or 1)))
 
     from shoal.cli.screen import Screen
+    from shoal.compute.progress import progress_bar
 
     screen = Screen(output)
+    # A bar would rub out what the user types.
+    is_typed = "-" in (file, *also_reads) and os.isatty(_STANDARD_INPUT)
+    bar = nullcontext() if is_typed else progress_bar(screen.notes)
     note = cache(lambda message: screen.note(with_flags(message, context)))
     with _guarding_output(screen), warnings.catch_warnings():
         warnings.simplefilter("always", ShoalWarning)
         warnings.showwarning = lambda message, *_: note(str(message))
         try:
             _check_files([file, *also_reads], output, also_writes)
-            with observing(_compiling_notice(screen)):
+            with bar, observing(_compiling_notice(screen)):
+                report(Progress("Reading", 0))
                 yield screen
         except (ShoalError, MemoryError) as error:
             no_memory = "There is not enough memory. Use fewer rows, or ask for a smaller result."

@@ -1,7 +1,9 @@
 """What a command shows. Text from the data is never read as markup or as a terminal escape."""
 
 import errno
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -9,6 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from shoal.compute.observer import Progress, report
+from shoal.compute.progress import bar_hidden
 from shoal.tables.paths import STANDARD_STREAM
 from shoal.tables.wording import counted, printable
 
@@ -36,10 +40,12 @@ class Screen:
         if not self._summary.is_terminal:
             self._summary.width = _UNLIMITED_WIDTH
 
+    @bar_hidden()
     def note(self, message: str, label: str = "Note", colour: str = "yellow") -> None:
         """Say something about the run on standard error."""
         self.notes.print(Text.assemble((f"{label}: ", colour), printable(message)), soft_wrap=True)
 
+    @bar_hidden()
     def say(self, line: str = "") -> None:
         """Add a line to the summary."""
         self._summary.print(Text(printable(line)), soft_wrap=True)
@@ -63,13 +69,19 @@ class Screen:
             self._summary.width, words * _ROOM_FOR_WORDS + sum(widths[words:])
         )
         self.say()
-        self._summary.print(table)
+        with bar_hidden():
+            self._summary.print(table)
 
     def save(self, frame: "pl.DataFrame") -> None:
         """Write the whole result, if the user asked for it."""
         from shoal.tables.write import write_table
 
         if self.output is not None:
-            write_table(frame, self.output)
+            report(Progress("Writing", 0))
+            # What goes into a pipe may come out on the same terminal.
+            may_show = self.output == STANDARD_STREAM and not sys.stdout.seekable()
+            with bar_hidden() if may_show else nullcontext():
+                write_table(frame, self.output)
+            report(Progress("Summarising", 0))
         if self.output not in (None, STANDARD_STREAM):
             self.note(f"{counted(frame.height, 'row')} in {self.output}.", "Saved", "green")

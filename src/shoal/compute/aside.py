@@ -21,6 +21,7 @@ def aside(stage: str) -> Iterator[None]:
         yield
     finally:
         _stage.reset(token)
+    report(Progress("Working", 0))
 
 
 def side_work() -> str | None:

@@ -1,4 +1,4 @@
-"""A progress bar, on a terminal, whenever work has gone on for a second with nothing to show.
+"""A progress bar, on a terminal, for any work that goes on for more than a second.
 
 It is drawn by the clock, from a thread of its own, so it moves even while a stage reports nothing.
 `Progress` events only give it a name and a length.
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 _QUIET_SECONDS = 1.0
+_SECONDS_AFTER_OUTPUT = 0.3
 _SECONDS_PER_FRAME = 0.1
 _BAR_WIDTH = 30
 
@@ -28,8 +29,9 @@ class _Bar:
     """One line that follows the latest stage. Drivers may call it from any thread."""
 
     def __init__(self, console: "Console", delay: float) -> None:
-        self._console, self._delay = console, delay
-        self._began = self._last_output = time.monotonic()
+        self._console = console
+        self._began = time.monotonic()
+        self._due = self._began + delay
         self._latest = Progress("Working", 0)
         self._live: Live | None = None
         self._screen = RLock()
@@ -96,12 +98,12 @@ class _Bar:
     def _keep_drawing(self) -> None:
         while not self._closed.wait(_SECONDS_PER_FRAME):
             with self._screen:
-                if time.monotonic() - self._last_output >= self._delay:
+                if time.monotonic() >= self._due:
                     self._draw()
 
     @contextmanager
     def hidden(self) -> Iterator[None]:
-        """Keep off the screen during the block, and for the delay after it."""
+        """Keep off the screen during the block, and for a moment after it."""
         with self._screen:
             if self._live is not None:
                 self._live.stop()
@@ -109,7 +111,7 @@ class _Bar:
             try:
                 yield
             finally:
-                self._last_output = time.monotonic()
+                self._due = max(self._due, time.monotonic() + _SECONDS_AFTER_OUTPUT)
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ import numpy as np
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, relabelled, size_of
 from shoal.association.rows import MISSING
+from shoal.association.thresholds import Limits
 from shoal.compute.arrays import Array
 from shoal.compute.observer import Progress, report
 
@@ -45,7 +46,7 @@ class LevelCounted(NamedTuple):
 
     algorithm: str
     length: int
-    min_count: int
+    limits: Limits
     n_candidates: int
     n_pruned: int
     n_frequent: int
@@ -121,4 +122,4 @@ def _report(job: Job, algorithm: str, done: Pass, codes: Array) -> None:
         shown = Candidates(sets[order], shown.counts[order], spare[order])
     numbers = done.n_candidates, done.n_pruned, len(done.frequent.counts)
     length, by_name = done.frequent.length, bool((np.diff(codes) < 0).all())
-    report(LevelCounted(algorithm, length, job.limits.min_count, *numbers, shown, by_name))
+    report(LevelCounted(algorithm, length, job.limits, *numbers, shown, by_name))

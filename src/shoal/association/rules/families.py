@@ -14,12 +14,14 @@ import numpy as np
 
 from shoal.association.baskets import Baskets
 from shoal.association.counting import baskets_with, count_sets, without_items
+from shoal.association.events import Narrowed
 from shoal.association.itemsets.levels import Level
 from shoal.association.rules.batches import Batches, RuleJob, mine_batches
 from shoal.association.rules.constraints import Shape, Side
 from shoal.association.rules.lookup import Lookup, build_lookup
 from shoal.association.rules.splits import Criteria, Plan, Share
 from shoal.association.thresholds import Limits
+from shoal.compute.observer import report
 from shoal.compute.threads import Threads
 from shoal.errors import TooLargeError
 
@@ -95,6 +97,7 @@ def _mine(shape: Shape, search: Search) -> Batches:
             confident = int(search.criteria.min_confidence * (len(rows.starts) - 1))
             min_count = max(min_count, confident)
         rows = baskets_with(rows, shape.right.required)
+        report(Narrowed(shape.left.required + shape.right.required, len(rows.starts) - 1))
     unwanted = ~(shape.left.allowed | shape.right.allowed)
     if shape.n_required or (counts[unwanted] >= min_count).any():
         rows, counts = without_items(rows, unwanted)

@@ -57,6 +57,7 @@ class _Splitter:
         self.n_rules = self.n_sets = 0
 
     def split(self, family: Family) -> Iterator[Find]:
+        report(family)
         shape, sizes = family.shape, family.sets.sizes
         if not sizes.any():
             return

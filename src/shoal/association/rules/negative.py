@@ -14,6 +14,7 @@ import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets
 from shoal.association.counting import without_items
+from shoal.association.events import Mining
 from shoal.association.itemsets.engine import check_algorithm, run
 from shoal.association.origin import recorded
 from shoal.association.results import Rules
@@ -34,6 +35,7 @@ from shoal.association.thresholds import (
 )
 from shoal.association.vocabulary import as_list
 from shoal.compute.arrays import Array
+from shoal.compute.observer import report
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 
@@ -166,6 +168,7 @@ def negative_rules(
     # No rarer side is expected often enough even beside the commonest item.
     rarest = max(least, int(min(expected, n + 1) * n / counts.max(initial=1)))
     limits = Limits(rarest, min(shape.max_len - 1, max(left.max_len, right.max_len)), most)
+    report(Mining(baskets, limits, algorithm))
     levels = run(RuleJob(rows, counts, baskets.vocabulary.codes, limits, threads), algorithm)
     groups = _tested(side_pairs(baskets, levels, shape, expected, most, threads), chosen, n, test)
 
@@ -177,7 +180,9 @@ def negative_rules(
             n_rules += table.height
             check_size(n_rules, most)
             tables.append(table)
-    return Rules(with_measures(pl.concat(tables), n, columns, threads), n, least)
+    found = Rules(with_measures(pl.concat(tables), n, columns, threads), n, least)
+    report(found)
+    return found
 
 
 def _read_forms(forms: Any) -> list[_Form]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from shoal.association.baskets import Baskets, as_baskets
+from shoal.association.events import Mining
 from shoal.association.itemsets.engine import check_algorithm
 from shoal.association.origin import recorded
 from shoal.association.results import Rules
@@ -21,6 +22,7 @@ from shoal.association.thresholds import (
     optional_limit,
     ratio,
 )
+from shoal.compute.observer import report
 from shoal.compute.threads import Threads
 
 DEFAULT_CONFIDENCE = 0.5
@@ -140,9 +142,13 @@ def association_rules(
         if unconstrained and criteria.min_lift <= 1 and not drop_redundant:
             check_size(n_rules, limits.max_results)
 
+    report(Mining(baskets, limits, algorithm))
+    report(criteria)
     search = Search(baskets, criteria, limits, algorithm, threads, check_certain_rules)
     table = rules_table(find_rules(shape, search), baskets.vocabulary, len(baskets), threads)
     table = with_measures(table, len(baskets), columns, threads)
     if test is not None:
         table = significant(table, shape, test)
-    return Rules(table, len(baskets), least)
+    found = Rules(table, len(baskets), least)
+    report(found)
+    return found

@@ -55,6 +55,8 @@ class FuzzyTask(NamedTuple):
 
     points: Points
     from_kmeans: bool
+    in_parts: bool
+    """If so, `points` are only a sample."""
 
 
 def _choices_of_m(m: Any) -> tuple[float, ...]:
@@ -141,7 +143,7 @@ def fit_fuzzy(
         points = sample_of(spread, n_clusters, memory, rng, wanted=isinstance(init, str))
 
     by_name = isinstance(init, str)
-    report(FuzzyTask(points, from_kmeans=by_name))
+    report(FuzzyTask(points, from_kmeans=by_name, in_parts=spread is not None))
     start = _start(init, points, n_clusters, rng, threads)
     warn_if_short(points, len(start), n_clusters)
     run = partial(rounds, points, max_iter=max_iter, tol=tol, threads=threads)

@@ -27,7 +27,7 @@ _ROWS_AHEAD = 24
 _SCANNED_AT_ONCE = 256
 
 
-class _Pair(NamedTuple):
+class Pair(NamedTuple):
     """The sizes of two clusters that merge, and how far apart they are."""
 
     first: float
@@ -41,31 +41,31 @@ class _Pair(NamedTuple):
 
 class Single(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> Any:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> Any:
         return minimum(near, far)
 
 
 class Complete(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> Any:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> Any:
         return maximum(near, far)
 
 
 class Average(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> float:
         return near + (far - near) * (pair.second / (pair.first + pair.second))
 
 
 class Weighted(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> float:
         return (near + far) / 2
 
 
 class Ward(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> float:
         excess = (pair.first + size) * (near - pair.apart) + (pair.second + size) * (
             far - pair.apart
         )
@@ -74,14 +74,14 @@ class Ward(NamedTuple):
 
 class Centroid(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> float:
         share = pair.second / (pair.first + pair.second)
         return near + (far - near) * share - share * (1 - share) * pair.apart
 
 
 class Median(NamedTuple):
     @staticmethod
-    def merged(rule: Any, pair: _Pair, size: float, near: float, far: float) -> float:
+    def merged(rule: Any, pair: Pair, size: float, near: float, far: float) -> float:
         return (near + far) / 2 - pair.apart / 4
 
 
@@ -96,7 +96,7 @@ RULES: dict[str, Any] = {
 }
 """The last three work on squared distances."""
 
-_merged = method("merged")
+merged_distance = method("merged")
 
 
 class _Clusters(NamedTuple):
@@ -149,7 +149,7 @@ def _scan(clusters: _Clusters, one: int) -> None:
 def _merge(rule: Any, clusters: _Clusters, live: Array, first: int, second: int) -> None:
     """Merge `first` into `second`, and take it off the front of `live`."""
     cells, starts, sizes, bounds = clusters.cells, clusters.starts, clusters.sizes, clusters.bounds
-    pair = _Pair(sizes[first], sizes[second], bounds[first])
+    pair = Pair(sizes[first], sizes[second], bounds[first])
     place, displaced = 0, live[0]
     while live[unsigned(place)] != second:
         # These cells lie down two columns, a cache miss each, which the processor cannot foresee.
@@ -166,14 +166,14 @@ def _merge(rule: Any, clusters: _Clusters, live: Array, first: int, second: int)
             continue
         near = cells[unsigned(starts[other] + first if other < first else starts[first] + other)]
         cell = unsigned(starts[other] + second)
-        distance = cells[cell] = _merged(rule, pair, sizes[other], near, cells[cell])
+        distance = cells[cell] = merged_distance(rule, pair, sizes[other], near, cells[cell])
         if distance < bounds[other]:
             clusters.nearest[other], bounds[other] = second, distance
             replay(clusters.winners, bounds, signed(other))
     near_start, far_start = starts[first], starts[second]
     for other in live[place + 1 :]:
         near, cell = cells[unsigned(near_start + other)], unsigned(far_start + other)
-        cells[cell] = _merged(rule, pair, sizes[other], near, cells[cell])
+        cells[cell] = merged_distance(rule, pair, sizes[other], near, cells[cell])
     sizes[second] += sizes[first]
     clusters.absent[first] = bounds[first] = np.inf
     replay(clusters.winners, bounds, first)

@@ -119,4 +119,6 @@ def discover_rules(
         account.settings.insert(0, giants_left_out(n_given - len(baskets), max_basket))
     elif giants := dominant_giants(baskets):
         account.cautions.append(giants_dominate(giants))
-    return Discovery(rules, account)
+    discovery = Discovery(rules, account)
+    report(discovery)
+    return discovery

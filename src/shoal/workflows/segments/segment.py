@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from inspect import signature
 from typing import Any, Literal
 
-from shoal.compute.observer import report
+from shoal.compute.observer import Progress, report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
@@ -161,6 +161,7 @@ def segment(
     )
     check_is_not_one_picture(data)
     table, collection = read_source(data, reading, threads)
+    report(Progress("Preparing the columns", 0))
     if lines is not None:
         table = customers_of(table, lines)
     # The first column of such a table names the rows, and the others describe them.
@@ -188,6 +189,7 @@ def segment(
             init=rows_at(centres, prepared.matrix) if method == "medoids" else centres
         )
     report(prepared)
+    report(Progress("Clustering", 0))
     rows: Any = coded(prepared.preparation, how.metric, prepared.columns, prepared.matrix)
     if how.metric == "gower":
         rows = prepared.preparation.mixed(rows)
