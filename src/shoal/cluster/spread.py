@@ -65,7 +65,7 @@ def _dask_parts(data: Any, weights: Any) -> Parts:
         weights = None if weights is None else weights.rechunk(data.chunks[:1])
     elif weights is not None and getattr(weights, "npartitions", None) != data.npartitions:
         raise InputError("`sample_weight` must be a Dask series, in the same parts as the data.")
-    blocks = np.ravel(data.to_delayed()) if hasattr(data, "chunks") else data.to_delayed()
+    blocks = list(data.to_delayed().flat if hasattr(data, "chunks") else data.to_delayed())
     if weights is None:
         return Remote(blocks)
     return Remote([dask.delayed(pair) for pair in zip(blocks, weights.to_delayed(), strict=True)])

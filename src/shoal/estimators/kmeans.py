@@ -104,7 +104,8 @@ class KMeans(MeansEstimator):
         come to stand for other rows. Until `n_clusters` distinct rows have come, there are fewer
         centres.
         """
-        past = (self._moments_, self.cluster_centers_) if hasattr(self, "_moments_") else None
+        moments = getattr(self, "_moments_", None)
+        past = None if moments is None else (moments, self.cluster_centers_)
         matrix, settings = matrix_of(self, X, fitting=past is None), self._settings()
         del settings["memory"]
         return self._keep(fit_batch(matrix, past, sample_weight=sample_weight, **settings))

@@ -82,8 +82,9 @@ def rebuilt(old: Centres, threads: Threads) -> Centres:
     new_slots = np.full(len(old.sizes) + 1, NOBODY)
     new_slots[slots] = np.arange(len(slots))
     neighbours = Neighbours(new_slots[old.neighbours.nearest[slots]], old.neighbours.scores[slots])
-    kept = (old.sizes, old.members, old.heights, old.changed, old.searched)
-    return Centres(tree, neighbours, *(values[slots] for values in kept), old.queue, old.merges)
+    by_slot = "sizes", "members", "heights", "changed", "searched"
+    kept = {name: getattr(old, name)[slots] for name in by_slot}
+    return old._replace(tree=tree, neighbours=neighbours, **kept)
 
 
 @kernel

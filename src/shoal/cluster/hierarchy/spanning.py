@@ -99,7 +99,8 @@ def spanning_tree(objects: Objects, threads: Threads) -> Merges:
         size = round_up(int(np.clip(start * _BLOCK_SHARE, *_BLOCK_ROWS)), WIDTH)
         stop = min(start + size, n_rows)
         parts = tree[:3], *threads.map(useful_edges, range(start, stop, WIDTH))
-        edges = Merges(*map(np.concatenate, zip(*parts, strict=True)), tree.count).sorted()
+        left, right, lengths = map(np.concatenate, zip(*parts, strict=True))
+        edges = Merges(left, right, lengths, tree.count).sorted()
         tree, joins, start = new_merges(stop), new_merges(stop), stop
         _kruskal(edges, np.arange(stop), tree, joins)
         report(Progress("Merging clusters", stop**2, n_rows**2))

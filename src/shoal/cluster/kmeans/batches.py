@@ -46,14 +46,14 @@ def _regrouped(past: Moments, places: Points, centres: Array, threads: Threads) 
 def _refitted(
     past: Moments, centres: Array, batch: Points, n_clusters: int, **settings: Any
 ) -> tuple[Moments, Array]:
-    threads = settings["threads"]
+    threads, settings["refine"] = settings["threads"], True
     magnitude = float(np.abs(centres).max())
     places = Points.under(batch.metric_name, frozen(centres, batch.dtype), magnitude, UNWEIGHTED)
     both: Any = joined(places, batch)
     weights = np.concatenate([past.weights, batch.weighted(np.ones(len(batch)))])
     pooled = Points.under(batch.metric_name, both.matrix, both.magnitude, frozen(weights))
     init = centres if len(centres) == n_clusters else "k-means++"
-    fit = fit_points(pooled, min(n_clusters, len(pooled)), init=init, **settings | {"refine": True})
+    fit = fit_points(pooled, min(n_clusters, len(pooled)), init=init, **settings)
     centres = fit.centres.astype(batch.dtype)
     return _regrouped(past, places, centres, threads) + moments_about(
         batch, centres, threads
