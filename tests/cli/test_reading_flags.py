@@ -6,7 +6,14 @@ from typer.testing import CliRunner
 from shoal import read_table
 from shoal.cli.app import app
 
-ORDERS = "order;code;description;qty\n1;7;Thé;1\n1;8;Jam;1\n1;9;Fee;1\n2;7;thé;1\n2;8;Jam;1\n3;8;Jam;-1\n"
+ORDERS = """order;code;description;qty
+1;7;Thé;1
+1;8;Jam;1
+1;9;Fee;1
+2;7;thé;1
+2;8;Jam;1
+3;8;Jam;-1
+"""
 
 
 @pytest.fixture(autouse=True)

@@ -93,9 +93,9 @@ def read_file(path: FilePath, request: Request, reading: Reading) -> Read:
     if layout == "baskets":
         encoded = _encode_lists(read_list_column(table, request.lines.item), reading)
     else:
-        present = read_presence(table, request.columns, _excluded(request))
-        names = tidied(pl.Series(present.columns), reading, "among the columns")
-        encoded = encode_onehot(present, names.to_list())
+        names, present = read_presence(table, request.columns, _excluded(request))
+        items = tidied(pl.Series(names), reading, "among the columns")
+        encoded = encode_onehot(present, items.to_list())
     return Read(encoded, groups=_groups(table, request.by))
 
 

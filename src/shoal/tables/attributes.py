@@ -48,12 +48,12 @@ def categories(
     kinds = {name: kind_of(table, name) for name in names}
     numeric = [name for name in names if kinds[name] == "number" and not _is_long(table, name)]
     binnings = {name: own.get(name, usual if name in numeric else None) for name in names}
-    binned = [name for name, binning in binnings.items() if binning is not None]
-    numbers = _numbers(table, binned) if binned else pl.DataFrame()
+    binned = {name: binning for name, binning in binnings.items() if binning is not None}
+    numbers = _numbers(table, list(binned))
 
     def items(name: str) -> pl.Series:
         if name in binned:
-            return _ranges(numbers[name], binnings[name])
+            return _ranges(numbers[name], binned[name])
         if kinds[name] == "date":
             return _days_or_times(read_dates(table, name))
         return _values(table, name) if name in numeric else read_categories(table, name)

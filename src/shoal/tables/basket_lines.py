@@ -82,7 +82,7 @@ def _below_heading(lines: pl.DataFrame, text: Text, header: bool | None) -> pl.S
 
 
 def _starts_with_names(lines: pl.DataFrame, baskets: pl.Series) -> bool:
-    """Recognise a heading, or a line as long as the longest whose items alone are never seen again."""
+    """Recognise a heading, or a line of full length whose items alone are never seen again."""
     if is_heading(lines["cells"][0].to_list()):
         return _stand_alone(baskets, 1)
     if len(baskets) < _RARELY_ALONE or not 1 < len(baskets[0]) == baskets[1:].list.len().max():

@@ -106,7 +106,7 @@ def _from_parts(table: Table, name: str, cells: pl.Series) -> pl.Series:
     parts = cells.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()
     first, middle, last = pl.col("first"), pl.col("middle"), pl.col("last")
     stated = table.reading.date_order
-    order = (
+    evident = (
         pl.when(first.str.contains("^[0-9]{4}$"))
         .then(pl.lit("ymd"))
         .when(first.str.contains("[a-z]"))
@@ -114,7 +114,7 @@ def _from_parts(table: Table, name: str, cells: pl.Series) -> pl.Series:
         .when(middle.str.contains("[a-z]"))
         .then(pl.lit("ymd" if stated == "ymd" else "dmy"))
     )
-    parts = parts.with_columns(order=order)
+    parts = parts.with_columns(order=evident)
     order = pl.col("order").fill_null(stated or _usual_order(table, name, cells, parts))
     year = pl.when(order == "ymd").then(first).otherwise(last).cast(pl.Int32, strict=False)
     year += pl.when(year < _FIRST_SHORT_YEAR).then(2000).when(year < 100).then(1900).otherwise(0)

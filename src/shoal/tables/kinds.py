@@ -9,7 +9,7 @@ from shoal.tables.categories import TRUTH
 from shoal.tables.dates import holds_dates, holds_day_numbers
 from shoal.tables.lists import BRACKETED, are_vectors, read_lists, split_lists
 from shoal.tables.notation import holds_amounts
-from shoal.tables.numbers import is_code, is_numeric
+from shoal.tables.numbers import holds_codes, is_numeric
 from shoal.tables.spelling import sample_of
 from shoal.tables.table import Table
 
@@ -53,7 +53,9 @@ def _kind_spelled(table: Table, name: str) -> Kind:
     if holds_amounts(sample) and not holds_day_numbers(name, sample):
         # A format that has numbers holds digits as text on purpose.
         on_purpose = not table.is_text and column.str.contains("^[0-9]+$").all()
-        return "text" if on_purpose or is_code(sample) or _mixes_codes(name, column) else "number"
+        return (
+            "text" if on_purpose or holds_codes(sample) or _mixes_codes(name, column) else "number"
+        )
     if holds_dates(sample) or holds_day_numbers(name, sample):
         return "date"
     if sample.str.to_lowercase().is_in(list(TRUTH)).all():

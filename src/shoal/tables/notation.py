@@ -17,7 +17,6 @@ from shoal.tables.spelling import (
     UNIT,
     amount_pattern,
     sample_of,
-    without_gaps,
 )
 from shoal.tables.table import Table
 
@@ -39,6 +38,10 @@ class Notation(NamedTuple):
     plain: bool
     padded: bool
 
+    def is_standard(self) -> bool:
+        """Say whether the usual cell is written as a program would write it."""
+        return self.decimal == "." and self.plain and not self.padded
+
 
 def holds_amounts(sample: pl.Series) -> bool:
     """Say whether most of these values are numbers, bare or with a unit."""
@@ -57,18 +60,26 @@ def _measure(sample: pl.Series) -> str | None:
     return str(unit) if usual else None
 
 
-def find_notations(table: Table, columns: dict[str, pl.Series]) -> dict[str, Notation]:
-    """Work out how each of these text columns is written."""
-    samples = {name: sample_of(column, table.reading.missing) for name, column in columns.items()}
+def find_notations(
+    table: Table, columns: dict[str, pl.Series], clean: set[str]
+) -> dict[str, Notation]:
+    """Work out how each text column is written. Those that are `clean` hold only floats."""
+    stated, missing = table.reading.decimal, table.reading.missing
+    # Floats are what they seem unless there are signs of decimal commas, so they come last.
+    samples = {name: sample_of(columns[name], missing) for name in columns if name not in clean}
     units = {name: _unit(sample) for name, sample in samples.items()}
-    marks = {
-        name: table.reading.decimal or _own_mark(samples[name], units[name]) for name in columns
-    }
+    marks = {name: stated or _own_mark(samples[name], units[name]) for name in samples}
+    commas_likely = "," in (stated, *marks.values()) or table.separator == ";"
+    notations = dict.fromkeys(clean, Notation(".", _NEVER, plain=True, padded=False))
+    if not commas_likely and all(marks.values()):
+        columns = {name: columns[name] for name in samples}
+    for name in clean & columns.keys():
+        samples[name], units[name] = sample_of(columns[name], missing), _NEVER
+        marks[name] = stated or _own_mark(samples[name], _NEVER)
     usual = {mark for mark in marks.values() if mark}
-    commas_likely = "," in usual or table.separator == ";"
-    notations = {}
     for name, column in columns.items():
-        mark = marks[name] or _late_mark(table, name, units[name], usual, commas_likely)
+        mark = marks[name] or ("." if name in clean and not commas_likely else None)
+        mark = mark or _late_mark(table, name, units[name], usual, commas_likely)
         numbers = samples[name].filter(samples[name].str.contains("[0-9]"))
         plain = numbers.str.contains(_PLAIN[mark]).sum() >= _USUAL_SHARE * len(numbers)
         padded = column.head(_FIRST_CELLS).str.contains(r"^\s|\s$").any()
@@ -100,8 +111,10 @@ def _own_mark(cells: pl.Series, unit: str) -> str | None:
 def _late_mark(table: Table, name: str, unit: str, usual: set[str], commas_likely: bool) -> str:
     """Settle a column whose sample fits both marks."""
     column = table.column(name)
+    if not commas_likely and not column.str.contains(",", literal=True).any():
+        return "."
     marked = column.str.contains("[.,]").fill_null(False)
-    cells = without_gaps(column.filter(marked)).drop_nulls()
+    cells = column.filter(marked).str.strip_chars()
     if mark := _own_mark(cells, unit):
         return mark
     doubtful = cells.filter(cells.str.contains(amount_pattern(NUMBER["."], unit)))

@@ -4,7 +4,7 @@ A text column in which most values are numbers is a numeric column, and each of 
 then be a number or a gap. So one stray word is an error, and never quietly changes what is used.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -34,12 +34,14 @@ def is_code(column: pl.Series) -> bool:
     """Recognise digits padded with zeros, such as postcodes and 007."""
     if column.dtype != pl.String:
         return False
-    sample = sample_of(column)
-    digits = sample.str.contains(r"^[0-9]+$")
-    return (
-        sample.str.contains(r"^0[0-9]+$").any()
-        and not (~digits & sample.str.contains(AMOUNT)).any()
-    )
+    return holds_codes(sample_of(column))
+
+
+def holds_codes(sample: pl.Series) -> bool:
+    """Do as `is_code` does, for stripped values."""
+    if not sample.str.contains(r"^0[0-9]+$").any():
+        return False
+    return not (sample.str.contains("[^0-9]") & sample.str.contains(AMOUNT)).any()
 
 
 def read_numbers(table: Table, names: Sequence[str], *, otherwise: str = _EXCLUDE) -> pl.DataFrame:
@@ -48,17 +50,25 @@ def read_numbers(table: Table, names: Sequence[str], *, otherwise: str = _EXCLUD
     Anything else is an error, which ends with what the caller can do `otherwise`.
     """
     columns = {name: _castable(table, name) for name in names}
-    notations = find_notations(table, {n: c for n, c in columns.items() if c.dtype == pl.String})
-    keys = {name: str(index) for index, name in enumerate(columns)}
-    read = pl.DataFrame({keys[name]: column for name, column in columns.items()}).select(
-        _parsed(pl.col(keys[name]), notations.get(name)).alias(keys[name]) for name in columns
-    )
-    values = {}
-    for (name, column), numbers in zip(columns.items(), read, strict=True):
-        if numbers.null_count() > column.null_count():
-            numbers = _completed(table, name, numbers, notations[name], otherwise)
-        values[name] = _finite(table, name, numbers)
-    return pl.DataFrame(values)
+    values = _all_at_once(columns, lambda _, cells: cells.cast(pl.Float64, strict=False))
+    texts = {name: column for name, column in columns.items() if column.dtype == pl.String}
+    clean = {name for name, cells in texts.items() if values[name].count() == cells.count()}
+    notations = find_notations(table, texts, clean)
+    spelled = {name: texts[name] for name, found in notations.items() if not found.is_standard()}
+    values |= _all_at_once(spelled, lambda name, cells: _parsed(cells, notations[name]))
+    for name, cells in texts.items():
+        if values[name].count() < cells.count():
+            values[name] = _completed(table, name, values[name], notations[name], otherwise)
+    return pl.DataFrame({name: _finite(table, name, column) for name, column in values.items()})
+
+
+def _all_at_once(
+    columns: dict[str, pl.Series], read: Callable[[str, pl.Expr], pl.Expr]
+) -> dict[str, pl.Series]:
+    """Read each column in one query, so that every core has some to do."""
+    frame = pl.DataFrame({str(place): cells for place, cells in enumerate(columns.values())})
+    frame = frame.select(read(name, pl.nth(n)).alias(str(n)) for n, name in enumerate(columns))
+    return dict(zip(columns, frame, strict=True))
 
 
 def to_matrix(numbers: pl.DataFrame) -> Array:
@@ -75,10 +85,8 @@ def _castable(table: Table, name: str) -> pl.Series:
     )
 
 
-def _parsed(cells: pl.Expr, notation: Notation | None) -> pl.Expr:
+def _parsed(cells: pl.Expr, notation: Notation) -> pl.Expr:
     """Read the cells that are written as the column's usually are."""
-    if notation is None:
-        return cells.cast(pl.Float64)
     if not notation.plain:
         return parse_amounts(cells, notation)
     cells = cells.str.strip_chars() if notation.padded else cells

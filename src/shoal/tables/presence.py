@@ -1,9 +1,12 @@
 """One-hot tables as files hold them: a column for each item, and a mark where a basket has it."""
 
 from collections.abc import Sequence
+from itertools import compress
 
+import numpy as np
 import polars as pl
 
+from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.tables.columns import is_identifier, named_columns
 from shoal.tables.spelling import MISSING
@@ -20,20 +23,23 @@ _FEWEST_COUNTED_ITEMS = 5
 _SAMPLE_ROWS = 200
 
 
-def _marks(table: Table, names: Sequence[str]) -> pl.DataFrame:
-    """Return 0 for each cell that says no, 1 for yes, 2 for a larger count, and otherwise null."""
-    absent = [*_ABSENT, *table.reading.missing]
+def _marks(table: Table, names: Sequence[str]) -> Array:
+    """Return a row for each column: 0 where it says no, 1 for yes, 2 for a count, or else -1."""
 
-    def marks(place: int, name: str) -> pl.Expr:
-        if (dtype := table.cells[name].dtype).is_nested() or dtype in (pl.Binary, pl.Duration):
-            return pl.repeat(None, pl.len(), dtype=pl.Int8).alias(str(place))
-        cell = pl.nth(place).cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
-        present = cell.is_in([*_PRESENT, name.lower()])
-        mark = pl.when(cell.is_in(absent)).then(0).when(present).then(1)
-        return mark.when(cell.str.contains(_COUNT)).then(2).cast(pl.Int8).alias(str(place))
+    def text(column: pl.Series) -> pl.Series:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+            return pl.repeat("other", len(column), eager=True)
+        return column if column.dtype == pl.String else column.cast(pl.String)
 
-    cells = pl.DataFrame({str(place): table.cells[name] for place, name in enumerate(names)})
-    return cells.select(marks(place, name) for place, name in enumerate(names))
+    # One long column is far quicker to go through than thousands of short ones.
+    cells = pl.concat([text(table.cells[name]) for name in names], rechunk=False).alias("cell")
+    distinct = cells.unique().drop_nulls()
+    cell = pl.first().str.strip_chars().str.to_lowercase()
+    mark = pl.when(cell.is_in([*_ABSENT, *table.reading.missing])).then(0)
+    mark = mark.when(cell.is_in(_PRESENT)).then(1).when(cell.str.contains(_COUNT)).then(2)
+    known = distinct.to_frame().select(mark.otherwise(-1)).to_series()
+    marks = cells.replace_strict(distinct, known, default=0, return_dtype=pl.Int8)
+    return marks.to_numpy().reshape(len(names), -1)
 
 
 def _item_columns(
@@ -43,40 +49,43 @@ def _item_columns(
     names = named_columns(table, columns, exclude)
     if columns:
         return names, []
-    suspects = [name for name in names if name == names[0] or is_identifier(table, name)]
+    odd = ~np.isin(_marks(table, names), (0, 1)).all(axis=1)
     ids = [
         name
-        for name, marks in zip(suspects, _marks(table, suspects), strict=True)
-        if not (marks.fill_null(2) < 2).all()
-        and (is_identifier(table, name) or table.column(name).n_unique() == len(marks))
+        for name in compress(names, odd)
+        if is_identifier(table, name) or (name == names[0] and table.cells[name].is_unique().all())
     ]
     return [name for name in names if name not in ids], ids
 
 
+def _sample(table: Table) -> Table:
+    return table._replace(cells=table.cells.head(_SAMPLE_ROWS))
+
+
 def is_onehot(table: Table, columns: Sequence[str] | None, exclude: Sequence[str] | None) -> bool:
     """Say whether every column but the identifiers holds only marks, or a few quantities."""
-    sample = table._replace(cells=table.cells.gather_every(table.cells.height // _SAMPLE_ROWS + 1))
+    sample = _sample(table)
     names, _ = _item_columns(sample, columns, exclude)
     if len(names) < 2:
         return False
-    marks = pl.concat(_marks(sample, names))
-    sparse = len(names) >= _FEWEST_COUNTED_ITEMS and (marks > 0).sum() < _SPARSE_SHARE * len(marks)
-    return not marks.has_nulls() and (marks > 0).any() and (sparse or (marks < 2).all())
+    marks = _marks(sample, names)
+    sparse = len(names) >= _FEWEST_COUNTED_ITEMS and (marks > 0).mean() < _SPARSE_SHARE
+    return bool(marks.min() >= 0 and (marks.max() == 1 or (marks.max() > 1 and sparse)))
 
 
 def read_presence(
     table: Table, columns: Sequence[str] | None, exclude: Sequence[str] | None
-) -> pl.DataFrame:
-    """Return a Boolean column for each item. A gap is absence, and any quantity presence."""
-    names, ids = _item_columns(table, columns, exclude)
+) -> tuple[list[str], Array]:
+    """Return the items, and a Boolean column for each. A gap is absence, and a count presence."""
+    names, ids = _item_columns(_sample(table), columns, exclude)
     if not names:
         raise InputError(f"{table.name} has no column of an item. Name the `columns` to use.")
     if ids:
         warn(f"Columns left out (identifier: {listed(ids)}). Choose with `columns`.")
-    present = {}
-    for name, marks in zip(names, _marks(table, names), strict=True):
-        if marks.has_nulls():
-            cure = "Correct it, leave the column out with `exclude`, or give another `layout`."
-            raise table.bad_cell(name, marks.is_null(), "is not a count, or yes or no", cure)
-        present[name] = marks > 0
-    return pl.DataFrame(present)
+    marks = _marks(table, names)
+    if marks.min() < 0:
+        place = int(marks.min(axis=1).argmin())
+        cure = "Correct it, leave the column out with `exclude`, or give another `layout`."
+        bad = pl.Series(marks[place] < 0)
+        raise table.bad_cell(names[place], bad, "is not a count, or yes or no", cure)
+    return names, marks.T > 0

@@ -59,7 +59,8 @@ def literal(separator: str) -> str:
 def tighten_quotes(text: str, separator: str) -> str:
     """Remove the spaces around quoted cells, which CSV does not allow but people type."""
     mark = literal(separator)
-    if separator == " " or not ('" ' in text or ' "' in text):
+    signs = rf'[{mark}\n] +"', rf'" +[{mark}\n]'
+    if separator == " " or not any(re.search(sign, f"\n{text}\n") for sign in signs):
         return text
     return re.sub(rf"(?<![^{mark}\n]) *({QUOTED}) *(?![^{mark}\n])", r"\1", text)
 
@@ -124,7 +125,9 @@ def _with_strict_quotes(lines: pl.DataFrame, text: Text, separator: str) -> pl.D
     mended = {} if loose.all() else _mended(lines, (~loose).arg_true(), text, separator)
     spaced = (loose & ~strict).arg_true()
     records.scatter(spaced, records.gather(spaced).str.replace_all(f" *({QUOTED}) *", "$1"))
-    records.scatter(pl.Series(list(mended), dtype=pl.UInt32), pl.Series(mended.values(), dtype=str))
+    records.scatter(
+        pl.Series(list(mended), dtype=pl.UInt32), pl.Series(mended.values(), dtype=pl.String)
+    )
     return lines.with_columns(records).drop_nulls()
 
 

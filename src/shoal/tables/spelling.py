@@ -80,7 +80,15 @@ def without_gaps(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     return cells.set(cells.str.to_lowercase().is_in([*MISSING, *missing]).fill_null(False), None)
 
 
+def are_floats(cells: pl.Series) -> bool:
+    """Say whether there are values, all written as a program would write a finite number."""
+    return 0 < cells.count() == cells.cast(pl.Float64, strict=False).is_finite().sum()
+
+
 def sample_of(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return values from all over a text column, stripped. It has none only if all are gaps."""
-    sample = without_gaps(column.gather_every(column.count() // _SAMPLE_CELLS + 1), missing)
+    sample = column.gather_every(column.count() // _SAMPLE_CELLS + 1)
+    if not missing and are_floats(sample):
+        return sample.drop_nulls()
+    sample = without_gaps(sample, missing)
     return (sample if sample.count() else without_gaps(column, missing)).drop_nulls()
