@@ -16,7 +16,7 @@ from shoal.tables.wording import shortened
 
 # The merit that a further bound or name must add, and that a rounder threshold may lose. In a small
 # sample it is more, so that no bound is there for the sake of one row.
-_DETAIL_COST, _MOST_DETAIL_COST = 0.01, 0.03
+_DETAIL_COST, _MOST_DETAIL_COST = 0.01, 0.02
 
 # Where among the inside rows a lower bound is tried. Upper bounds mirror them.
 _LOWER_PLACES = np.concatenate([[0, 0.005, 0.01, 0.02, 0.035], np.arange(0.05, 0.8, 0.025)])

@@ -33,8 +33,8 @@ _MOST_CONDITIONS = 3
 _CONDITION_COST = 0.02
 _LEAST_MERIT = 0.25
 # A second rule must be mostly right, and cover this share of the segment that the first does not.
-_SECOND_PRECISION = 0.5
-_SECOND_GAIN = 0.1
+_SECOND_PRECISION = 0.6
+_SECOND_GAIN = 0.15
 
 _BIN_EDGES = np.concatenate([[0.001, 0.01], np.arange(1, 16) / 16, [0.99, 0.999]])
 _CATEGORIES = (pl.String, pl.Categorical, pl.Enum, pl.Boolean)
