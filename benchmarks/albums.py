@@ -61,7 +61,7 @@ def crops(seed: int, count: int = 480) -> Album:
 
 
 def pages(seed: int, count: int = 200) -> Album:
-    """Grey scans, a little askew, of a letter, two columns, a ruled table and a page with a chart."""
+    """Grey scans, a little askew: a letter, two columns, a ruled table, and text with a chart."""
     rng = np.random.default_rng(seed)
     for number in range(count):
         kind, paper = number % 4, int(rng.integers(215, 256))

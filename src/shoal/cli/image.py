@@ -14,7 +14,7 @@ def image(
         str,
         Argument(
             metavar="PICTURE",
-            help="JPEG, PNG, GIF, BMP, TIFF, WebP, AVIF, JPEG 2000 or PPM, or - for standard input.",
+            help="JPEG, PNG, GIF, BMP, TIFF, WebP, AVIF, JPEG 2000, PPM, or - for standard input.",
         ),
     ],
     k: Annotated[int, Option("-k", metavar="N", help="The number of colours.")] = 8,
@@ -58,17 +58,15 @@ def image(
     metadata. To group a folder of pictures, use shoal cluster.
     """
     with running(context, file, palette, n_jobs) as screen:
-        from shoal.compute.progress import progress_bar
         from shoal.tables.wording import percent
         from shoal.workflows.pictures.image import segment_image
         from shoal.workflows.pictures.writing import check_picture_output
 
         if output is not None:
             check_picture_output(output, [file])
-        with progress_bar(screen.notes):
-            found = segment_image(
-                file, k, position=position, space=space, random_state=random_state, n_jobs=n_jobs
-            )
+        found = segment_image(
+            file, k, position=position, space=space, random_state=random_state, n_jobs=n_jobs
+        )
         if output is not None:
             found.save(output)
             screen.note(f"The picture in {output}.", "Saved", "green")

@@ -6,6 +6,7 @@ Clustering them, each weighted by its pixels, has the same loss as clustering ev
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.blocks import spans
@@ -13,7 +14,8 @@ from shoal.compute.kernel import kernel
 
 _ALL_COLOURS = 1 << 24
 _OPAQUE = 255
-_PIXELS_AT_ONCE = 1 << 22
+# A strip of this size stays in the cache while it is unpacked and read.
+_PIXELS_AT_ONCE = 1 << 16
 
 
 class Distinct(NamedTuple):
@@ -44,15 +46,18 @@ def _enrol(
     return count
 
 
-def distinct_colours(rgba: Array) -> Distinct:
-    """Return the visible colours of 8-bit pixels shaped (height, width, 4), as they first occur."""
-    pixels = frozen(rgba.view("<u4").reshape(-1), np.uint32)
-    room = min(len(pixels), _ALL_COLOURS) + 1
-    place_of, places = np.zeros(_ALL_COLOURS, np.int32), np.empty(len(pixels), np.int32)
+def distinct_colours(image: Image.Image) -> Distinct:
+    """Return the visible colours of an RGB or RGBA image, in the order in which they occur."""
+    width, height = image.size
+    room = min(width * height, _ALL_COLOURS) + 1
+    place_of, places = np.zeros(_ALL_COLOURS, np.int32), np.empty((height, width), np.int32)
     colours, opacities = np.zeros(room, np.uint32), np.zeros(room, np.int64)
     count = 0
-    for span in spans(len(pixels), _PIXELS_AT_ONCE):
-        count = _enrol(pixels[span], place_of, count, colours, opacities, places[span])
+    for rows in spans(height, _PIXELS_AT_ONCE // width):
+        strip = image.crop((0, rows.start, width, rows.stop))
+        packed = strip.tobytes("raw", "RGBA" if image.mode == "RGBA" else "RGBX")
+        pixels = frozen(np.frombuffer(packed, "<u4"), np.uint32)
+        count = _enrol(pixels, place_of, count, colours, opacities, places[rows].reshape(-1))
     found = slice(1, count + 1)
     channels = colours[found].astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3]
-    return Distinct(channels, opacities[found] / _OPAQUE, places.reshape(rgba.shape[:2]))
+    return Distinct(channels, opacities[found] / _OPAQUE, places)

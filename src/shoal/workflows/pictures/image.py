@@ -28,7 +28,10 @@ _GREATEST_POSITION = 1000
 
 
 def _from_array(data: Any) -> Image.Image:
-    pixels = np.asarray(data)
+    try:
+        pixels = np.asarray(data)
+    except ValueError:
+        pixels = np.empty(len(data), object)
     channels = pixels.shape[2:] if pixels.ndim >= 2 else None
     if channels not in ((), (1,), (2,), (3,), (4,)) or pixels.dtype.kind not in "buif":
         raise InputError(
@@ -51,24 +54,23 @@ def _read(picture: Any) -> tuple[Picture, str]:
         return open_picture(BytesIO(sys.stdin.buffer.read()), "standard input"), "standard input"
     if resolved(picture).is_dir():
         raise InputError(
-            f"{picture} is a folder. Name a picture in it, or group its pictures with shoal cluster."
+            f"{picture} is a folder. Name a picture in it, or group them with shoal cluster."
         )
     return open_picture(Path(picture).expanduser(), os.fspath(picture)), Path(picture).name
 
 
-def _rgba(picture: Any) -> tuple[Array, Array | None, str]:
-    """Return the pixels, their opacity unless it is full, and the picture's name."""
-    with without_pillows_warnings():
-        (image, has_more), name = _read(picture)
-    if has_more:
-        warn(f"{name} has several frames or pages. Only the first was used.")
-    packed = image.tobytes("raw", "RGBA" if image.mode == "RGBA" else "RGBX")
-    rgba = np.frombuffer(packed, np.uint8).reshape(image.height, image.width, 4)
-    if image.mode == "RGB" or (opacity := rgba[..., 3].copy()).min() == 255:
-        return rgba, None, name
+def _file_of(picture: Any) -> Path | None:
+    """Return where a picture came from, in a form that outlasts a change of working folder."""
+    file = picture if isinstance(picture, str | os.PathLike) else getattr(picture, "filename", "")
+    return resolved(os.fsdecode(file)) if file else None
+
+
+def _opacity(image: Image.Image, name: str) -> Array | None:
+    if image.mode == "RGB" or (opacity := np.asarray(image.getchannel("A"))).min() == 255:
+        return None
     if not opacity.any():
         raise InputError(f"Every pixel of {name} is transparent, so it has no colours to find.")
-    return rgba, opacity, name
+    return opacity
 
 
 def _checked_position(position: Any) -> float:
@@ -127,10 +129,14 @@ def segment_image(
     if k > MOST_SEGMENTS:
         raise TooLargeError(f"`k` is {k:,}. The limit for a picture is {MOST_SEGMENTS:,}.")
     how = SPACES[one_of("space", space, SPACES)], random_generator(random_state), Threads(n_jobs)
-    rgba, opacity, name = _rgba(picture)
-    distinct = distinct_colours(rgba)
+    with without_pillows_warnings():
+        (image, has_more), name = _read(picture)
+        opacity, distinct = _opacity(image, name), distinct_colours(image)
+    del image
+    if has_more:
+        warn(f"{name} has several frames or pages. Only the first was used.")
     if position:
-        found = by_colour_and_position(distinct, rgba[..., 3], k, position, *how)
+        found = by_colour_and_position(distinct, opacity, k, position, *how)
     else:
         found = by_colour(distinct, k, *how)
     if len(found.colours) < k:
@@ -146,5 +152,5 @@ def segment_image(
         space,
         position,
         name,
-        picture if isinstance(picture, str | os.PathLike) else getattr(picture, "filename", None),
+        _file_of(picture),
     )

@@ -35,10 +35,12 @@ _HALF_FULL = 0.3
 _LIGHTNESSES = 5
 _TINTS = 7
 _GREATEST_TINT = 75
+# A pixel this far from grey counts double, so that a figure's colour outweighs its plain ground.
+_VIVID = 20
 _TEXTURE_SCALES = 4
 _TEXTURE_DIRECTIONS = 4
 _COLOUR_WEIGHT = 0.7
-_TEXTURE_WEIGHT = 0.9
+_TEXTURE_WEIGHT = 1.2
 
 
 class _Edges(NamedTuple):
@@ -112,6 +114,7 @@ def _colour(subject: Array) -> Array:
     lightness, *tints = subject.reshape(len(subject), 3, -1).swapaxes(0, 1)
     greys = _shares(lightness / 100 * (_LIGHTNESSES - 1), _LIGHTNESSES)
     reds, yellows = (_shares((it / _GREATEST_TINT + 1) / 2 * (_TINTS - 1), _TINTS) for it in tints)
+    greys *= 1 + np.hypot(*tints)[:, None] / _VIVID
     pairs = (greys[:, :, None] * reds[:, None]).reshape(len(subject), -1, _SUBJECT_SIDE**2)
     return _roots(pairs @ yellows.swapaxes(1, 2))
 

@@ -127,12 +127,16 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:
     """Scale deep greys, which Pillow would clip. Numbers with no usual range are stretched."""
-    values = np.asarray(image, np.float32)
+    values = np.asarray(image, np.float64)
     visible = np.isfinite(values) & (values != image.info.get("transparency", np.nan))
-    low, high = 0.0, 1.0 if image.mode == "F" else 65535.0
-    least, most = values.min(initial=low, where=visible), values.max(initial=high, where=visible)
-    if (least, most) != (low, high):
-        low, high = float(values.min(initial=most, where=visible)), float(values[visible].max())
+    low, high = (
+        values.min(initial=np.inf, where=visible),
+        values.max(initial=-np.inf, where=visible),
+    )
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
+        low, high = 0, 65535
+    elif low >= 0 and high <= 1:
+        low, high = 0, 1
     levels = np.where(visible, values - low, 0) * (255 / (high - low or 1))
     grey = Image.fromarray(np.rint(levels).astype(np.uint8))
     if not visible.all():

@@ -91,7 +91,7 @@ def by_colour(
 
 def by_colour_and_position(
     distinct: Distinct,
-    opacity: Array,
+    opacity: Array | None,
     k: int,
     position: float,
     space: Space,
@@ -109,7 +109,7 @@ def by_colour_and_position(
         rows = np.empty((len(pixels), 5), np.float32)
         rows[:, :3] = coordinates.take(places[pixels] - 1, axis=0)
         rows[:, 3], rows[:, 4] = step * down, step * across
-        return rows, opacity[down, across] / 255
+        return rows, np.ones(len(rows)) if opacity is None else opacity[down, across] / 255
 
     sample = visible
     if len(visible) > _MOST_SAMPLED:

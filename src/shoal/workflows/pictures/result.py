@@ -61,7 +61,7 @@ class ImageSegments:
         return [f"#{bytes(colour).hex()}" for colour in self.colours.tolist()]
 
     def palette(self) -> "pl.DataFrame":
-        """Return a row for each segment: `cluster`, `colour`, `red`, `green`, `blue` and `share`."""
+        """Return a row a segment: `cluster`, `colour`, `red`, `green`, `blue` and `share`."""
         import polars as pl
 
         channels = dict(zip(("red", "green", "blue"), self.colours.T.astype(int), strict=True))
@@ -85,7 +85,7 @@ class ImageSegments:
         return image
 
     def save(self, path: FilePath) -> None:
-        """Write `to_image` as a .png, .webp, .tif or .jpg file, with none of the original's metadata."""
+        """Write `to_image` as a .png, .webp, .tif or .jpg file, with no metadata."""
         write_picture(self.to_image(), path, [self.path])
 
     @property

@@ -1,6 +1,6 @@
 """Colour spaces: sRGB as files hold it, and CIELAB, where equal distances look about equally far.
 
-The white is sRGB's own, D65. Lightness runs from 0 to 100, and a distance of about 2 can just be seen.
+The white is sRGB's own, D65. Lightness runs from 0 to 100, and a distance of 2 is just visible.
 """
 
 from collections.abc import Callable
@@ -24,7 +24,7 @@ _LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.05
 
 
 def to_lab(colours: Array) -> Array:
-    """Return 8-bit sRGB colours, shaped (..., 3), as float32 lightness, green-red and blue-yellow."""
+    """Return 8-bit sRGB colours, shaped (..., 3), as float32 lightness, red and yellow."""
     xyz = _XYZ.astype(np.float32) @ _LIGHT.astype(np.float32).take(colours.reshape(-1, 3).T)
     roots = np.where(xyz > _KNEE**3, np.cbrt(xyz), xyz * _SLOPE + 4 / 29)
     lab = roots.T @ _OPPONENTS.T.astype(np.float32)

@@ -18,8 +18,8 @@ class _Format(NamedTuple):
     options: dict[str, Any]
 
 
-# Higher levels of compression take several times as long, to save a tenth.
-_PNG = _Format("PNG", 2**31 - 1, {"compress_level": 3})
+# Higher levels of compression take several times as long, to save a sixth.
+_PNG = _Format("PNG", 2**31 - 1, {"compress_level": 2})
 _WEBP = _Format("WebP", 16_383, {"lossless": True, "method": 1, "quality": 0})
 _TIFF = _Format("TIFF", 2**31 - 1, {"compression": "tiff_lzw"})
 _JPEG = _Format("JPEG", 65_500, {"quality": 95, "subsampling": 0})
@@ -31,7 +31,7 @@ def _format(path: FilePath) -> _Format:
     if (suffix := Path(path).suffix.lower()) not in _FORMATS:
         raise InputError(
             f"Cannot write a picture to {os.fspath(path)}: the name must end in one of "
-            f"{', '.join(_FORMATS)}."
+            f"{', '.join(_FORMATS)}. For a table of its colours, use `palette`."
         )
     return _FORMATS[suffix]
 
