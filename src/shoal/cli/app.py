@@ -1,5 +1,7 @@
 """The commands gathered under one name, and the process that runs them."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -49,5 +51,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # The data may have letters that the terminal's encoding lacks.
             stream.reconfigure(errors="backslashreplace")
+    # The libraries load many objects and drop few. Searching those for garbage, as they load and
+    # again at exit, would take a sixth of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with exiting_on_interrupt():
         app(prog_name="shoal")
