@@ -1,11 +1,11 @@
 """One segment as a card: a name made of its traits, its figures, its rules and a typical row."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
 
+from shoal.report.sheets import Sheet
 from shoal.tables.wording import counted, shortened
 from shoal.workflows.segments.figures import cell, figures, share
 from shoal.workflows.segments.labelled import LABEL_COLUMN
@@ -42,13 +42,12 @@ class Card(NamedTuple):
     typical: str
     cells: list[tuple[str, str]]
     document: str | None
-    thumbnails: Sequence[tuple[str, str]] = ()
-    """A contact sheet: each picture's name, and its `data:` address."""
+    thumbnails: Sheet
 
 
-def card(found: Segments, portrait: Portrait, noun: str) -> Card:
-    """Return the card of a segment whose members are each a `noun`."""
-    roles = found.prepared.preparation.roles
+def card(found: Segments, portrait: Portrait, thumbnails: Sheet) -> Card:
+    """Return the card of one segment."""
+    noun, roles = found.noun, found.prepared.preparation.roles
     size = [counted(portrait.size, noun), share(portrait.share), *["tiny"] * portrait.tiny]
     own = found.rules().filter(pl.col(LABEL_COLUMN) == portrait.number)
     rules = [
@@ -59,7 +58,6 @@ def card(found: Segments, portrait: Portrait, noun: str) -> Card:
         )
         for rule, precision, coverage in own.select("rule", "precision", "coverage").rows()
     ]
-    row = f"{portrait.typical_row + 1:,}"
     names = dict.fromkeys([*(trait.column for trait in portrait.traits), *portrait.typical])
     known = [name for name in names if portrait.typical[name] is not None][:_TYPICAL_CELLS]
     return Card(
@@ -71,12 +69,19 @@ def card(found: Segments, portrait: Portrait, noun: str) -> Card:
         [_line(trait, roles[trait.column]) for trait in portrait.traits],
         [shortened(word) for word in portrait.words],
         rules,
-        f"{shortened(portrait.typical_name)} (row {row})"
-        if portrait.typical_name
-        else f"Row {row}",
+        _typical_name(portrait, noun),
         [(shortened(name), _value(portrait.typical[name])) for name in known],
         portrait.document and re.sub(r"\s+\S{0,20}\.\.\.$", " …", portrait.document),
+        thumbnails,
     )
+
+
+def _typical_name(portrait: Portrait, noun: str) -> str:
+    """Name the typical member, with its number only where that is a row of the user's table."""
+    row = f"{portrait.typical_row + 1:,}"
+    if not portrait.typical_name:
+        return f"Row {row}"
+    return shortened(portrait.typical_name) + (f" (row {row})" if noun == "row" else "")
 
 
 def in_words(portrait: Portrait, roles: dict[str, str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from shoal.association.results import Itemsets
+from shoal.association.results import Mined
 from shoal.association.rules.wording import item_names
 from shoal.report import plots
 from shoal.report.blocks import (
@@ -30,7 +30,7 @@ _KINDS = {
 }
 
 
-def itemsets_page(found: Itemsets) -> dict[str, Any]:
+def itemsets_page(found: Mined) -> dict[str, Any]:
     """Return the content of the page."""
     noun, kind = found.noun, found.arguments.get("kind", "all")
     table = best(found, "count", MOST_ROWS)
@@ -71,7 +71,7 @@ def _highlight(row: dict[str, Any], noun: str) -> Highlight:
     )
 
 
-def _listed(table: pl.DataFrame, found: Itemsets) -> Section:
+def _listed(table: pl.DataFrame, found: Mined) -> Section:
     columns = [
         Column("Set"),
         Column("Items", numeric=True, unit=1),

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from shoal import __version__
-from shoal.association.results import Itemsets, Rules
+from shoal.association.results import Mined, Rules
 from shoal.report.itemsets_page import itemsets_page
 from shoal.report.plots.style import color, ink_on
 from shoal.report.rules_page import rules_page
@@ -28,7 +28,7 @@ _PARAMETER = re.compile(r"(`\w+(?:=[^`]+)?`)")
 
 
 def write_report(
-    result: "Segments | Rules | Itemsets",
+    result: "Segments | Mined",
     path: FilePath,
     *,
     title: str | None = None,
@@ -40,7 +40,7 @@ def write_report(
     run = run or Run()
     if isinstance(result, Rules):
         template, content = "baskets.html", rules_page(result, run.by)
-    elif isinstance(result, Itemsets):
+    elif isinstance(result, Mined):
         template, content = "baskets.html", itemsets_page(result)
     else:
         template, content = "segments.html", segments_page(result)

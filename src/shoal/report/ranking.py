@@ -47,9 +47,12 @@ def best(found: Result, by: str, count: int, where: pl.Expr | None = None) -> pl
         places = count - len(sure)
         if len(tied) <= places:
             break
-        merit = (table[key] * (-1.0 if key in RISING else 1.0)).fill_null(-np.inf).to_numpy()
-        merit = merit if len(tied) == len(merit) else merit[tied]
-        bar = np.partition(merit, -places)[-places]
-        sure, tied = np.concatenate([sure, tied[merit > bar]]), tied[merit == bar]
-    rows = np.concatenate([sure, tied[: count - len(sure)]])
-    return found.with_frame(table[rows]).sort(keys).to_polars()
+        merit = (table[key] * (-1.0 if key in RISING else 1.0)).fill_null(-np.inf)
+        merit = merit if len(tied) == len(merit) else merit.gather(tied)
+        bar = merit.top_k(places).min()
+        sure = np.concatenate([sure, tied[(merit > bar).to_numpy()]])
+        tied = tied[(merit == bar).to_numpy()]
+    # Taking rows by number would first copy all the lists of items into one chunk.
+    chosen = np.zeros(table.height, bool)
+    chosen[sure] = chosen[tied[: count - len(sure)]] = True
+    return found.with_frame(table.filter(chosen)).sort(keys).to_polars()

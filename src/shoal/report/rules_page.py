@@ -56,10 +56,8 @@ def rules_page(found: Rules, by: str | None) -> dict[str, Any]:
     }
     if len(found) == 0:
         cure = "`min_expected`" if negative else "`min_support`, `min_count` or `min_confidence`"
-        return content | {
-            "lede": f"Nothing meets the thresholds. To find more, lower {cure}.",
-            "sections": [],
-        }
+        advice = [f"To find more, lower {cure}."]
+        return content | {"lede": "None meets the thresholds.", "cautions": advice, "sections": []}
     if negative and _describe_pairs(found):
         return content | _by_pairs(found, content["sections"])
     return content

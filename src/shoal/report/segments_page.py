@@ -12,6 +12,7 @@ from shoal.report.listing import Cell, Column, Listing, fitting, number_cell
 from shoal.report.plots.heat import TOP, profiles_size
 from shoal.report.plots.style import HEIGHT, WIDTH
 from shoal.report.run import python_call
+from shoal.report.sheets import contact_sheets
 from shoal.tables.wording import counted, shortened
 from shoal.workflows.segments import narration
 from shoal.workflows.segments.figures import figures, share
@@ -27,27 +28,27 @@ _CAPTIONS = {
     "profiles": (
         "Where they differ",
         "Each segment's mean or share, in the data's own units. The deeper the shade, the further "
-        "it is from all rows, in standard deviations (SD).",
+        "it is from that of all, in standard deviations (SD).",
     ),
     "clusters": (
-        "A map of the rows",
-        "Each dot is a row, near those that are like it. A flat map cannot show every difference, "
-        "so segments may overlap here and still be distinct.",
+        "A map of the {noun}s",
+        "Each dot is a {noun}, near those that are like it. A flat map cannot show every "
+        "difference, so segments may overlap here and still be distinct.",
     ),
     "dendrogram": (
         "The family tree",
-        "Groups of rows join lower down the more alike they are. The dashed line cuts the tree "
+        "Groups of {noun}s join lower down the more alike they are. The dashed line cuts the tree "
         "into the segments.",
     ),
     "memberships": (
-        "How rows are shared",
-        "Each line is a row, divided among the segments. Rows at the top of a band belong most "
-        "firmly to it, and those at the bottom are borderline.",
+        "How {noun}s are shared",
+        "Each line is a {noun}, divided among the segments. Those at the top of a band belong to "
+        "it most firmly, and those at the bottom are borderline.",
     ),
     "silhouettes": (
-        "How well each row fits",
-        "Each line is a row. Near 1 it is deep inside its segment, near 0 on a border, and below 0 "
-        "nearer to another.",
+        "How well each {noun} fits",
+        "Each line is a {noun}. Near 1 it is deep inside its segment, near 0 on a border, and "
+        "below 0 nearer to another.",
     ),
     "choice": (
         "Other numbers of segments: separation",
@@ -63,12 +64,15 @@ _CAPTIONS = {
 
 def segments_page(found: Segments) -> dict[str, Any]:
     """Return the content of the page."""
-    noun = "row" if found.rfm is None else "customer"
-    cards = [card(found, portrait, noun) for portrait in found.portraits[:_MOST_CARDS]]
+    noun, portraits = found.noun, found.portraits[:_MOST_CARDS]
+    sheets = contact_sheets(found, len(portraits))
+    cards = [card(found, *each) for each in zip(portraits, sheets, strict=True)]
     hidden = found.sizes[len(cards) :]
     remarks = [f"These are the first {len(cards)} of the {found.k:,}."] if len(hidden) else []
     if any(each.traits for each in cards):
         remarks.append(f"“Here” is a segment's mean or share, and “All” is that of all {noun}s.")
+    if found.collection is not None:
+        remarks.append("Each sheet runs from a segment's most typical picture to its least.")
     path = found.prepared.table.path
     table, table_remark = _every_column(found, len(cards))
     comparisons, evidence = list(_comparisons(found)), list(_evidence(found))
@@ -133,7 +137,8 @@ def _overview(found: Segments, noun: str) -> Listing:
 
 
 def _figure(found: Segments, kind: str, size: tuple[float, float] = (WIDTH, HEIGHT)) -> Figure:
-    return figure(*_CAPTIONS[kind], partial(found.plot, kind), size)
+    title, caption = (text.format(noun=found.noun) for text in _CAPTIONS[kind])
+    return figure(title, caption, partial(found.plot, kind), size)
 
 
 def _comparisons(found: Segments) -> Iterator[Figure]:

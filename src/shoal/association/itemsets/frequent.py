@@ -11,6 +11,7 @@ from shoal.association.events import Mining
 from shoal.association.itemsets.engine import KINDS, check_algorithm, run
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, size_of
+from shoal.association.origin import recorded
 from shoal.association.results import Itemsets
 from shoal.association.thresholds import (
     DEFAULT_MAX_RESULTS,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from shoal.association.itemsets.trie import SupportTrie
 
 
+@recorded
 def frequent_itemsets(
     baskets: "Baskets | SupportTrie | Iterable[Iterable[Any]]",
     *,

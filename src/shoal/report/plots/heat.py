@@ -108,7 +108,7 @@ def profiles(
     ends = f"\N{MINUS SIGN}{_FULL_STRENGTH:g} SD", f"+{_FULL_STRENGTH:g} SD"
     ticks = [-_FULL_STRENGTH, 0, _FULL_STRENGTH]
     bar.set_ticks(ticks, labels=[f"lower\n{ends[0]}", "as all rows", f"higher\n{ends[1]}"])
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(length=0, labelsize="small", labelcolor=MUTED)
     return ax
 

@@ -97,7 +97,9 @@ def _components(rows: Any) -> tuple[Array, Array]:
     if not is_sparse(rows):
         rows = rows - rows.mean(axis=0)
     n_rows, width = rows.shape
-    rows = rows / (abs(rows).max() or 1)
+    # Squares of squares of the largest numbers allowed would overflow.
+    unit = abs(rows).max() or 1
+    rows = rows / unit
     mean = rows.mean(axis=0)
     basis = np.random.default_rng(0).normal(size=(width, min(width, 2 + _SPARE_DIRECTIONS)))
     for _ in range(_POWER_ROUNDS):
@@ -108,7 +110,7 @@ def _components(rows: Any) -> tuple[Array, Array]:
     # A component's sign is arbitrary. Fixing it makes the picture the same on every machine.
     points = projected @ directions * np.sign(loadings[abs(loadings).argmax(axis=0), [0, 1]])
     total = (rows * rows).sum() - n_rows * mean @ mean
-    return points, (points**2).sum(axis=0) / (total or 1)
+    return unit * points, (points**2).sum(axis=0) / (total or 1)
 
 
 def _scatter(ax: Axes, points: Array, labels: Array) -> None:

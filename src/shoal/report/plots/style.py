@@ -10,11 +10,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from shoal.tables.wording import printable
 
-# Six of Okabe and Ito's colours, three of Paul Tol's and a grey, which stay apart under all three
+# Six of Okabe and Ito's colours, three of Paul Tol's and a black, which stay apart under all three
 # kinds of colour blindness. No longer list does, so further clusters also differ in their marker.
 _COLORS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"),
-    *("#d55e00", "#332288", "#ddcc77", "#882255", "#555555"),
+    *("#d55e00", "#332288", "#ddcc77", "#882255", "#222222"),
 )
 _MARKERS = "o^sDvP"
 _LONGEST_LABEL = 60
@@ -143,5 +143,5 @@ def lift_key(ax: Axes, scale: Normalize, **placing: Any) -> None:
     colors = ScalarMappable(scale, LIFT_COLORS)
     bar = ax.figure.colorbar(colors, ax=ax, label="Lift", format=compact_ticks(), **placing)
     bar.locator = MaxNLocator(5)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(color=MUTED, length=2)
