@@ -22,8 +22,9 @@ _ROWS_PER_SHORTLISTED = 16
 _SHORTLISTED_PER_MEDOID = 5
 _SHARE_SHAKEN = 0.3
 _MOST_SHAKES = 32
-# Fewer shakes are made where they would take longer than pricing this many distances a few times.
-_DISTANCES_TO_SHAKE = 60_000_000
+# The shakes together may price this share of the table a few times, or else this many distances.
+_SHARE_TO_SHAKE = 0.6
+_LEAST_TO_SHAKE = 3_000_000
 # A shake's swaps take as long as pricing this many candidates for each medoid.
 _WORK_OF_SWAPS = 5
 
@@ -71,7 +72,7 @@ def _refined(square: Array, cover: Cover, search: Search, ranking: Array) -> Cov
     size = max(_LEAST_SHORTLIST, n_rows // _ROWS_PER_SHORTLISTED, _SHORTLISTED_PER_MEDOID * k)
     shortlist, gains = ranking[:size], np.empty(n_rows)
     work = (len(shortlist) + _WORK_OF_SWAPS * k) * n_rows
-    n_shakes = min(_DISTANCES_TO_SHAKE // work, _MOST_SHAKES)
+    n_shakes = min(int(max(_SHARE_TO_SHAKE * n_rows**2, _LEAST_TO_SHAKE) / work), _MOST_SHAKES)
     descend(square, cover, search, shortlist, gains)
     for shake in range(n_shakes):
         report(Progress("Refining medoids", shake, n_shakes))
