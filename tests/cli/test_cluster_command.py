@@ -1,14 +1,13 @@
 import csv
 import io
 import re
-from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
-MEASURES = "bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g"
-TWO_GROUPS = "id,x,y\n007,1.50,10\n07,2.50,10\n7,3.5,10\n8,NA,-3.5\n9,100,20\n10,102,20\n"
+TWO_GROUPS = "id,x,y\n007,1.50,10\n07,2.50,10\n7,3.5,10\n8,NA,10\n9,100,20\n10,102,20\n"
 
 
 def rows_of(text):
@@ -19,29 +18,29 @@ def words_by_line(text):
     return [line.split() for line in text.splitlines()]
 
 
-def test_the_summary_has_sizes_shares_centres_and_sse(shoal):
+def test_the_summary_has_sizes_means_and_sse_and_each_note_has_its_flag(shoal):
     Path("in.csv").write_text(TWO_GROUPS)
     result = shoal("cluster", "in.csv", "-k", 2, "--scale", "none")
-    assert "2 clusters in 5 of 6 rows, on 2 columns, not scaled." in result.stdout
-    for line in "rows 3 2", "share 60.0% 40.0%", "x 2.5 101.0", "y 10.00 20.00":
+    assert result.stdout.startswith("2 segments in 6 rows of in.csv, by k-means on 2 columns.\n")
+    for line in "rows 4 2 6", "share 66.7% 33.3%", "x 2.5 101.0 41.9", "y 10.0 20.0 13.3":
         assert line.split() in words_by_line(result.stdout)
-    assert result.stdout.endswith("SSE: 4\n")
-    assert "identifier: id" in result.stderr
-    assert "Left out 1 row with missing values, in x (1)" in result.stderr
+    assert "SSE: 4.75.\n" in result.stdout
+    assert "Set aside id (identifier). [--include]" in result.stderr
+    assert "Filled gaps with the median in x (1). [--fill]" in result.stderr
 
 
 def test_the_output_is_every_row_as_it_was_with_its_cluster(shoal):
     Path("in.csv").write_text(TWO_GROUPS)
-    shoal("cluster", "in.csv", "-k", 2, "-o", "out.csv")
-    labels = ["cluster", "0", "0", "0", "", "1", "1"]
+    shoal("cluster", "in.csv", "-o", "out.csv")
+    labels = ["cluster", *"000011"]
     expected = [[*row, label] for row, label in zip(rows_of(TWO_GROUPS), labels, strict=True)]
     assert rows_of(Path("out.csv").read_text()) == expected
 
-    piped = shoal("cluster", "in.csv", "-k", 2, "-o", "-")
+    piped = shoal("cluster", "in.csv", "-o", "-")
     assert rows_of(piped.stdout) == expected
-    assert "2 clusters" in piped.stderr
+    assert "2 segments" in piped.stderr
 
-    shoal("cluster", "in.csv", "-k", 2, "-o", "out.parquet")
+    shoal("cluster", "in.csv", "-o", "out.parquet")
     assert pl.read_parquet("out.parquet").row(0) == ("007", 1.5, 10, 0)
 
 
@@ -62,44 +61,59 @@ def test_a_column_in_large_units_dominates_only_on_request(shoal):
 
     def groups(*flags):
         result = shoal("cluster", "in.csv", "-k", 2, "-o", "-", *flags)
-        return pl.read_csv(result.stdout.encode()).partition_by("cluster")
+        return [
+            g["a"].n_unique() for g in pl.read_csv(result.stdout.encode()).partition_by("cluster")
+        ]
 
-    assert [group["a"].n_unique() for group in groups()] == [1, 1]
-    assert [group["a"].n_unique() for group in groups("--scale", "none")] == [2, 2]
+    assert groups() == [1, 1]
+    assert groups("--scale", "none") == groups("--weights", "grams=9,a=0.5") == [2, 2]
 
 
-def test_the_example_finds_the_species_on_any_number_of_threads(shoal, examples):
-    command = "cluster", examples / "penguins.csv", "-k", 3, "--columns", MEASURES, "-o", "-"
-    result = shoal(*command)
-    assert "scaled to z-scores" in result.stderr
-    pairs = Counter((row[0], row[-1]) for row in rows_of(result.stdout)[1:])
-    commonest = dict(pairs.most_common(3))
-    species, labels = zip(*commonest, strict=True)
-    assert len(set(species)) == len(set(labels)) == 3
-    assert sum(commonest.values()) > 300
-    assert shoal(*command, "--jobs", 1).stdout == result.stdout
+def test_the_example_needs_no_flag_and_is_the_same_on_any_threads(shoal, examples):
+    result = shoal("cluster", examples / "penguins.csv")
+    assert re.search(r"^3 segments in 344 rows.*\nk = 3, .* Runners-up: 2 and 4\.\n", result.stdout)
+    assert re.search(
+        r"Rule +species is Chinstrap: 100% of these, 100% of the segment", result.stdout
+    )
+    assert shoal("cluster", examples / "penguins.csv", "--jobs", 1).stdout == result.stdout
+
+
+def test_each_step_of_the_preparation_has_a_flag(shoal):
+    rng = np.random.default_rng(0)
+    columns = {"a": [None, *rng.lognormal(0, 2, 99)], "b": [None, *rng.standard_cauchy(99)]}
+    pl.DataFrame({**columns, "c": [1, 2] * 50}).write_csv("in.csv")
+
+    def flags_in_notes(*flags):
+        return set(re.findall(r"\[--(\w+)]", shoal("cluster", "in.csv", "-k", 2, *flags).stderr))
+
+    assert flags_in_notes() == {"numeric", "fill", "log", "clip", "scale", "include"}
+    overrides = "--no-log --clip 0 --numeric c --pca 2 --fill mean --fill a=0"
+    assert flags_in_notes(*overrides.split()) == {"fill", "scale", "pca"}
 
 
 def test_a_name_with_a_comma_is_quoted(shoal):
     Path("in.csv").write_text('"mass, g",x,y\n1,2,3\n4,5,6\n')
     result = shoal("cluster", "in.csv", "-k", 1, "--columns", '"mass, g"', "--columns", "Y")
-    assert re.search(r"mass, g +2.500\ny +4.500\n", result.stdout)
+    assert re.search(r"mass, g +2.50 +2.50\ny +4.50 +4.50\n", result.stdout)
 
 
 def test_names_that_look_like_patterns_are_only_names(shoal):
     Path("in.csv").write_text("^a$,*\n1,2\n3,\n")
-    assert shoal("cluster", "in.csv", "-k", 1, "-o", "-").stdout == "^a$,*,cluster\n1,2,0\n3,,\n"
+    assert shoal("cluster", "in.csv", "-k", 1, "-o", "-").stdout == "^a$,*,cluster\n1,2,0\n3,,0\n"
     shoal("cluster", "in.csv", "-k", 1, "-o", "out.json")
     assert pl.read_json("out.json").row(0) == (1, 2, 0)
 
 
-@pytest.mark.parametrize(("k", "width", "hidden"), [(8, 1, None), (40, 1, 10), (20, 35, 2)])
-def test_a_large_summary_says_what_it_leaves_out(shoal, k, width, hidden):
+@pytest.mark.parametrize(("k", "width", "hidden"), [(8, 1, False), (40, 1, True), (40, 35, True)])
+def test_a_large_summary_fits_and_says_what_it_leaves_out(shoal, monkeypatch, k, width, hidden):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", "100")
     pl.DataFrame({f"x{i}": [n * n for n in range(50)] for i in range(width)}).write_csv("in.csv")
-    summary = shoal("cluster", "in.csv", "-k", k).stdout
-    assert re.findall(r"(\d+) more clusters", summary) == ([str(hidden)] if hidden else [])
-    assert ("5 more columns" in summary) == (width == 35)
-    assert max(map(len, summary.splitlines())) <= 80
+    summary = re.sub(r"\x1b\[\d+m", "", shoal("cluster", "in.csv", "-k", k).stdout)
+    assert max(map(len, summary.splitlines())) <= 100
+    summary = " ".join(summary.split())
+    assert ("more segments" in summary) == ("smaller segments" in summary) == hidden
+    assert ("15 columns that tell less" in summary) == (width == 35)
 
 
 def test_a_narrow_terminal_loses_no_digits(shoal, monkeypatch):
@@ -107,13 +121,13 @@ def test_a_narrow_terminal_loses_no_digits(shoal, monkeypatch):
     monkeypatch.setenv("COLUMNS", "20")
     Path("in.csv").write_text("x\n1000001\n2000002\n3000003\n")
     summary = shoal("cluster", "in.csv", "-k", 3).stdout
-    assert all(f"{n},000,00{n}" in summary for n in (1, 2, 3))
+    assert re.search("1,000,001 +2,000,002 +3,000,003", summary)
 
 
 def test_too_few_distinct_rows_is_a_note(shoal):
     Path("in.csv").write_text("x\n0\n0\n1\n1\n")
     result = shoal("cluster", "in.csv", "-k", 3)
-    assert result.stdout.startswith("2 clusters")
+    assert result.stdout.startswith("2 segments")
     assert re.search(r"Note: .*distinct rows", result.stderr)
 
 
@@ -122,14 +136,19 @@ def test_too_few_distinct_rows_is_a_note(shoal):
     [
         ("x\n1\n2\n", "-k 5", "-k is 5"),
         ("x\n1\n2\n", "-k 0", "-k must be"),
+        ("x\n1\n2\n", "", "at least 3 rows. Give -k"),
         ("x\n1\n2\n", "-k 1 --jobs 0", "--jobs must be"),
         ("x\n1\n2\n", "-k 1 --seed -1", "--seed"),
         ("x\n1\n2\n", "-k 1 --columns z", "no column 'z'"),
+        ("x\n1\n2\n", "-k 1 --weights x", "--weights takes columns and numbers"),
+        ("x\n1\n2\n", "-k 1 --log x --no-log", "--log does not go with --no-log"),
+        ("x\n1\n2\n", "-k 1 --customer x", "--customer needs --rfm"),
         ("x\n1\n2\n", "-k 1 -o in.csv", "would replace the input"),
+        ("x\n1\n2\n", "-k 1 --save in.csv", "would replace the input"),
+        ("", "-k 1 --method single --save m.json", "Use --method ward"),
         ("", "-k 1 -o absent/out.csv", "no folder absent"),
         ("x\n1\nten\n2\n", "-k 1", "in.csv, line 3: 'ten' in column 'x' is not a number"),
-        ("2019,2020\n1,2\n", "-k 1", "with --header or --no-header"),
-        ("café\n1\n", "-k 1", "--encoding: an Excel export is usually cp1252"),
+        ("café\n1\n", "-k 1", "cp1252"),
     ],
 )
 def test_bad_input_gets_one_message_in_the_command_s_terms(shoal, content, flags, message):

@@ -11,33 +11,48 @@ def clustered(shoal, text, *flags):
 
 
 def test_fuzzy_writes_memberships_that_a_second_run_leaves_out(shoal):
-    result, out = clustered(shoal, "x,y\n0,0\n0,1\n1,0\nNA,3\n9,9\n9,8\n", "--method", "fuzzy")
+    result, out = clustered(shoal, "x,y\n0,0\n0,1\n1,0\nNA,0\n9,9\n9,8\n", "--method", "fuzzy")
     assert "Fuzziness 2. Partition coefficient 0.9" in result.stdout
-    assert out["cluster"].to_list() == [0, 0, 0, None, 1, 1]
-    assert (out["membership_in_0"] > 0.9).to_list() == [True, True, True, None, False, False]
+    assert out["cluster"].to_list() == [0, 0, 0, 0, 1, 1]
+    assert (out["membership_in_0"] > 0.9).to_list() == [True] * 4 + [False] * 2
     totals = out["membership_in_0"] + out["membership_in_1"]
-    assert totals.drop_nulls().to_list() == pytest.approx([1] * 5)
+    assert totals.to_list() == pytest.approx([1] * 6)
     assert "on 2 columns" in shoal("cluster", "out.csv", "-k", 2).stdout
 
 
 def test_cosine_groups_by_proportions_and_shows_means(shoal):
     result, out = clustered(shoal, "a,b\n1,0\n100,1\n7,0\n0,1\n2,100\n", "--metric", "cosine")
     assert out["cluster"].to_list() == [0, 0, 0, 1, 1]
-    assert "not scaled" in result.stdout
-    assert ["a", "36.00", "1.00"] in [line.split() for line in result.stdout.splitlines()]
+    assert "not scaled" in result.stderr
+    assert ["a", "36.0", "1.0", "22.0"] in [line.split() for line in result.stdout.splitlines()]
 
 
 def test_manhattan_centres_are_medians(shoal):
     result, _ = clustered(shoal, "x\n1\n2\n9\n50\n52\n", "--metric", "manhattan", "--scale", "none")
-    assert ["x", "2.00", "51.00"] in [line.split() for line in result.stdout.splitlines()]
-    assert "medians in the original units. Sum of Manhattan distances: 10\n" in result.stdout
+    assert ["Centre", "x", "2"] in [line.split() for line in result.stdout.splitlines()]
+    assert "Sum of distances to the centres: 10.\n" in result.stdout
+
+
+def test_a_start_may_be_typed_or_in_a_file(shoal):
+    Path("start.csv").write_text("1,1\n4,4\n")
+    for start in "1,1;4,4", "start.csv":
+        result, out = clustered(shoal, "x,y\n1,1\n1,4\n4,1\n4,4\n8,1\n", "--init", start)
+        assert out["cluster"].to_list() == [0, 0, 0, 1, 1]
+        assert "SSE: 24.5.\n" in result.stdout
+
+
+def test_medoids_under_gower_take_categories_and_gaps(shoal):
+    text = "x,c\n0,a\n1,a\n,a\n9,b\n10,\n"
+    result, out = clustered(shoal, text, "--method", "medoids", "--metric", "gower")
+    assert out["cluster"].to_list() == [0, 0, 0, 1, 1]
+    assert "Left gaps out of the distances" in result.stderr
 
 
 @pytest.mark.parametrize("flag", ["--min-size", "--max-size"])
 def test_size_limits_hold(shoal, flag):
     result, out = clustered(shoal, "x\n0\n1\n2\n10\n", flag, 2, "--scale", "none")
     assert out["cluster"].to_list() == [0, 0, 1, 1]
-    assert result.stdout.endswith("SSE: 32.5\n")
+    assert "SSE: 32.5.\n" in result.stdout
 
 
 @pytest.mark.parametrize(

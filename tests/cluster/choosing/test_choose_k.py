@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 import shoal
 from shoal import InputError, ShoalWarning, choose_k, elbow
 from shoal.cluster.choosing.curves import bends
+from shoal.cluster.choosing.parting import least_parting
 from tests.cluster import oracles
 
 
@@ -27,6 +28,22 @@ def test_distinct_clusters_are_counted(k, n_columns):
 def test_groups_of_clusters_win_the_silhouette_but_not_the_choice():
     choice = choose_k(np.concatenate([mixture(3, 2), mixture(4, 2, seed=1) + 1000]))
     assert (choice.picks["silhouette"], choice.k) == (2, 7)
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_gaps_count_the_clusters_where_columns_of_noise_hide_the_bend(k):
+    rows = np.random.default_rng(0).normal(size=(100 * k, 2 * k - 2))
+    rows[:, : k - 1] += 15 * np.repeat(np.eye(k)[:, 1:], 100, axis=0)
+    choice = choose_k(rows / rows.std(axis=0))
+    assert (choice.k, choice.clear, choice.reason) == (k, True, "the gaps between the clusters")
+
+
+def test_parting_is_in_deviations_and_is_not_fooled_by_many_dimensions():
+    rng, halves = np.random.default_rng(0), np.repeat([0, 1], 5000)
+    rows = rng.normal(size=(10_000, 2)) * [1, 50] + np.outer(halves, [60, 0]) + 1e6
+    assert least_parting(rows * [1, 0.02], halves, 2) == pytest.approx(30, 0.03)
+    for noise in rng.normal(size=(40, 2000)), rng.normal(size=(200, 100)):
+        assert least_parting(noise, shoal.KMeans(2).fit_predict(noise), 2) < 1.6
 
 
 @pytest.mark.parametrize("shape", [(12, 2), (40, 1), (300, 2), (300, 20)])

@@ -9,6 +9,7 @@ from shoal.cluster.choosing.result import KChoice
 from shoal.cluster.choosing.rule import picks_of, verdict
 from shoal.cluster.choosing.survey import Survey
 from shoal.compute.arrays import Array
+from shoal.compute.observer import report
 from shoal.compute.threads import Threads
 from shoal.distance.objects import Objects
 from shoal.distance.tables import square_table
@@ -42,4 +43,7 @@ def choose_by_labels(
     tried = cover_default_range(survey, len(objects))
     k, clear, reason = verdict(survey, tried, erratic=True)
     scores = survey.scores(tried)
-    return KChoice(k, clear, reason, scores, picks_of(survey), found[k][0], np.empty((k, 0)), None)
+    labels, centres = found[k][0], np.empty((k, 0))
+    choice = KChoice(k, clear, reason, scores, picks_of(survey), labels, centres, None)
+    report(choice)
+    return choice

@@ -1,12 +1,14 @@
 """Which k the scores point to.
 
 Where clusters are distinct, the SSE bends sharply at their number. Groups of clusters bend it
-earlier too, and often win the silhouette, so the last sharp bend is taken. Most real tables have
-none. Then the silhouette alone says 2 too often, and the elbow is a check on it.
+earlier too, and often win the silhouette, so the last sharp bend is taken. Columns of noise hide
+that bend, but not the empty space between the clusters. Most real tables have neither. Then the
+silhouette alone says 2 too often, and the elbow is a check on it.
 """
 
 from typing import NamedTuple
 
+from shoal.cluster.choosing.parting import PARTED
 from shoal.cluster.choosing.survey import FEW, Survey
 
 TINY_SHARE = 0.02
@@ -22,6 +24,10 @@ _CHANCE = 8.0
 _WEAK_SILHOUETTE = 0.25
 _FAIR_SILHOUETTE = 0.5
 _STRONG_SILHOUETTE = 0.7
+# With this much space between clusters, no other score may cut them up further.
+_WIDELY_PARTED = 4.0
+# Rows that take few values lie in separate heaps, which are no finding.
+_DISTINCT_ROWS_TO_PART = 15
 _NEAR_THE_END = 0.85
 
 
@@ -71,6 +77,12 @@ def _without_a_bend(survey: Survey, ks: list[int], bends: dict[int, float]) -> t
     return k, "the best silhouette" if k == best(scores) else "a peak of the silhouette"
 
 
+def _most_parted(survey: Survey, ks: list[int]) -> int:
+    """Return the greatest k whose clusters all have empty space between them, or else 0."""
+    possible = (k for k in ks if k * _DISTINCT_ROWS_TO_PART <= survey.n_distinct)
+    return max((k for k in possible if survey.parting.get(k, 0) >= PARTED), default=0)
+
+
 def is_tiny(share: float, k: int) -> bool:
     """Say whether one of `k` clusters, with this `share` of the rows, is tiny beside the others."""
     return share < min(TINY_SHARE, 0.2 / k)
@@ -89,11 +101,14 @@ def verdict(survey: Survey, ks: list[int], *, erratic: bool = False) -> Verdict:
     sharp = [k for k, bend in bends.items() if bend >= SHARP_BEND]
     if survey.limit == 1:
         return Verdict(1, True, "all rows being alike")
-    if sharp:
+    parted = _most_parted(survey, ks)
+    if sharp and max(sharp) >= parted:
         exact = _has_neighbours(survey, max(sharp))
         where = "" if exact else ", which may lie at a k near it that was not tried"
         return Verdict(max(sharp), exact, f"the last sharp bend in the SSE{where}")
     k, reason = _without_a_bend(survey, ks, bends)
+    if sharp or parted >= k or survey.parting.get(parted, 0) >= _WIDELY_PARTED:
+        return Verdict(parted, _has_neighbours(survey, parted), "the gaps between the clusters")
     clear = survey.silhouette.get(k, 0) >= _STRONG_SILHOUETTE and found.get(k, 0) >= _SLIGHT
     return Verdict(k, clear and _has_neighbours(survey, k), reason)
 

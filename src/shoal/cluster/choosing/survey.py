@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from shoal.cluster.choosing.curves import LOOK_AHEAD, bends, elbow
+from shoal.cluster.choosing.parting import least_parting
 from shoal.cluster.scores.compactness import calinski_harabasz, davies_bouldin, spreads_of
 from shoal.cluster.scores.silhouette import silhouettes
 from shoal.compute.arrays import Array
@@ -23,6 +24,7 @@ Fit: TypeAlias = Callable[[int], tuple[Array, float] | int]
 """Gives labels that skip no number and their loss for a k, or else the most k that is possible."""
 
 _ROWS_TO_COUNT = 1 << 16
+_ROWS_TO_PART = 8000
 
 
 def _count_distinct(points: Objects) -> int:
@@ -53,6 +55,7 @@ class Survey:
         """The share of the rows that the smallest cluster holds."""
         self.sse: dict[int, float] = {}
         self.silhouette: dict[int, float] = {}
+        self.parting: dict[int, float] = {}
         self.calinski_harabasz: dict[int, float] = {}
         self.davies_bouldin: dict[int, float] = {}
 
@@ -85,9 +88,16 @@ class Survey:
                 spreads = spreads_of(self._points, labels, self._threads)
                 self.calinski_harabasz[k] = calinski_harabasz(spreads)
                 self.davies_bouldin[k] = davies_bouldin(spreads, self._threads)
+            if not self._points.is_sparse:
+                self._measure_partings(self._points.matrix, labellings)
         stacked = np.array(list(labellings.values()))
         values = silhouettes(self._points, stacked, self._threads, self._sample)
         self.silhouette.update(zip(labellings, values.mean(axis=1).tolist(), strict=True))
+
+    def _measure_partings(self, matrix: Array, labellings: dict[int, Array]) -> None:
+        some = np.random.default_rng(0).permutation(len(matrix))[:_ROWS_TO_PART]
+        rows = matrix[some]
+        self.parting |= {k: least_parting(rows, it[some], k) for k, it in labellings.items()}
 
     def scores(self, ks: list[int]) -> pl.DataFrame:
         """Return a row for each of `ks`, with nulls where a score is not defined."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError, ShoalWarning
 from shoal.workflows.segments.counting import some_rows
@@ -47,6 +48,7 @@ def _centres_of_one(method: Method, data: Any, coded: Array, rows: Array) -> Arr
     return parts.centres[sizes >= min(_FEWEST_ROWS, sizes.max())]
 
 
+@aside("Finding centres")
 def centres_of(method: Method, found: Clustering, data: Any, coded: Array) -> tuple[Array, Array]:
     """Return centres among the `coded` rows, and the cluster of each. `data` was clustered."""
     check_has_centres(method.name, method.metric)

@@ -22,6 +22,9 @@ def figures(values: Sequence[float | None], role: str = "number") -> list[str]:
     form = "zg" if largest == 0 else ".3g"
     if 1e-5 <= largest < 1e12:
         decimals = 2 - math.floor(math.log10(largest))
+        # A small mean beside a large one still needs a figure after its first.
+        if largest < 1000 and min(map(abs, known)) < 10:
+            decimals = max(decimals, 1)
         if gap > largest * 1e-9:
             decimals = max(decimals, 1 - math.floor(math.log10(gap)))
         form = f"z,.{max(decimals, 0)}f"

@@ -10,6 +10,7 @@ from shoal.compute.threads import Threads
 from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed
+from shoal.workflows.segments.bystanders import bystanders
 from shoal.workflows.segments.categories import (
     CATEGORY_ROLES,
     MOST_LEVELS,
@@ -73,6 +74,10 @@ def _balanced(coder: Coder, columns: dict[str, Any]) -> Coder:
     beside = max(sum(isinstance(values, pl.Series) for values in columns.values()), 1)
     variance = float(coder._replace(factor=1.0).encode(columns[coder.name]).var(axis=0).sum())
     return coder._replace(factor=coder.factor * (beside / (variance or 1)) ** 0.5)
+
+
+def _weightless(coder: Any) -> Any:
+    return coder._replace(marks=coder.marks * 0, blanks=coder.blanks * 0)
 
 
 def _principal_axes(features: Array, amount: float) -> tuple[Projection, Note]:
@@ -158,9 +163,13 @@ def _notes(
     numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
     notes += _notes_of_numbers(numbers, columns, recipe, threads)
     categories = [coder for coder in coders if isinstance(coder, CategoryCoder)]
-    if numbers and categories and recipe.scale in ("auto", "standard"):
-        names = listed([coder.name for coder in categories], _MOST_NAMED)
-        notes.append(Note(f"Gave the categories of {names} less weight than numbers.", "weights"))
+    if idle := [coder.name for coder in categories if not coder.marks.any()]:
+        text = f"Gave no weight to {listed(idle, _MOST_NAMED)}, being unrelated to other columns."
+        notes.append(Note(text, "include"))
+    light = [coder.name for coder in categories if coder.name not in (*idle, *recipe.weights)]
+    if numbers and light and recipe.scale in ("auto", "standard"):
+        text = f"Gave the categories of {listed(light, _MOST_NAMED)} less weight than numbers."
+        notes.append(Note(text, "weights"))
     for coder in coders:
         if isinstance(coder, CategoryCoder) and len(coder.levels) == MOST_LEVELS:
             notes.append(Note(f"Knew only the {MOST_LEVELS} commonest values of {coder.name}."))
@@ -177,7 +186,7 @@ def _check_overrides(recipe: Recipe, roles: dict[str, str]) -> None:
         for name in names:
             if name is not None and name not in roles:
                 raise InputError(
-                    f"`{parameter}` names column {name!r}, which is not used. Add it with `include`."
+                    f"`{parameter}` names column {name!r}, which is not used. Use `include`."
                 )
     if wrong := [name for name in recipe.log or () if roles[name] != "number"]:
         raise InputError(f"`log` needs numbers, which column {wrong[0]!r} does not hold.")
@@ -190,6 +199,10 @@ def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
     coders = threads.map(lambda n: _learn(n, roles, columns[n], recipe), list(roles))
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
         coders = [_balanced(coder, columns) for coder in coders]
+    if recipe.scale == "auto":
+        unrelated = set(bystanders(coders, columns, table.cells.height))
+        idle = unrelated - {*recipe.named, *recipe.weights}
+        coders = [_weightless(coder) if coder.name in idle else coder for coder in coders]
     preparation = Preparation(coders)
     matrix = preparation.matrix(table, columns, threads)
     notes = [*notes, *_notes(preparation, columns, recipe, threads)]

@@ -149,9 +149,12 @@ def cluster(method: Method, data: Any, k: int) -> Clustering:
     if method.name == "medoids":
         from shoal.cluster.medoids.fit import fit_medoids
 
-        found = fit_medoids(data, k, p=method.p, **options, **_replay(method, method="pam"))
+        # A start asks for the method of the textbook, whose steps can be checked by hand.
+        variant = "pam" if method.has_start or method.init == "build" else "auto"
+        found = fit_medoids(data, k, p=method.p, method=variant, **options)
         return Clustering(found.labels, medoids=found.medoids, loss=found.inertia)
-    options |= _replay(method, tol=0)
+    if method.has_start:
+        options["tol"] = 0
     if method.has_limits:
         from shoal.cluster.constrained.fit import fit_constrained
 
@@ -163,8 +166,3 @@ def cluster(method: Method, data: Any, k: int) -> Clustering:
 
         fit = fit_kmeans(data, k, **options)
     return Clustering(fit.labels, fit.centres, loss=fit.inertia)
-
-
-def _replay(how: Method, **classic: Any) -> dict[str, Any]:
-    """Return the options that make a method the one in the textbook, if it was given a start."""
-    return classic if how.has_start else {}

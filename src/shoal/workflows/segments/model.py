@@ -145,7 +145,9 @@ class SegmentModel:
         table = self._table(table, as_of)
         named = self._named(table)
         columns = read_columns(named, self.preparation.roles)
-        matrix = self.preparation.matrix(named, columns, threads)
+        # Whatever overflows here is refused when it is measured.
+        with np.errstate(over="ignore", invalid="ignore"):
+            matrix = self.preparation.matrix(named, columns, threads)
         for note in notes_of_gaps(self.preparation, columns, self.metric):
             warn(note.text)
         labels = self.nearest(coded(self.preparation, self.metric, columns, matrix), threads)

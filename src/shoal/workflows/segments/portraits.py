@@ -90,8 +90,10 @@ def _telling_words(prepared: Prepared, labels: Array, sizes: Array) -> list[list
 
 def _typical_rows(prepared: Prepared, labels: Array, metric: str, threads: Threads) -> Array:
     """Return the row nearest the mean of each segment, a row without gaps if there is one."""
-    metric = metric if metric in ("cosine", "correlation") else "euclidean"
-    points = checked_points(prepared.matrix, metric, None, threads)
+    points = checked_points(prepared.matrix, "euclidean", None, threads)
+    if metric in ("cosine", "correlation"):
+        directions = checked_points(prepared.matrix, metric, None, threads).matrix
+        points = checked_points(directions, "euclidean", None, threads)
     costs = assigned_costs(points, spreads_of(points, labels, threads).means, labels, threads)
     penalty = costs.max() + 1
     for values in prepared.columns.values():

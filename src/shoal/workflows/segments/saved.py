@@ -4,6 +4,7 @@ Field names are written out here, and never taken from the classes, so that no r
 """
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -162,7 +163,7 @@ def _model(model: Fields) -> SegmentModel:
     owners = _whole_numbers(model, "owners", len(centres), 0, len(sizes))
     m = None
     if method == "fuzzy":
-        m = model.number("fuzziness", np.nextafter(1, 2), fuzzy.GREATEST_M)
+        m = model.number("fuzziness", math.nextafter(1, 2), fuzzy.GREATEST_M)
         if owners.tolist() != list(range(len(sizes))):
             raise model.wrong("owners", "0, 1, 2 and so on under the fuzzy method")
     pairs = zip(model.objects("columns"), preparation.coders, strict=True)

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shoal.cluster.choosing.parting import PARTED, least_parting
 from shoal.cluster.kmeans.fit import fit_kmeans
 from shoal.cluster.scores.silhouette import silhouettes
 from shoal.compute.arrays import Array
+from shoal.compute.aside import aside
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.distance.objects import Objects
@@ -51,11 +53,26 @@ def _formless_silhouette(points: Points, k: int, method: Method, threads: Thread
     for _ in range(min(_MOST_ROWS // len(points), _RESAMPLES) or 1):
         drawn = rng.random((len(points), len(spreads))) * (spreads / spreads[0])
         labels = fit_kmeans(drawn, k, refine=False, random_state=rng, n_jobs=method.n_jobs).labels
-        formless = method._replace(metric="euclidean").objects(drawn)
-        means.append(silhouettes(formless, labels[None], threads).mean())
+        means.append(silhouettes(method.objects(drawn), labels[None], threads).mean())
     return float(np.mean(means))
 
 
+def _is_weak(method: Method, sample: Objects, labels: Array, silhouette: float) -> bool:
+    if not (isinstance(sample, Points) and (sample.on_sphere or method.metric == "euclidean")):
+        return bool(silhouette < _WEAK_SILHOUETTE)
+    threads, k = Threads(method.n_jobs), int(labels.max()) + 1
+    if not np.ptp(sample.matrix, axis=0).any():
+        return True
+    if least_parting(sample.matrix, labels, k) >= PARTED:
+        return False
+    straight = method._replace(metric="euclidean")
+    if sample.on_sphere:
+        silhouette = silhouettes(straight.objects(sample.matrix), labels[None], threads).mean()
+    formless = _formless_silhouette(sample, k, straight, threads)
+    return bool(silhouette - formless < _LEAST_GAIN * (1 - formless))
+
+
+@aside("Measuring silhouettes")
 def separation(method: Method, objects: Objects, labels: Array) -> Separation | None:
     """Measure the silhouettes among a sample of the rows. None if they are not defined."""
     threads, k = Threads(method.n_jobs), int(labels.max()) + 1
@@ -65,18 +82,8 @@ def separation(method: Method, objects: Objects, labels: Array) -> Separation | 
         return None
     sample = objects[rows]
     values = silhouettes(sample, labels[None], threads)[0]
-    if len(rows) < _FEWEST_ROWS or k > _MOST_SEGMENTS:
-        return Separation(rows, values, False)
-    if not (isinstance(sample, Points) and (sample.on_sphere or method.metric == "euclidean")):
-        return Separation(rows, values, bool(values.mean() < _WEAK_SILHOUETTE))
-    ours = values
-    if sample.on_sphere:
-        straight = method._replace(metric="euclidean").objects(sample.matrix)
-        ours = silhouettes(straight, labels[None], threads)[0]
-    if not np.ptp(sample.matrix, axis=0).any():
-        return Separation(rows, values, True)
-    formless = _formless_silhouette(sample, len(present), method, threads)
-    return Separation(rows, values, bool(ours.mean() - formless < _LEAST_GAIN * (1 - formless)))
+    can_tell = len(rows) >= _FEWEST_ROWS and k <= _MOST_SEGMENTS
+    return Separation(rows, values, can_tell and _is_weak(method, sample, labels, values.mean()))
 
 
 def _overlaps(ours: Array, theirs: Array, k: int) -> Array:
@@ -95,6 +102,7 @@ def _for_a_share(method: Method, share: float) -> Method:
     )
 
 
+@aside("Resampling")
 def stability(method: Method, data: Any, labels: Array) -> Array | None:
     """Return each segment's stability, from 0 to 1, or None where it would mean nothing."""
     k, n_rows = int(labels.max()) + 1, len(labels)

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import polars as pl
+
+
+def test_the_file_that_made_a_model_gets_the_same_output(shoal, examples):
+    shoal("cluster", examples / "penguins.csv", "--save", "m.json", "-o", "first.csv")
+    result = shoal("assign", "m.json", examples / "penguins.csv", "-o", "second.csv")
+    assert Path("first.csv").read_text() == Path("second.csv").read_text()
+    assert ["2", "68", "19.8%", "19.8%"] in [line.split() for line in result.stdout.splitlines()]
+
+
+def test_a_hierarchy_says_how_well_its_centres_agree(shoal, examples):
+    result = shoal("cluster", examples / "penguins.csv", "--method", "ward", "--save", "m.json")
+    assert "centres agree with the labels on 100.0% of the rows" in result.stderr
+
+
+def test_a_model_remembers_what_stands_for_a_gap(shoal):
+    Path("in.csv").write_text("x\n1\n2\n3\n999\n50\n51\n")
+    shoal("cluster", "in.csv", "-k", 2, "--missing", 999, "--save", "m.json")
+    Path("new.csv").write_text("x\n999\n49\n")
+    assert shoal("assign", "m.json", "new.csv", "-o", "-").stdout == "x,cluster\n999,0\n49,1\n"
+
+
+def test_a_model_of_customers_takes_order_lines(shoal):
+    lines = [f"old{n},2024-01-0{n + 1},10" for n in range(5)]
+    lines += [f"new{n},2024-06-0{day},{200 + n}" for n in range(3) for day in (1, 2, 3)]
+    Path("in.csv").write_text("\n".join(["who,when,paid", *lines]))
+    names = "--customer", "who", "--date", "when", "--amount", "paid"
+    result = shoal("cluster", "in.csv", "--rfm", *names, "--save", "m.json", "-o", "first.csv")
+    assert result.stdout.startswith("2 segments in 8 customers")
+    assert pl.read_csv("first.csv").row(-1) == ("new2", 0, 3, 606, 1)
+    assert shoal("assign", "m.json", "in.csv", "-o", "-").stdout == Path("first.csv").read_text()
+
+
+def test_swapped_arguments_and_a_result_over_the_model_are_refused(shoal):
+    Path("in.csv").write_text("x\n1\n2\n")
+    shoal("cluster", "in.csv", "-k", 2, "--save", "m.json")
+    assert (
+        "in.csv is not a whole Shoal model" in shoal("assign", "in.csv", "m.json", status=2).stderr
+    )
+    assert (
+        "replace the input" in shoal("assign", "m.json", "in.csv", "-o", "m.json", status=2).stderr
+    )
