@@ -124,6 +124,30 @@ def reading_flags(
     """Declare a flag for each field of `Reading`."""
 
 
+def scale_flags(
+    memory: Annotated[
+        str | None,
+        Option(
+            metavar="SIZE",
+            help="A file that would take more memory than this is read in parts. [default: 2GB]",
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="Work on the Dask scheduler at host:port, whose workers must see the file.",
+        ),
+    ] = None,
+) -> None:
+    """Declare the flags for a file that is too large to hold."""
+
+
+def scale(context: Context) -> dict[str, Any]:
+    """Return `memory` and `scheduler`, as the command's flags give them."""
+    return {name: context.params.get(name) for name in ("memory", "scheduler")}
+
+
 reads_tables = sharing(reading_flags)
 
 

@@ -5,6 +5,7 @@ A *step* is `step(block, place)`. It is pure, and can be pickled: a function of 
 part is loaded, used and dropped, and on Dask's workers (see `remote`).
 """
 
+import pickle
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,10 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from shoal.compute.arrays import Array
+from shoal.compute.blocks import spans
 from shoal.compute.observer import Progress, report
+from shoal.compute.spill import Spill
 from shoal.compute.threads import Threads
 
 BLOCKS_IN_MEMORY = 64
@@ -33,6 +37,7 @@ class Place(NamedTuple):
 
 
 Step: TypeAlias = Callable[[Any, Place], Any]
+Receiver: TypeAlias = Callable[[Any], None]
 
 
 class Parts(ABC):
@@ -57,6 +62,24 @@ class Parts(ABC):
         which knows its shape if it is told the `lengths`.
         """
 
+    @abstractmethod
+    def stored(self, step: Step, receive: Receiver, stage: str) -> "Parts":
+        """Run a `step` that gives a summary, for `receive`, and a block, which becomes a part.
+
+        The new parts are on disk or on the workers, so that to fetch them costs little.
+        """
+
+    @abstractmethod
+    def shuffled(self, step: Step, receive: Receiver, stage: str) -> "Parts":
+        """Do as `stored` does, for a `step` that gives a share, as bytes, for each of the parts.
+
+        A new part is the list of its shares.
+        """
+
+    @abstractmethod
+    def joined(self, most: int) -> Self:
+        """Return parts that are lists of up to `most` of these, which must be `stored`."""
+
     def kept(self) -> Self:
         """Return the same parts, held where they are if there is room, for many passes."""
         return self
@@ -64,6 +87,33 @@ class Parts(ABC):
     def total(self, step: Step, stage: str) -> Any:
         """Add up, in order, what `step` gives for each part, leaving out None."""
         return reduce(add, (part for part in self.map(step, stage) if part is not None))
+
+
+def itself(block: Any, _: Place) -> Any:
+    """Take the step that changes nothing."""
+    return block
+
+
+def _put(spill: Spill, step: Step, block: Any, place: Place) -> tuple[Any, Array]:
+    summary, pieces = step(block, place)
+    return summary, spill.put(pieces)
+
+
+def _get_shares(spill: Spill, bounds: Array, number: int, _: Place) -> list[bytes]:
+    return [spill.get(*own) for own in bounds[:, number : number + 2].tolist()]
+
+
+def _pickled(step: Step, block: Any, place: Place) -> tuple[Any, list[bytes]]:
+    summary, kept = step(block, place)
+    return summary, [pickle.dumps(kept, pickle.HIGHEST_PROTOCOL)]
+
+
+def _unpickled(spill: Spill, bounds: Array, _: Place) -> Any:
+    return pickle.loads(spill.get(*bounds.tolist()))
+
+
+def _each(load: Step, sources: Sequence[Any], place: Place) -> list[Any]:
+    return [load(source, place) for source in sources]
 
 
 def _chained(first: Step, second: Step, block: Any, place: Place) -> Any:
@@ -106,3 +156,22 @@ class Streamed(Parts):
                 file.seek(0)
                 flat = np.frombuffer(bytearray(file.read()), like.dtype)
         return flat.reshape(-1, *like.shape[1:])
+
+    def stored(self, step: Step, receive: Receiver, stage: str) -> Parts:
+        spill, bounds = self._spilled(partial(_pickled, step), receive, stage)
+        return Streamed(list(bounds), partial(_unpickled, spill), self._memory, self._threads)
+
+    def shuffled(self, step: Step, receive: Receiver, stage: str) -> Parts:
+        load = partial(_get_shares, *self._spilled(step, receive, stage))
+        return Streamed(range(len(self)), load, self._memory, self._threads)
+
+    def _spilled(self, step: Step, receive: Receiver, stage: str) -> tuple[Spill, Array]:
+        spill, bounds = Spill(), []
+        for summary, own in self.map(partial(_put, spill, step), stage):
+            receive(summary)
+            bounds.append(own)
+        return spill, np.array(bounds)
+
+    def joined(self, most: int) -> Self:
+        sources = [self._sources[span] for span in spans(len(self), most)]
+        return type(self)(sources, partial(_each, self._load), self._memory, self._threads)

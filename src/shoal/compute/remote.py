@@ -6,20 +6,24 @@ held. Nothing here starts a cluster or listens on a port.
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from shoal.compute.blocks import spans
+from shoal.compute.memory import DEFAULT_MEMORY, memory_bytes
 from shoal.compute.observer import Progress, report
-from shoal.compute.parts import Parts, Place, Step
+from shoal.compute.parts import Parts, Place, Receiver, Step, Streamed
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 
 _SECONDS_TO_ANSWER = 5
 # Results come back in batches, so that this process never holds those of all the parts.
 _PARTS_AT_ONCE = 1024
+# A shuffle goes in rounds of so many ways, lest its tasks grow as the square of the parts.
+_WAYS = 16
 
 
 def is_dask(data: Any) -> bool:
@@ -27,7 +31,8 @@ def is_dask(data: Any) -> bool:
     return "dask" in sys.modules and sys.modules["dask"].is_dask_collection(data)
 
 
-def _has_workers() -> bool:
+def has_workers() -> bool:
+    """Say whether Dask has a current client."""
     try:
         return "distributed" in sys.modules and bool(sys.modules["distributed"].default_client())
     except ValueError:
@@ -43,6 +48,46 @@ def _typed(step: Step, dtype: Any, block: Any, place: Place) -> Any:
     return np.asarray(step(block, place), dtype)
 
 
+def _summary(pair: tuple[Any, Any], _: Place) -> Any:
+    return pair[0]
+
+
+def _block(pair: tuple[Any, Any], _: Place) -> Any:
+    return pair[1]
+
+
+def _as_hands(pair: tuple[Any, list[bytes]], _: Place) -> list[list[bytes]]:
+    return [[share] for share in pair[1]]
+
+
+def _divided(hands: list[list[bytes]], cuts: list[slice]) -> list[list[list[bytes]]]:
+    return [hands[cut] for cut in cuts]
+
+
+def _merged(*dealt: list[list[bytes]]) -> list[list[bytes]]:
+    return [[share for hand in hands for share in hand] for hands in zip(*dealt, strict=True)]
+
+
+def _shuffle(blocks: list[Any], n_hands: int) -> list[Any]:
+    """Return a task for each hand, from tasks that each have shares of all `n_hands`."""
+    import dask
+
+    if n_hands == 1:
+        return [dask.delayed(_merged)(*blocks)[0]]
+    cuts = spans(n_hands, -(-n_hands // _WAYS))
+    divide = dask.delayed(partial(_divided, cuts=cuts))
+    divided, hands = [divide(block) for block in blocks], []
+    for way, cut in enumerate(cuts):
+        groups = (divided[span] for span in spans(len(blocks), len(cuts)))
+        merged = [dask.delayed(_merged)(*(own[way] for own in group)) for group in groups]
+        hands += _shuffle(merged, cut.stop - cut.start)
+    return hands
+
+
+def _computed(block: Any, _: Place) -> Any:
+    return block.compute(scheduler="synchronous")
+
+
 def opaque(value: Any) -> Any:
     """Return `value` as a task of its own, which is sent once and which Dask does not look into."""
     import dask
@@ -51,15 +96,21 @@ def opaque(value: Any) -> Any:
 
 
 class Remote(Parts):
-    """Parts that are Dask's delayed values. They run on the current client, or else on threads."""
+    """Parts that are Dask's delayed values.
 
-    def __init__(self, blocks: Sequence[Any]) -> None:
-        self.blocks = list(blocks)
+    They run on `client`, or else on the current client, or else on threads.
+    """
+
+    def __init__(self, blocks: Sequence[Any], client: Any = None) -> None:
+        self.blocks, self.client = list(blocks), client
 
     @classmethod
-    def loading(cls, sources: Sequence[Any], load: Step) -> Self:
+    def loading(cls, sources: Sequence[Any], load: Step, client: Any = None) -> Self:
         """Return the parts that `load` makes of `sources`, such as places in files, on workers."""
-        return cls([opaque(source) for source in sources]).then(load)
+        return cls([opaque(source) for source in sources], client).then(load)
+
+    def _like(self, blocks: Sequence[Any]) -> Self:
+        return type(self)(blocks, self.client)
 
     def __len__(self) -> int:
         return len(self.blocks)
@@ -68,7 +119,7 @@ class Remote(Parts):
         import dask
 
         run, shared = dask.delayed(_run), opaque(step)
-        return type(self)([run(shared, block, number) for number, block in enumerate(self.blocks)])
+        return self._like([run(shared, block, number) for number, block in enumerate(self.blocks)])
 
     def map(self, step: Step, stage: str) -> Iterator[Any]:
         import dask
@@ -76,7 +127,10 @@ class Remote(Parts):
         results = self.then(step).blocks
         for start in range(0, len(self), _PARTS_AT_ONCE):
             report(Progress(stage, start, len(self)))
-            yield from dask.compute(*results[start : start + _PARTS_AT_ONCE])
+            with _surviving():
+                batch = results[start : start + _PARTS_AT_ONCE]
+                batch = dask.compute(*batch, scheduler=self.client)
+            yield from batch
 
     def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
         import dask.array
@@ -91,34 +145,70 @@ class Remote(Parts):
         import dask
 
         # Workers spill what they cannot hold. Dask's plain threads would keep it all in memory.
-        return type(self)(dask.persist(*self.blocks)) if _has_workers() else self
+        if self.client is None and not has_workers():
+            return self
+        return self._like(dask.persist(*self.blocks, scheduler=self.client))
+
+    def stored(self, step: Step, receive: Receiver, stage: str) -> Parts:
+        if (pairs := self._summarised(step, receive, stage)) is None:
+            return self._here().stored(step, receive, stage)
+        return pairs.then(_block)
+
+    def shuffled(self, step: Step, receive: Receiver, stage: str) -> Parts:
+        if (pairs := self._summarised(step, receive, stage)) is None:
+            return self._here().shuffled(step, receive, stage)
+        return self._like(_shuffle(pairs.then(_as_hands).blocks, len(self)))
+
+    def _summarised(self, step: Step, receive: Receiver, stage: str) -> Self | None:
+        """Keep what `step` gives on the workers, if there are any, and fetch only the summaries."""
+        if self.client is None and not has_workers():
+            return None
+        pairs = self.then(step).kept()
+        for summary in pairs.map(_summary, stage):
+            receive(summary)
+        return pairs
+
+    def _here(self) -> Parts:
+        return Streamed(self.blocks, _computed, memory_bytes(DEFAULT_MEMORY), Threads())
+
+    def joined(self, most: int) -> Self:
+        import dask
+
+        return self._like([dask.delayed(self.blocks[span]) for span in spans(len(self), most)])
 
 
 @contextmanager
-def connected(scheduler: str) -> Iterator[None]:
-    """Run the Dask tasks of the `with` block on the workers of the `scheduler` at that address."""
+def _surviving() -> Iterator[None]:
     try:
-        from distributed import Client, KilledWorker
+        yield
+    except Exception as error:
+        if not isinstance(error, getattr(sys.modules.get("distributed"), "KilledWorker", ())):
+            raise
+        raise InputError(
+            "Each worker that took a certain part died. Give the workers more memory, or lower "
+            "`memory` for smaller parts."
+        ) from error
+
+
+@contextmanager
+def connected(scheduler: str, as_default: bool = True) -> Iterator[Any]:
+    """Give a client of the `scheduler` at that address. `as_default`, it gets all Dask's work."""
+    try:
+        from distributed import Client
     except ImportError:
         raise InputError("`scheduler` needs Dask. Install Shoal with its extra, dask.") from None
     if not isinstance(scheduler, str) or not scheduler.strip():
         # Given no address, Dask would start a cluster.
         raise InputError(f"`scheduler` must be an address, as in host:8786, not {scheduler!r}.")
     try:
-        client = Client(scheduler, timeout=_SECONDS_TO_ANSWER)
+        client = Client(scheduler, timeout=_SECONDS_TO_ANSWER, set_as_default=as_default)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler}. Check `scheduler`, or start one there."
         ) from error
-    with client:
+    with client if as_default else closing(client):
         try:
             client.wait_for_workers(1, timeout=_SECONDS_TO_ANSWER)
         except TimeoutError:
             raise InputError(f"The Dask scheduler at {scheduler} has no workers.") from None
-        try:
-            yield
-        except KilledWorker as error:
-            raise InputError(
-                "Each worker that took a certain part died. Give the workers more memory, or "
-                "lower `memory` for smaller parts."
-            ) from error
+        yield client

@@ -42,7 +42,7 @@ def _stripped(cells: pl.Series) -> pl.Series:
 
 def read_text(table: Table, name: str) -> pl.Series:
     """Return a column of documents, with nulls for gaps."""
-    text = _as_text(table, name)
+    text = as_text(table, name)
     if not table.is_file:
         return text
     text = text.str.strip_chars()
@@ -51,10 +51,12 @@ def read_text(table: Table, name: str) -> pl.Series:
 
 def read_ids(table: Table, name: str) -> pl.Series:
     """Return a column of identifiers, in which case counts, and so do leading zeros."""
-    text = _as_text(table, name)
+    text = as_text(table, name)
     if not table.is_file:
         return text
-    ids = tidied(text, table.reading._replace(case_sensitive=True))
+    if not table.reading.missing and text.str.contains("^[0-9]+$").all():
+        return text
+    ids = _in_own_case(table, name, text)
     if table.is_text and (cut := ids.str.contains(r"^[0-9][.,][0-9]{1,5}E\+[0-9]{2}$")).any():
         cure = "Export the data again, with that column formatted as text."
         raise table.bad_cell(name, cut, "is an identifier that a spreadsheet has rounded", cure)
@@ -63,8 +65,21 @@ def read_ids(table: Table, name: str) -> pl.Series:
 
 def read_categories(table: Table, name: str) -> pl.Series:
     """Return a column as text, with nulls for gaps. In a file, each category has one spelling."""
-    text = _as_text(table, name)
-    return tidied(text, table.reading, f"in column {name!r}") if table.is_file else text
+    text = as_text(table, name)
+    if not table.is_file:
+        return text
+    if table.whole is None:
+        return tidied(text, table.reading, f"in column {name!r}")
+    if name in table.whole.spellings:
+        return respelled(text, table.whole.spellings[name])
+    # A part cannot tell which spelling is the commonest.
+    return _in_own_case(table, name, text)
+
+
+def _in_own_case(table: Table, name: str, text: pl.Series) -> pl.Series:
+    if table.whole is None:
+        return tidied(text, table.reading._replace(case_sensitive=True))
+    return _bare(text, as_text(table.whole.sample, name).drop_nulls().unique(), table.reading)
 
 
 def read_booleans(table: Table, name: str) -> pl.Series:
@@ -72,7 +87,7 @@ def read_booleans(table: Table, name: str) -> pl.Series:
     column = table.column(name)
     if column.dtype == pl.Boolean:
         return column
-    cells = without_gaps(_as_text(table, name), table.reading.missing)
+    cells = without_gaps(as_text(table, name), table.reading.missing)
     known = TRUTH | {"1": True, "0": False}
     values = cells.str.to_lowercase().replace_strict(known, default=None, return_dtype=pl.Boolean)
     if (bad := values.is_null() & cells.is_not_null()).any():
@@ -81,7 +96,8 @@ def read_booleans(table: Table, name: str) -> pl.Series:
     return values
 
 
-def _as_text(table: Table, name: str) -> pl.Series:
+def as_text(table: Table, name: str) -> pl.Series:
+    """Return any column of scalars as text, with nothing tidied."""
     column = table.column(name)
     kind = column.dtype.base_type()
     if kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration, pl.Extension):
@@ -96,18 +112,34 @@ def _as_text(table: Table, name: str) -> pl.Series:
 
 def tidied(cells: pl.Series, reading: Reading, where: str = "") -> pl.Series:
     """Strip a file's names, make nulls of gaps, and give variants their commonest spelling."""
-    counts = cells.alias("cell").drop_nulls().value_counts()
-    names = _stripped(counts["cell"])
-    names = names.set(_is_gap(names, _gaps_among(names), reading), None)
-    if names.str.contains(r"^[0-9]+\.0$").all():
-        # This is what pandas makes of whole numbers that have a gap among them.
-        names = names.str.strip_suffix(".0")
+    return respelled(cells, respellings(cells.alias("cell").value_counts(), reading, where))
+
+
+def respellings(counts: pl.DataFrame, reading: Reading, where: str = "") -> pl.DataFrame:
+    """Return the `old` and `new` text of all that `tidied` changes, given each cell's `count`."""
+    counts = counts.drop_nulls()
+    cells = counts.to_series()
+    names = _bare(cells, cells, reading)
     if not reading.case_sensitive:
         names = _commonest(composed(names), counts["count"], where)
-    changed = names.ne_missing(counts["cell"])
-    if not changed.any():
-        return cells
-    return cells.replace(counts["cell"].filter(changed), names.filter(changed))
+    return pl.DataFrame({"old": cells, "new": names}).filter(names.ne_missing(cells))
+
+
+def _bare(cells: pl.Series, usual: pl.Series, reading: Reading) -> pl.Series:
+    """Strip cells and make nulls of gaps, as suits a column with the `usual` distinct values."""
+    names = _stripped(cells)
+    known = names if usual is cells else _stripped(usual)
+    gaps = _gaps_among(known)
+    names = names.set(_is_gap(names, gaps, reading), None)
+    if (known.str.contains(r"^[0-9]+\.0$") | _is_gap(known, gaps, reading)).all():
+        # This is what pandas makes of whole numbers that have a gap among them.
+        return names.str.strip_suffix(".0")
+    return names
+
+
+def respelled(cells: pl.Series, changes: pl.DataFrame) -> pl.Series:
+    """Apply `respellings`."""
+    return cells.replace(changes["old"], changes["new"]) if changes.height else cells
 
 
 def _is_gap(names: pl.Series, gaps: Sequence[str], reading: Reading) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 from shoal.errors import InputError
 from shoal.tables.numbers import is_numeric, read_numbers
 from shoal.tables.spelling import sample_of, without_gaps
-from shoal.tables.table import Table
+from shoal.tables.table import Table, joined
 from shoal.tables.wording import stray_word_cure
 
 _MONTHS = (
@@ -60,6 +60,10 @@ def holds_day_numbers(name: str, sample: pl.Series) -> bool:
 
 def read_dates(table: Table, name: str) -> pl.Series:
     """Return a column as Datetime, with nulls for gaps. Anything else is an error."""
+    if table.whole is not None:
+        # Beside the rows that settle the order of day and month, a part reads as the whole does.
+        both = [own._replace(cells=own.cells[[name]]) for own in (table.whole.sample, table)]
+        return read_dates(joined(both), name)[both[0].cells.height :]
     column = table.column(name)
     if column.dtype == pl.Datetime:
         return column.dt.replace_time_zone(None).dt.cast_time_unit("us")

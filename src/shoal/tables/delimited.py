@@ -23,20 +23,32 @@ _MOST_FOOTER_ROWS = 5
 
 def parse_table(text: Text, header: bool | None) -> Table:
     """Read the rows of data in `text`."""
-    layout, head = find_layout(text, header), text.head()
+    layout = find_layout(text, header)
+    table = parse_rows(text, layout)
+    if table.cells.is_empty():
+        raise InputError(f"{text.name} has column names but no rows.")
+    names = column_names(layout.header, blank_columns(table.cells, layout.header))
+    return table._replace(cells=pl.DataFrame({names[n]: table.cells[n] for n in names}))
+
+
+def parse_rows(text: Text, layout: Layout, is_end: bool = True) -> Table:
+    """Read a file, or a piece of it, into numbered columns. Only its end can hold a footer."""
+    layout, head = (
+        layout._replace(first_line=max(layout.first_line - text.lines_before, 1)),
+        text.head(),
+    )
     plain = layout.separator != " " and tighten_quotes(head, layout.separator) == head
     cells = _parse_regular(text.data, layout) if plain else None
     if cells is None:
-        cells = _parse_irregular(text, layout)
+        cells = _parse_irregular(text, layout, is_end)
     rows = _data_rows(cells, layout.header, text.name)
-    if rows.is_empty():
-        raise InputError(f"{text.name} has column names but no rows.")
-    cells = cells.head(len(rows)) if rows[-1] == len(rows) - 1 else cells[rows]
+    if is_end:
+        rows = _without_total(cells, _without_remarks(cells, rows, text.name), text.name)
+    cells = cells.head(len(rows)) if rows.last() in (None, len(rows) - 1) else cells[rows]
 
     def place_of(row: int) -> str:
         return text.place(all_records(text, layout.separator, layout.first_line)["line"][rows[row]])
 
-    cells = _named(cells, layout.header)
     return Table(cells, text.name, separator=layout.separator, place_of=place_of)
 
 
@@ -83,9 +95,10 @@ def _parse_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     return cells if separators == cells.height * (width - 1) else None
 
 
-def _parse_irregular(text: Text, layout: Layout) -> pl.DataFrame:
+def _parse_irregular(text: Text, layout: Layout, is_end: bool) -> pl.DataFrame:
     separator, width = layout.separator, len(layout.header)
-    records = _without_footer(all_records(text, separator, layout.first_line), width, text.name)
+    records = all_records(text, separator, layout.first_line)
+    records = _without_footer(records, width, text.name) if is_end else records
     record, excess = pl.col("record"), pl.col("width").cast(pl.Int64) - width
     trailing = record.str.extract(rf'((?:{literal(separator)}(?:""| *))*)$')
     empty_cells = trailing.str.count_matches(separator, literal=True)
@@ -99,7 +112,8 @@ def _parse_irregular(text: Text, layout: Layout) -> pl.DataFrame:
     if short.height:
         warn(
             f"{text.name} has {counted(short.height, 'row')} with fewer than {width} cells, the "
-            f"first on line {short['line'][0]}. The last columns are taken to be empty there."
+            f"first on line {text.lines_before + short['line'][0]}. The last columns are taken to "
+            "be empty there."
         )
     data = io.BytesIO()
     records.select(record).write_csv(data, include_header=False, quote_style="never")
@@ -121,7 +135,7 @@ def _warn_of_footer(name: str, lines: int, first: str) -> None:
 
 
 def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
-    """Number all but empty rows, totals, remarks, and the headers that joining files leaves."""
+    """Number all but empty rows, and the headers that joining files leaves."""
     # Few rows are suspects by their first named cell, so the other cells are seldom looked at.
     column = next((index for index, title in enumerate(header) if title), 0)
     key = pl.nth(column)
@@ -135,8 +149,7 @@ def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
     )
     if repeat.any():
         warn(f"Skipped {counted(int(repeat.sum()), 'repeat')} of the header in {name}.")
-    rows = kept.scatter(suspects, ~empty & ~repeat).arg_true()
-    return _without_total(cells, _without_remarks(cells, rows, name), name)
+    return kept.scatter(suspects, ~empty & ~repeat).arg_true()
 
 
 def _filled(cells: pl.DataFrame, row: int) -> list[str]:
@@ -168,18 +181,22 @@ def _without_total(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series
     return rows.head(-1)
 
 
-def _named(cells: pl.DataFrame, header: list[str]) -> pl.DataFrame:
-    """Give each column a name of its own, and drop those with neither a name nor a value."""
-    kept = [
-        (title, column)
+def blank_columns(cells: pl.DataFrame, header: list[str]) -> list[bool]:
+    """Mark the columns that have neither a name nor a value."""
+    return [
+        not title and column.to_frame().select(_is_blank(pl.first()).all()).item()
         for title, column in zip(header, cells, strict=True)
-        if title or not column.to_frame().select(_is_blank(pl.first()).all()).item()
     ]
-    titles = set(header)
-    columns: dict[str, pl.Series] = {}
-    for position, (title, column) in enumerate(kept, 1):
-        if not title or title in columns:
+
+
+def column_names(header: list[str], blank: list[bool]) -> dict[str, str]:
+    """Give each column that is not `blank` a name of its own, by its number."""
+    kept = [(str(number), title) for number, title in enumerate(header) if not blank[number]]
+    titles, used, names = set(header), set(), {}
+    for position, (number, title) in enumerate(kept, 1):
+        if not title or title in used:
             title = unused_name(title or f"column_{position}", titles)
             titles.add(title)
-        columns[title] = column
-    return pl.DataFrame(columns)
+        used.add(title)
+        names[number] = title
+    return names

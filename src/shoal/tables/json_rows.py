@@ -20,6 +20,11 @@ def is_json(text: Text) -> bool:
     return named or _OBJECT_FIRST.match(text.data) is not None
 
 
+def is_one_array(data: bytes) -> bool:
+    """Tell one array of rows from JSON Lines."""
+    return _ONE_ARRAY.match(data) is not None
+
+
 def read_json(text: Text) -> pl.DataFrame:
     """Return a column for each key, "outer.inner" for those inside objects, or one of lists."""
     try:
@@ -37,13 +42,13 @@ def read_json(text: Text) -> pl.DataFrame:
 
 
 def _read_objects(data: bytes) -> pl.DataFrame:
-    read = pl.read_json if _ONE_ARRAY.match(data) else pl.read_ndjson
+    read = pl.read_json if is_one_array(data) else pl.read_ndjson
     return read(data, infer_schema_length=None)
 
 
 def _read_slowly(text: Text) -> pl.DataFrame:
     """Read rows that are lists, and the NaN that Python writes. Say where anything else is."""
-    is_array = _ONE_ARRAY.match(text.data)
+    is_array = is_one_array(text.data)
     rows = []
     for skipped, line in enumerate([text.data] if is_array else text.data.split(b"\n")):
         try:

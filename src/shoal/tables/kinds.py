@@ -17,7 +17,7 @@ Kind: TypeAlias = Literal["number", "date", "boolean", "text", "vector", "items"
 
 _SAMPLE_LISTS = 200
 _CODE_NAME = re.compile(r"(?:id|no|nr|number|code|ref|sku|zip|ticket|invoice|#)\W*$", re.IGNORECASE)
-_LETTERED_CODE = r"[A-Z][-/ ]?[0-9]{3}|[0-9]{3}[A-DF-Za-df-z]"
+LETTERED_CODE = r"[A-Z][-/ ]?[0-9]{3}|[0-9]{3}[A-DF-Za-df-z]"
 
 
 def kind_of(table: Table, name: str) -> Kind:
@@ -29,6 +29,8 @@ def kind_of(table: Table, name: str) -> Kind:
     >>> kind_of(table, "price")
     'number'
     """
+    if table.whole is not None:
+        return kind_of(table.whole.sample, name)
     column = table.column(name)
     dtype = column.dtype
     if column.null_count() == len(column):
@@ -70,7 +72,12 @@ def _kind_spelled(table: Table, name: str) -> Kind:
 
 def _mixes_codes(name: str, column: pl.Series) -> bool:
     """Recognise order numbers and the like, a few of which have a letter."""
-    return _CODE_NAME.search(name) is not None and column.str.contains(_LETTERED_CODE).any()
+    return is_code_name(name) and column.str.contains(LETTERED_CODE).any()
+
+
+def is_code_name(name: str) -> bool:
+    """Recognise the name of a column of codes, such as order_no."""
+    return _CODE_NAME.search(name) is not None
 
 
 def _kind_of_lists(lists: pl.Series) -> Kind:

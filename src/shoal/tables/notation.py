@@ -64,6 +64,9 @@ def find_notations(
     table: Table, columns: dict[str, pl.Series], clean: set[str]
 ) -> dict[str, Notation]:
     """Work out how each text column is written. Those that are `clean` hold only floats."""
+    if table.whole is not None:
+        table, clean = table.whole.sample, set()
+        columns = {name: table.column(name) for name in columns}
     stated, missing = table.reading.decimal, table.reading.missing
     # Floats are what they seem unless there are signs of decimal commas, so they come last.
     samples = {name: sample_of(columns[name], missing) for name in columns if name not in clean}

@@ -23,12 +23,14 @@ class Text(NamedTuple):
     """Delimited text in UTF-8, whose lines end in a line feed.
 
     `separator` is None if it has yet to be found. A sheet has `row_of`, from a line to its row.
+    A piece of a file follows `lines_before` of its lines.
     """
 
     data: bytes
     name: str
     separator: str | None = None
     row_of: Callable[[int], int] | None = None
+    lines_before: int = 0
 
     def head(self) -> str:
         """Return enough whole lines from the start to tell how the text is laid out."""
@@ -37,6 +39,7 @@ class Text(NamedTuple):
 
     def place(self, line: int) -> str:
         """Say where a line is, as its owner would look for it."""
+        line += self.lines_before
         return f"{self.name}, " + (f"row {self.row_of(line)}" if self.row_of else f"line {line}")
 
 

@@ -7,7 +7,10 @@ import re
 import sys
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -22,28 +25,57 @@ from shoal.tables.table import Table
 
 _ARCHIVES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_ZIP, _GZIP = b"PK\3\4", b"\x1f\x8b"
 _FENCE = re.compile(rb"```\w*\n")
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
 def read_content(path: FilePath, reading: Reading) -> Table | Text:
     """Return the table of a format that has types, or else text. The content tells the format."""
-    name = "standard input" if path == STANDARD_STREAM else os.fspath(path)
-    data = _unpacked(_read_bytes(path), name)
+    with unpacking(path) as (stream, _):
+        data = stream.read()
+    return content_of(data, path, reading)
+
+
+def name_of(path: FilePath) -> str:
+    """Return what messages call a file."""
+    return "standard input" if path == STANDARD_STREAM else os.fspath(path)
+
+
+def format_of(head: bytes, name: str) -> str:
+    """Tell "parquet", "array" and "text" from the "other" formats, by the first bytes."""
+    if head.startswith(b"\x93NUMPY"):
+        return "array"
+    if head.startswith(b"PAR1") and b"\0" in head:
+        return "parquet"
+    is_archive = name.lower().removesuffix(".gz").endswith(_ARCHIVES)
+    return "other" if is_archive or head.startswith((_OLD_WORKBOOK, _ZIP)) else "text"
+
+
+def check_choices(name: str, reading: Reading, sheets: bool = False, arrays: bool = False) -> None:
+    """Refuse to choose a sheet or an array, unless the file has `sheets` or `arrays`."""
+    if reading.sheet is not None and not sheets:
+        raise InputError(f"{name} is not a workbook, so it has no `sheet`.")
+    if reading.array is not None and not arrays:
+        raise InputError(f"{name} is not an .npz file, so there is no `array` to choose.")
+
+
+def content_of(data: bytes, path: FilePath, reading: Reading) -> Table | Text:
+    """Do as `read_content` does, given the file's unpacked bytes."""
+    name = name_of(path)
+    format = format_of(data, name)
     members = _zipped_names(data, name)
     is_workbook = data.startswith(_OLD_WORKBOOK) or {"[Content_Types].xml", "mimetype"} & {*members}
     holds_arrays = members and all(member.endswith(".npy") for member in members)
-    if reading.sheet is not None and not is_workbook:
-        raise InputError(f"{name} is not a workbook, so it has no `sheet`.")
-    if reading.array is not None and not holds_arrays:
-        raise InputError(f"{name} is not an .npz file, so there is no `array` to choose.")
+    check_choices(name, reading, bool(is_workbook), bool(holds_arrays))
     if is_workbook:
         return read_sheet(data, name, reading.sheet)
-    if holds_arrays or data.startswith(b"\x93NUMPY"):
+    if holds_arrays or format == "array":
         table = array_table(read_array(data, name, reading.array), name)
-    elif data.startswith(b"PAR1") and b"\0" in data:
-        table = Table(_read_parquet(data, name))
-    elif members or name.lower().removesuffix(".gz").endswith(_ARCHIVES):
+    elif format == "parquet":
+        with reading_parquet(name):
+            table = Table(pl.read_parquet(io.BytesIO(data)))
+    elif format == "other":
         raise InputError(f"{name} is an archive. Unpack it, and name the file inside.")
     else:
         text = Text(_plain_text(data, name, reading.encoding), name, reading.separator)
@@ -55,33 +87,42 @@ def read_content(path: FilePath, reading: Reading) -> Table | Text:
     return table._replace(name=name, path=path, reading=reading)
 
 
-def _read_bytes(path: FilePath) -> bytes:
-    if path == STANDARD_STREAM:
-        if sys.stdin is None or sys.stdin.isatty():
-            raise InputError("The file - is standard input, but nothing is piped to it.")
-        return sys.stdin.buffer.read()
+@contextmanager
+def unpacking(path: FilePath) -> Iterator[tuple[Any, bool]]:
+    """Give a stream of a file's unpacked bytes, and whether it can be entered at any point."""
+    if path == STANDARD_STREAM and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError("The file - is standard input, but nothing is piped to it.")
     try:
-        return Path(path).expanduser().read_bytes()
+        with ExitStack() as stack:
+            yield _opened(path, stack)
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check the name and the folder.") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name a file in it.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{name_of(path)} is a damaged or cut-off gzip file. Copy it again."
+        ) from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _unpacked(data: bytes, name: str) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        return gzip.decompress(data)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged or cut-off gzip file. Copy it again.") from error
+def _opened(path: FilePath, stack: ExitStack) -> tuple[Any, bool]:
+    stream: Any = None if path != STANDARD_STREAM else sys.stdin.buffer
+    stream = stream or stack.enter_context(Path(path).expanduser().open("rb", buffering=0))
+    if is_plain := path != STANDARD_STREAM and stream.seekable():
+        start = stream.read(len(_GZIP))
+        stream.seek(0)
+    else:
+        stream = io.BufferedReader(stream)
+        stack.callback(stream.detach)
+        start = stream.peek(len(_GZIP))
+    return (gzip.GzipFile(fileobj=stream), False) if start.startswith(_GZIP) else (stream, is_plain)
 
 
 def _zipped_names(data: bytes, name: str) -> list[str]:
     """List what is inside a zip file, which workbooks and .npz files are."""
-    if not data.startswith(b"PK\3\4"):
+    if not data.startswith(_ZIP):
         return []
     try:
         return zipfile.ZipFile(io.BytesIO(data)).namelist()
@@ -89,18 +130,21 @@ def _zipped_names(data: bytes, name: str) -> list[str]:
         raise InputError(f"{name} is damaged or cut off. Save or copy it again.") from error
 
 
-def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
+@contextmanager
+def reading_parquet(name: str) -> Iterator[None]:
+    """Say which file is at fault if Polars cannot read it."""
     try:
-        return pl.read_parquet(io.BytesIO(data))
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name} is a damaged Parquet file. Save it again.") from error
 
 
-def _plain_text(data: bytes, name: str, encoding: str) -> bytes:
+def utf8_lines(data: bytes, name: str, encoding: str) -> bytes:
     """Return UTF-8 whose lines end in a line feed."""
     # ASCII is UTF-8 already, and a large file is spared the copies.
     if not (encoding == "utf-8" and data.isascii()):
-        text = _decoded(data, name, encoding)
+        with decoding(name, encoding):
+            text = data.decode(encoding)
         data = (data if encoding == "utf-8" else text.encode()).removeprefix(_BYTE_ORDER_MARK)
     if b"\0" in data:
         raise InputError(
@@ -109,6 +153,11 @@ def _plain_text(data: bytes, name: str, encoding: str) -> bytes:
         )
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+def _plain_text(data: bytes, name: str, encoding: str) -> bytes:
+    data = utf8_lines(data, name, encoding)
     if fence := _FENCE.match(data):
         # A blank line takes its place, so that line numbers stay true.
         data = data[fence.end() - 1 :].rstrip().removesuffix(b"```")
@@ -117,9 +166,11 @@ def _plain_text(data: bytes, name: str, encoding: str) -> bytes:
     return data
 
 
-def _decoded(data: bytes, name: str, encoding: str) -> str:
+@contextmanager
+def decoding(name: str, encoding: str) -> Iterator[None]:
+    """Say what to do if text cannot be decoded."""
     try:
-        return data.decode(encoding)
+        yield
     except LookupError:
         raise InputError(
             f"`encoding` must name a text encoding, such as utf-8 or cp1252, not {encoding!r}."

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
-from typing import NamedTuple
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -13,6 +16,13 @@ from shoal.errors import InputError
 from shoal.tables.paths import FilePath
 from shoal.tables.reading import Reading
 from shoal.tables.wording import listed, shortened
+
+
+class Whole(NamedTuple):
+    """What a part knows of its table: rows that decide as all would, and columns' `respellings`."""
+
+    sample: "Table"
+    spellings: dict[str, pl.DataFrame]
 
 
 class Table(NamedTuple):
@@ -30,6 +40,8 @@ class Table(NamedTuple):
         Says where a row of a text file is. It may be slow: it is there for messages.
     array
         The matrix, if that is what the source was.
+    whole
+        If these rows are a part of a large table, what settles how its columns are read.
     """
 
     cells: pl.DataFrame
@@ -39,6 +51,7 @@ class Table(NamedTuple):
     separator: str | None = None
     place_of: Callable[[int], str] | None = None
     array: Array | None = None
+    whole: Whole | None = None
 
     @property
     def is_file(self) -> bool:
@@ -64,6 +77,16 @@ class Table(NamedTuple):
         """Say where a row is, as its owner would look for it."""
         return self.place_of(row) if self.place_of else f"{self.name}, row {row + 1}"
 
+    def rows(self, chosen: Any) -> "Table":
+        """Return the rows with the `chosen` numbers, which keep their places."""
+        chosen = pl.Series(chosen, dtype=pl.Int64)
+        place_of = partial(_place_among, self._locator(), chosen)
+        return self._replace(cells=self.cells[chosen], place_of=place_of, array=None)
+
+    def _locator(self) -> Callable[[int], str]:
+        """Return `place`, in a form that does not keep the cells in memory."""
+        return self._replace(cells=pl.DataFrame(), array=None, whole=None).place
+
     def find(self, wanted: str) -> str:
         """Return the column called `wanted`, in whatever case and spacing if only one fits."""
         names = self.cells.columns
@@ -87,6 +110,23 @@ class Table(NamedTuple):
         others = f" (and {len(rows) - 1:,} more in this column)" if len(rows) > 1 else ""
         what = f"{shortened(value)!r} in column {name!r} {fault}{others}"
         return InputError(f"{self.place(rows[0])}: {what}. {cure}")
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """Return the rows of tables with the same columns, end to end. They keep their places."""
+    starts = [0, *accumulate(table.cells.height for table in tables)]
+    place_of = partial(_place_in_one, [table._locator() for table in tables], starts)
+    cells = pl.concat((table.cells for table in tables), how="vertical_relaxed", rechunk=True)
+    return tables[0]._replace(cells=cells, place_of=place_of, array=None)
+
+
+def _place_among(place: Callable[[int], str], chosen: pl.Series, row: int) -> str:
+    return place(chosen[row])
+
+
+def _place_in_one(places: list[Callable[[int], str]], starts: list[int], row: int) -> str:
+    number = bisect_right(starts, row) - 1
+    return places[number](row - starts[number])
 
 
 def _run_together(name: str) -> str:

@@ -4,12 +4,16 @@ import math
 import re
 import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from shoal.errors import ShoalWarning
 
 # Control codes, line separators, and the marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
 def printable(text: str) -> str:
@@ -41,7 +45,21 @@ def listed(names: Sequence[str], most: int = 20) -> str:
 
 def warn(message: str) -> None:
     """Tell the owner of a file about something they might not expect."""
-    warnings.warn(message, ShoalWarning, stacklevel=2)
+    if (notes := _notes.get()) is None:
+        warnings.warn(message, ShoalWarning, stacklevel=2)
+    else:
+        notes.append(message)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list, in place of telling them."""
+    notes: list[str] = []
+    token = _notes.set(notes)
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
 
 
 def warn_of_skipped(name: str, lines: int, first: str) -> None:

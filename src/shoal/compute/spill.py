@@ -1,0 +1,52 @@
+"""Bytes that are put aside on disk, in a file with no name, which the system itself removes."""
+
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from threading import Lock
+
+import numpy as np
+
+from shoal.compute.arrays import Array
+from shoal.errors import InputError
+
+# Less than this is not worth a file, of which a process may have only so many open.
+_KEPT_IN_MEMORY = 1 << 20
+
+
+@contextmanager
+def spilling() -> Iterator[None]:
+    """Say what to do if temporary files cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
+            "Free some space, or name another folder in the environment variable TMPDIR."
+        ) from error
+
+
+class Spill:
+    """A file that threads append to and read from. It lasts as long as this object."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+        self._lock = Lock()
+        weakref.finalize(self, self._file.close)
+
+    def put(self, pieces: Sequence[bytes]) -> Array:
+        """Append `pieces`, and return where each starts, and then where the last one ends."""
+        with self._lock, spilling():
+            start = self._file.seek(0, 2)
+            for piece in pieces:
+                self._file.write(piece)
+            self._file.flush()
+        return np.array(list(accumulate(map(len, pieces), initial=start)))
+
+    def get(self, start: int, stop: int) -> bytes:
+        """Read back a piece."""
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(stop - start)

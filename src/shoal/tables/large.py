@@ -1,0 +1,297 @@
+"""A table that is too large to hold, as parts that read as the whole would.
+
+How a column is read, from its kind to its decimal mark, is always decided on one `sample`: rows
+from all over the table, and the few `witnesses` that could change the decision.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from shoal.compute.blocks import spans
+from shoal.compute.memory import DEFAULT_MEMORY, memory_bytes
+from shoal.compute.parts import Parts, Place, Step, itself
+from shoal.compute.remote import Remote, is_dask
+from shoal.compute.threads import Threads
+from shoal.errors import InputError
+from shoal.tables.categories import as_text, respellings
+from shoal.tables.frames import frame_table
+from shoal.tables.kinds import Kind, kind_of
+from shoal.tables.notes import Notes, noting
+from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
+from shoal.tables.pieces import LargeFile
+from shoal.tables.read import as_table, table_in
+from shoal.tables.reading import Reading
+from shoal.tables.records import Text
+from shoal.tables.schema import Fitted, fitted_pieces
+from shoal.tables.source import check_choices, content_of, name_of
+from shoal.tables.stored import stored_files
+from shoal.tables.table import Table, Whole, joined
+from shoal.tables.tally import Tally, counts_of
+from shoal.tables.witnesses import witness_rows
+from shoal.tables.wording import collected, warn
+
+_OPENINGS, _OPENING_BYTES, _OPENING_ROWS = 16, 1 << 16, 2_000
+_EVEN_ROWS = 1_500
+# A column with more values than one for so many bytes of `memory` holds no categories.
+_MEMORY_FOR_A_CATEGORY = 2_000
+_FEWEST_CATEGORIES = 100_000
+
+_Reader = Callable[[Table, str], pl.Series]
+
+
+@dataclass(frozen=True)
+class LargeTable:
+    """The rows of a large file, a folder or a Dask data frame.
+
+    Attributes
+    ----------
+    sample
+        Rows from all over, with their true places. Its name, path and reading are the whole's.
+    first
+        Its first rows, one after another, as `is_identifier` needs them.
+    memory
+        The bytes that work on it may hold.
+    lengths
+        The number of rows in each part, once the table is `settled`.
+    """
+
+    sample: Table
+    first: Table
+    memory: int
+    sources: Parts
+    load: Step
+    place_of: Callable[[int, int], str]
+    whole: Whole | None = None
+    lengths: Sequence[int] = ()
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows, once the table is `settled`."""
+        return sum(self.lengths)
+
+    def on_tables(self, step: Step) -> Step:
+        """Return the step of the `sources` that applies `step` to a part, a `Table`."""
+        model = self.sample._replace(cells=pl.DataFrame(), place_of=None, whole=self.whole)
+        return partial(_on_table, self.load, model, step)
+
+    @property
+    def parts(self) -> Parts:
+        """The parts, which are read without warnings. A part may have no rows."""
+        return self.sources.then(partial(_quietly, self.on_tables(itself)))
+
+    def scan(self, step: Step, stage: str) -> Iterator[Any]:
+        """Yield what `step` gives for each part, and then tell the warnings of all, added up."""
+        notes = Notes()
+        for result, own in self.sources.map(partial(noting, self.on_tables(step)), stage):
+            notes.add(own)
+            yield result
+        notes.tell()
+
+    def held(self) -> Table:
+        """Return all the rows, in memory, with the warnings of reading them."""
+        parts = self.scan(_cells, f"Reading {self.sample.name}")
+        tables = [self._part(number, cells) for number, cells in enumerate(parts)]
+        return joined(tables)
+
+    def witnessed(self, names: Sequence[str]) -> Self:
+        """Read through, so that the sample decides for these columns as all the rows would."""
+        kinds = {name: kind_of(self.sample, name) for name in names}
+        survey = partial(_survey, kinds, _EVEN_ROWS / len(self.sources))
+        lengths, even, odd = [], [], []
+        for number, (height, *found) in enumerate(self.parts.map(survey, "Surveying the rows")):
+            lengths.append(height)
+            for tables, (rows, cells) in zip((even, odd), found, strict=True):
+                tables.append(self._part(number, cells, rows))
+        witnesses = joined(odd)
+        sample = joined([*even, witnesses.rows(witness_rows(witnesses, kinds))])
+        return replace(self, sample=sample, lengths=lengths, whole=Whole(sample, {}))
+
+    def settled(self, names: Sequence[str]) -> Self:
+        """Return a table whose parts read these columns as the whole would.
+
+        That takes a pass, and another to count the spellings of any categories.
+        """
+        table = self.witnessed(names)
+        texts = [name for name in names if kind_of(table.sample, name) == "text"]
+        spellings = {
+            name: respellings(counts, table.sample.reading, f"in column {name!r}")
+            for name, counts in table.tallies(texts if table.sample.is_file else []).items()
+        }
+        return replace(table, whole=Whole(table.sample, spellings))
+
+    def tallies(self, names: Sequence[str], read: _Reader = as_text) -> dict[str, pl.DataFrame]:
+        """Count what `read` gives for each column, unless it has too many values for categories."""
+        most = max(self.memory // _MEMORY_FOR_A_CATEGORY, _FEWEST_CATEGORIES)
+        tallies = {name: Tally() for name in names}
+        for counts in (
+            self.parts.map(partial(_tally, names, read), "Counting values") if names else ()
+        ):
+            for name in tallies:
+                tallies[name].add(counts[name])
+            tallies = {name: own for name, own in tallies.items() if own.n_distinct <= most}
+            if not tallies:
+                break
+        return {name: own.total() for name, own in tallies.items()}
+
+    def _part(self, number: int, cells: pl.DataFrame, rows: Any = None) -> Table:
+        place_of = partial(_place, self.place_of, number, rows)
+        return self.sample._replace(cells=cells, place_of=place_of, array=None)
+
+
+def _place(place_of: Callable[[int, int], str], number: int, rows: Any, row: int) -> str:
+    return place_of(number, row if rows is None else int(rows[row]))
+
+
+def _on_table(load: Step, model: Table, step: Step, source: Any, place: Place) -> Any:
+    part = load(source, place)
+    return step(model._replace(cells=part.cells, place_of=part.place, array=part.array), place)
+
+
+def _quietly(step: Step, block: Any, place: Place) -> Any:
+    return noting(step, block, place)[0]
+
+
+def _cells(table: Table, _: Place) -> pl.DataFrame:
+    return table.cells
+
+
+def _survey(kinds: dict[str, Kind], share: float, table: Table, place: Place) -> tuple[Any, ...]:
+    height = table.cells.height
+    wanted = min(int(share * (place.number + 1)) - int(share * place.number), height)
+    even = np.arange(wanted) * height // max(wanted, 1)
+    odd = np.array(witness_rows(table, kinds), np.int64)
+    return height, (even, table.rows(even).cells), (odd, table.rows(odd).cells)
+
+
+def _tally(names: Sequence[str], read: _Reader, table: Table, _: Place) -> dict[str, pl.DataFrame]:
+    return {name: counts_of(read(table, name)) for name in names}
+
+
+@contextmanager
+def opened(
+    source: Any,
+    reading: Reading,
+    memory: Any = None,
+    scheduler: str | None = None,
+    threads: Threads | None = None,
+) -> Iterator[Table | LargeTable]:
+    """Give the rows of a file, a folder or a frame: in memory if they fit, or else in parts."""
+    if is_dask(source):
+        yield dask_table(source, reading, memory)
+    elif not isinstance(source, str | os.PathLike):
+        allowed(memory)
+        yield as_table(source, reading)
+    else:
+        with ExitStack() as stack:
+            content = open_file(source, reading, memory, scheduler, threads or Threads(), stack)
+            if not isinstance(content, LargeFile):
+                yield table_in(content, source, reading)
+            else:
+                large = large_table(content)
+                yield large.held() if content.fits else large
+
+
+def allowed(memory: Any) -> int:
+    """Return a caller's `memory` in bytes. None stands for the default."""
+    return memory_bytes(DEFAULT_MEMORY if memory is None else memory)
+
+
+def open_file(
+    path: FilePath,
+    reading: Reading,
+    memory: Any,
+    scheduler: str | None,
+    threads: Threads,
+    stack: ExitStack,
+) -> Table | Text | LargeFile:
+    """Return what `read_content` would, unless `path` is a folder or is to be read in parts."""
+    most = allowed(memory)
+    files = stored_files(path, reading, most if scheduler is None else -1, stack)
+    if isinstance(files, bytes):
+        return content_of(files, path, reading)
+    is_folder = path != STANDARD_STREAM and resolved(path).is_dir()
+    if not is_folder and (not files[0].length or (files[0].format == "other" and not scheduler)):
+        return content_of(files[0].path.read_bytes(), path, reading)
+    for file in files:
+        if file.format != "other":
+            check_choices(file.name, reading)
+    large = LargeFile(files, path, reading, most, threads, stack)
+    if scheduler is not None:
+        large.connect(scheduler)
+    if not large.fits:
+        warn(large.note(name_of(path)))
+    return large
+
+
+def large_table(large: LargeFile) -> LargeTable:
+    """Return the table in a large file."""
+    sources, name = fitted_pieces(large), name_of(large.path)
+    place_of = partial(_place_in_file, sources)
+    chosen = [span.start for span in spans(len(sources), -(-len(sources) // _OPENINGS))]
+    with collected():
+        openings = [
+            own._replace(piece=own.piece.opening(_OPENING_BYTES)).table()
+            for own in map(sources.__getitem__, chosen)
+        ]
+    sample = joined(
+        [
+            table._replace(cells=table.cells.head(_OPENING_ROWS), place_of=partial(place_of, n))
+            for n, table in zip(chosen, openings, strict=True)
+        ]
+    )
+    if sample.cells.is_empty():
+        raise InputError(f"{name} has column names but no rows.")
+    sample = sample._replace(name=name, path=large.path, reading=large.reading, array=None)
+    first = sample.rows(range(min(openings[0].cells.height, _OPENING_ROWS)))
+    return LargeTable(sample, first, large.memory, large.parts(sources), _load, place_of)
+
+
+def _load(source: Fitted, _: Place) -> Table:
+    return source.table()
+
+
+def _place_in_file(sources: list[Fitted], number: int, row: int) -> str:
+    with collected():
+        return sources[number].table().place(row)
+
+
+def dask_table(
+    frame: Any,
+    reading: Reading | None = None,
+    memory: Any = None,
+    names: Sequence[Any] | None = None,
+    as_given: bool = False,
+) -> LargeTable:
+    """Return the named columns of a Dask data frame, or all, as `frame_table` would of another."""
+    if not hasattr(frame, "dtypes") or getattr(frame, "ndim", None) != 2:
+        raise InputError(f"Expected a Dask data frame, not this {type(frame).__name__}.")
+    load = partial(_load_frame, names, as_given)
+    parts = Remote(frame.to_delayed())
+    numbers = [span.start for span in spans(len(parts), -(-len(parts) // _OPENINGS))]
+    openings = Remote([parts.blocks[number] for number in numbers]).then(load)
+    tables = [
+        Table(cells, place_of=partial(_place_in_frame, number))
+        for number, cells in zip(numbers, openings.map(_opening, "Sampling"), strict=True)
+    ]
+    sample = joined(tables)._replace(reading=reading or Reading())
+    return LargeTable(sample, tables[0], allowed(memory), parts, load, _place_in_frame)
+
+
+def _load_frame(names: Sequence[Any] | None, as_given: bool, frame: Any, place: Place) -> Table:
+    table = frame_table(frame, names, as_given)
+    return table._replace(place_of=partial(_place_in_frame, place.number))
+
+
+def _opening(table: Table, _: Place) -> pl.DataFrame:
+    return table.cells.head(_OPENING_ROWS)
+
+
+def _place_in_frame(number: int, row: int) -> str:
+    return f"the table, row {row + 1} of partition {number}"

@@ -1,0 +1,54 @@
+"""The few rows of a column that decide how all of it is read, and that a sample could miss."""
+
+import polars as pl
+
+from shoal.tables.categories import TRUTH
+from shoal.tables.kinds import LETTERED_CODE, Kind, is_code_name
+from shoal.tables.spelling import without_gaps
+from shoal.tables.table import Table
+
+_FIRST_ROWS = 100
+_PAST_TWELVE = r"(?:1[3-9]|[23][0-9])[^0-9]"
+_PATTERNS: dict[Kind, tuple[str, ...]] = {
+    # Any mark, one that cannot group thousands, one that hardly is decimal, and a sign.
+    "number": (
+        "[.,]",
+        "[.,](?:[0-9]{1,2}|[0-9]{4,})[^0-9]*$|[.,][0-9]+[.,]|(?:^|[^0-9.,])(?:0|[0-9]{4,})[.,]",
+        "[.,][0-9]{2}0",
+        "[-(\u2212][0-9]|[0-9]-",
+    ),
+    # A day that comes first, and one that comes second.
+    "date": (f"^[^0-9]*{_PAST_TWELVE}", f"^[^0-9]*[0-9]{{1,2}}[^0-9]+{_PAST_TWELVE}"),
+}
+
+
+def witness_rows(table: Table, kinds: dict[str, Kind]) -> list[int]:
+    """Return the first row of each telling sort, in columns that a sample took to be of `kinds`."""
+    rows: set[int] = set()
+    for name, kind in kinds.items():
+        column = table.column(name)
+        if kind == "empty" or (kind == "boolean" and column.dtype == pl.String):
+            rows.update(_unforeseen(column, kind, table))
+        elif column.dtype == pl.String:
+            coded = [LETTERED_CODE] if kind == "number" and is_code_name(name) else []
+            for pattern in (*_PATTERNS.get(kind, ()), *coded):
+                rows.update(_first(column[:_FIRST_ROWS], pattern) or _first(column, pattern))
+        elif kind == "number":
+            rows.update((column < 0).arg_true().head(1))
+    return sorted(rows)
+
+
+def _first(column: pl.Series, pattern: str) -> list[int]:
+    return column.str.contains(pattern).arg_true().head(1).to_list()
+
+
+def _unforeseen(column: pl.Series, kind: Kind, table: Table) -> pl.Series:
+    """Find values in a column that seemed empty, and other words in one of yes and no."""
+    if column.dtype == pl.String:
+        column = without_gaps(column, table.reading.missing)
+    elif column.dtype.is_float():
+        column = column.fill_nan(None)
+    odd = (
+        ~column.str.to_lowercase().is_in(list(TRUTH)) if kind == "boolean" else column.is_not_null()
+    )
+    return (odd & column.is_not_null()).arg_true().head(_FIRST_ROWS)
