@@ -106,6 +106,7 @@ def test_no_file_is_lost_in_silence(few):
     assert others.endswith("deep/.previews, notes.txt, pipe.png.")
     assert frames.endswith("1 picture: moving.gif.")
     assert "4 pictures: cut.png, empty.jpg, gone.png, phone.heic" in unread
+    assert found.cautions[0] == "These segments leave out 4 unreadable pictures."
     rows = found.to_polars()
     assert rows.columns == ["path", "cluster", "problem"]
     assert rows["path"][4:8].to_list() == [
@@ -135,6 +136,10 @@ def test_what_is_no_collection_is_refused(few, tmp_path):
         segment(few / "0000.png")
     with pytest.raises(InputError, match="only 4"):
         segment(few, 5)
+    with pytest.raises(InputError, match="cannot compare pictures"):
+        segment(few, method="average", metric="jaccard")
+    with pytest.raises(InputError, match="not by their path"):
+        segment(few, columns="path")
     (tmp_path / "bad").mkdir()
     (tmp_path / "bad" / "notes.txt").write_text("words")
     with pytest.raises(InputError, match="folder"):

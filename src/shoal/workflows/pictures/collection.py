@@ -1,7 +1,6 @@
 """A folder of pictures as a table: a row for each, with its path and how it looks."""
 
 import os
-from collections.abc import Collection as Names
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -56,8 +55,12 @@ class Collection(NamedTuple):
         """The names of the columns that describe a picture."""
         return self.table.cells.columns[1:]
 
-    def n_components(self, used: Names[str]) -> int:
+    def n_components(self, used: list[str]) -> int:
         """Say how many principal components to keep of the `used` columns."""
+        if PATH_COLUMN in used:
+            raise InputError(
+                f"Pictures are grouped by {listed(self.looks)}, and not by their path."
+            )
         width = sum(len(self.table.cells[name][0]) for name in used)
         return min(_COMPONENTS, len(self.files), width)
 

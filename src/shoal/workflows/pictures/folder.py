@@ -49,12 +49,3 @@ def holds_pictures(source: Any) -> bool:
     if not os.path.isdir(path):  # noqa: PTH112
         return is_named_as_picture(path)
     return any(is_named_as_picture(it) and not is_hidden(it) for it in walk(path))
-
-
-def check_is_not_one_picture(source: Any) -> None:
-    """Refuse a single picture where there should be several things to group."""
-    if isinstance(source, str | os.PathLike) and os.path.isfile(source) and holds_pictures(source):  # noqa: PTH113
-        raise InputError(
-            f"{source} is one picture. Name a folder of them, or find the colours of this one with "
-            "shoal image, which is segment_image in Python."
-        )

@@ -102,8 +102,10 @@ def _those(portraits: list[Portrait], one: str, several: str) -> str:
 
 
 def cautions(segments: "Segments") -> list[str]:
-    """Say whether the segments are weak, unstable or tiny."""
+    """Say whether the segments are incomplete, weak, unstable or tiny."""
     found = []
+    if segments.collection and (unread := segments.collection.unread.height):
+        found.append(f"These segments leave out {counted(unread, 'unreadable picture')}.")
     if segments.separation and segments.separation.is_weak:
         found.append(
             "The structure is weak. These segments are slices of one cloud of rows, "

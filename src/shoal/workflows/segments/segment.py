@@ -11,14 +11,13 @@ from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
 from shoal.tables.reading import Reading
 from shoal.tables.wording import counted
-from shoal.workflows.pictures.folder import check_is_not_one_picture
 from shoal.workflows.segments.counting import choose_and_cluster
 from shoal.workflows.segments.learning import prepare
 from shoal.workflows.segments.methods import checked_method, cluster
 from shoal.workflows.segments.model import coded
 from shoal.workflows.segments.recipe import checked_recipe
 from shoal.workflows.segments.result import Segments
-from shoal.workflows.segments.sources import checked_rfm, customers_of, read_source
+from shoal.workflows.segments.sources import check_pictures, checked_rfm, customers_of, read_source
 from shoal.workflows.segments.starts import Start, read_start, rows_at, start_centres
 
 Names = str | Sequence[str] | None
@@ -159,7 +158,7 @@ def segment(
     how = checked_method(
         method, metric, p=p, m=m, **limits, init=init, random_state=random_state, n_jobs=n_jobs
     )
-    check_is_not_one_picture(data)
+    check_pictures(data, how.metric)
     table, collection = read_source(data, reading, threads)
     report(Progress("Preparing the columns", 0))
     if lines is not None:

@@ -5,15 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
+from shoal.tables.paths import resolved
 from shoal.tables.read import as_table
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.workflows.pictures.folder import holds_pictures
+from shoal.workflows.segments.recipe import MIXED_METRICS
 
 if TYPE_CHECKING:
     from shoal.workflows.pictures.collection import Collection
 
 RFM_COLUMNS = ("customer", "date", "order", "amount", "quantity", "price")
+
+
+def check_pictures(data: Any, metric: str) -> None:
+    """Refuse pictures that cannot be grouped as asked, before any is read."""
+    if not holds_pictures(data):
+        return
+    if resolved(data).is_file():
+        raise InputError(
+            f"{data} is one picture. Name a folder of them, or find the colours of this one with "
+            "shoal image, which is segment_image in Python."
+        )
+    if metric in (*MIXED_METRICS, "precomputed"):
+        raise InputError(f"`metric={metric!r}` cannot compare pictures. Leave it out.")
 
 
 def read_source(data: Any, reading: Reading, threads: Threads) -> "tuple[Table, Collection | None]":
