@@ -139,6 +139,11 @@ def test_each_basket_knows_its_group(read):
     assert (list(table.columns), table.groups.to_list()) == (["pet"], ["f", "m"])
 
 
+def test_a_column_s_name_is_never_a_pattern(read):
+    baskets = read("*,^a$,^b$\n1,tea,n\n1,jam,n\n", basket="*", item="^a$", by="^b$")
+    assert (contents(baskets), baskets.groups.to_list()) == ([["jam", "tea"]], ["n"])
+
+
 def test_a_basket_in_two_groups_is_divided():
     frame = pl.DataFrame({"order": [1, 1, 2], "product": list("abc"), "shop": ["n", "s", None]})
     with pytest.warns(ShoalWarning, match="makes 3 of 2"):

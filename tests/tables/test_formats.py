@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from shoal.errors import InputError, ShoalWarning
+from shoal.tables.numbers import typed_cells
 from shoal.tables.read import as_table, read_table
 
 ROWS = [["id", "x", "day"], ["007", 0.1234567890123, date(2024, 1, 2)], ["7", 1e-12, None]]
@@ -19,6 +20,11 @@ READ = [("007", 0.1234567890123, datetime(2024, 1, 2)), ("7", 1e-12, None)]
 
 def test_a_sheet_keeps_its_codes_and_every_digit(workbook):
     assert read_table(workbook(ROWS)).rows() == READ
+
+
+def test_a_sheet_s_cells_get_their_types_back_for_writing(workbook):
+    rows = [("007", 3, 0.5, True, date(2024, 1, 2)), ("7", None, 1.5, False, None)]
+    assert typed_cells(as_table(workbook([list("abcde"), *rows]))).rows() == rows
 
 
 def test_a_sheet_names_rows_as_the_spreadsheet_does(workbook):

@@ -3,7 +3,7 @@ import gzip
 import json
 import re
 import zipfile
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -82,12 +82,13 @@ def test_a_workbook_reads_back_and_holds_no_formula_or_link(tmp_path):
         "long": [2**60 + 1] * 6,
         "day": [date(2024, 1, 2)] * 6,
         "items": [["a,b"]] * 6,
+        "time": [datetime(2024, 1, 2, 3, 4, tzinfo=UTC)] * 6,
     }
     write_table(pl.DataFrame(columns), path := tmp_path / "out.xlsx")
     cells = as_table(path).cells
     assert cells["=text"].to_list() == texts
     assert cells["n"].to_list() == ["1.5", "inf", None, None, "-2", "1e-12"]
-    assert cells.row(0)[2:] == (str(2**60 + 1), "2024-01-02", '["a,b"]')
+    assert cells.row(0)[2:] == (str(2**60 + 1), "2024-01-02", '["a,b"]', "2024-01-02 03:04:00")
     with zipfile.ZipFile(path) as packed:
         sheet = packed.read("xl/worksheets/sheet1.xml")
     assert not re.search(rb"<f[ >]", sheet)

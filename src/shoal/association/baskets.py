@@ -20,7 +20,7 @@ from shoal.errors import InputError, TooLargeError
 from shoal.tables.attributes import DEFAULT_BINS, Binning
 from shoal.tables.frames import frame_table
 from shoal.tables.order_lines import LineColumns
-from shoal.tables.paths import FilePath
+from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
 from shoal.tables.reading import Reading
 from shoal.tables.wording import counted
 
@@ -44,6 +44,8 @@ class Baskets:
         The item that each code stands for, if order lines were given `names`.
     any_case
         Whether an item may be named in any case, as those of a file may.
+    path
+        The file that the baskets were read from. No result of theirs is saved over it.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Baskets:
         self.groups = groups
         self.item_of = item_of or {}
         self.any_case = False
+        self.path: FilePath | None = None
         self.vocabulary = encoded.vocabulary
         self.rows, self.counts = as_sets(encoded.rows, encoded.items, len(self.vocabulary))
 
@@ -234,6 +237,7 @@ class Baskets:
         )
         baskets = cls(*read_file(path, request, reading))
         baskets.any_case = not reading.case_sensitive
+        baskets.path = None if path == STANDARD_STREAM else resolved(path)
         return baskets if ignore_items is None else baskets.without(ignore_items)
 
     def without(self, items: Any) -> Self:

@@ -45,7 +45,7 @@ def encode_lines(
 
     The lines that agree in all the columns `ids`, and in their group, are one basket.
     """
-    codes, vocabulary = encode_column(items)
+    codes, vocabulary = encode_column(items.alias(""))
     owners, n_baskets = _number_baskets(ids)
     known = owners != MISSING
     if not known.all():
@@ -54,7 +54,7 @@ def encode_lines(
         owners, codes = owners[known], codes[known]
     if groups is not None:
         groups, undivided = groups.filter(known), n_baskets
-        owners, n_baskets = _number_baskets([pl.Series(owners), groups.fill_null("")])
+        owners, n_baskets = _number_baskets([pl.Series(owners), groups.alias("").fill_null("")])
         if n_baskets > undivided:
             warn(
                 f"Some baskets have lines with several values of {groups.name!r}. They are "
@@ -67,8 +67,9 @@ def encode_lines(
 
 
 def _number_baskets(ids: Sequence[pl.Series]) -> tuple[Any, int]:
-    owners, baskets = encode_column(ids[0])
-    for column in ids[1:]:
+    first, *others = (column.alias("") for column in ids)  # A name might be taken for a pattern.
+    owners, baskets = encode_column(first)
+    for column in others:
         parts, _ = encode_column(column)
         pairs = pl.Series(owners.astype(np.uint64) << 32 | parts)
         gaps = np.flatnonzero((owners == MISSING) | (parts == MISSING))

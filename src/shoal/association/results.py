@@ -31,6 +31,8 @@ class Result:
         The number of baskets that were mined.
     min_count
         The threshold of support, as a number of baskets.
+    source
+        The file that the baskets were read from, if any.
     """
 
     _noun: ClassVar[str]
@@ -40,6 +42,7 @@ class Result:
         self._frame = frame
         self.n_baskets = n_baskets
         self.min_count = min_count
+        self.source: FilePath | None = None
         self.arguments: dict[str, Any] = {}
         self.noun = "basket"
 
@@ -103,7 +106,7 @@ class Result:
 
     def save(self, path: FilePath) -> None:
         """Write .csv, .csv.gz, .xlsx, .parquet or .json. In a cell, a list is a JSON array."""
-        write_table(self._frame, path)
+        write_table(self._frame, path, [self.source])
 
     def _title(self) -> str:
         return f"{counted(len(self), self._noun)} in {counted(self.n_baskets, 'basket')}"

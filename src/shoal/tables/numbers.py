@@ -4,6 +4,7 @@ A text column in which most values are numbers is a numeric column, and each of 
 then be a number or a gap. So one stray word is an error, and never quietly changes what is used.
 """
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,6 +19,13 @@ from shoal.tables.wording import stray_word_cure
 
 # A leading zero or plus marks a code, and so do more digits than a float holds.
 _CODE = r"^(?:\+|-?0[0-9]|-?[0-9]{16,}$)"
+
+# As a sheet's cells are spelled, so that they are written back with their types.
+_OTHER_TYPES: dict[str, Callable[[pl.Series], pl.Series]] = {
+    r"^(?:true|false)$": lambda cells: cells == "true",
+    r"^\d{4}-\d\d-\d\d$": lambda cells: cells.str.to_date("%F", strict=False),
+    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$": lambda cells: cells.str.to_datetime("%F %T", strict=False),
+}
 
 _EXCLUDE = "To leave the column out, name it in `exclude`."
 
@@ -135,15 +143,22 @@ def _finite(table: Table, name: str, numbers: pl.Series) -> pl.Series:
 
 
 def typed_cells(table: Table) -> pl.DataFrame:
-    """Return the cells, with a text file's columns of plain numbers as integers or floats."""
+    """Return the cells, with types for a text file's columns where that loses nothing."""
     if not table.is_text:
         return table.cells
     return pl.DataFrame({name: _typed(table.column(name)) for name in table.cells.columns})
 
 
 def _typed(column: pl.Series) -> pl.Series:
-    """Return a text column of plain numbers as integers or floats, if that loses nothing."""
-    if column.dtype != pl.String or not is_numeric(column):
+    """Return a column of plain numbers, of ISO dates, or of true and false with that type."""
+    if column.count() == 0:
+        return column
+    if not is_numeric(column):
+        first = column.drop_nulls()[0]
+        for pattern, convert in _OTHER_TYPES.items():
+            if re.match(pattern, first) and column.str.contains(pattern).all():
+                converted = convert(column)
+                return converted if converted.count() == column.count() else column
         return column
     cells, floats = column, column.cast(pl.Float64, strict=False).fill_nan(None)
     if floats.null_count() > cells.null_count():

@@ -32,7 +32,7 @@ def _marks(table: Table, names: Sequence[str]) -> Array:
         return column if column.dtype == pl.String else column.cast(pl.String)
 
     # One long column is far quicker to go through than thousands of short ones.
-    cells = pl.concat([text(table.cells[name]) for name in names], rechunk=False).alias("cell")
+    cells = pl.concat([text(table.column(name)) for name in names], rechunk=False).alias("cell")
     distinct = cells.unique().drop_nulls()
     cell = pl.first().str.strip_chars().str.to_lowercase()
     mark = pl.when(cell.is_in([*_ABSENT, *table.reading.missing])).then(0)
@@ -53,7 +53,7 @@ def _item_columns(
     ids = [
         name
         for name in compress(names, odd)
-        if is_identifier(table, name) or (name == names[0] and table.cells[name].is_unique().all())
+        if is_identifier(table, name) or (name == names[0] and table.column(name).is_unique().all())
     ]
     return [name for name in names if name not in ids], ids
 

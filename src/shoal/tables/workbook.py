@@ -69,7 +69,8 @@ def _fitted(name: str, column: pl.Series) -> pl.Series:
         return column.cast(pl.Float64 if exact else pl.String)
     if dtype == pl.Datetime:
         column = column.dt.replace_time_zone(None)
-    if dtype == pl.Boolean or (dtype in (pl.Date, pl.Datetime) and (column >= _FIRST_DAY).all()):
+    is_date = dtype in (pl.Date, pl.Datetime) and (column.cast(pl.Date) >= _FIRST_DAY).all()
+    if is_date or dtype == pl.Boolean:
         return column
     text = column.cast(pl.String)
     if len(name) > _LONGEST_TEXT or (text.str.len_chars() > _LONGEST_TEXT).any():
