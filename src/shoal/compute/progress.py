@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from threading import Event, RLock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from shoal.compute.aside import side_work
 from shoal.compute.observer import Compiling, Progress, observing
@@ -36,7 +36,7 @@ class _Bar:
         self._live: Live | None = None
         self._screen = RLock()
         self._closed = Event()
-        self._compiler: Any = None
+        self._compiler: ExitStack | None = None
         self._n_compiling = 0
 
     def __call__(self, event: object) -> None:
@@ -56,7 +56,8 @@ class _Bar:
                 bar._n_compiling += 1
 
             def on_end(self, _: object) -> None:
-                bar._n_compiling -= 1
+                # One that began before the counting did may end here.
+                bar._n_compiling = max(bar._n_compiling - 1, 0)
 
         with self._screen:
             if self._compiler is None:
@@ -68,7 +69,7 @@ class _Bar:
         from rich.table import Table
         from rich.text import Text
 
-        stage, done, total = Progress("Compiling", 0) if self._n_compiling > 0 else self._latest
+        stage, done, total = Progress("Compiling", 0) if self._n_compiling else self._latest
         # Once a stage is complete, the time goes on whatever follows it.
         total = total if total and done < total else None
         share = f"{int(100 * done / total)}% " if total else ""

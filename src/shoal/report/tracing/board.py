@@ -17,9 +17,9 @@ _INDENT = "  "
 
 
 def number(value: float, figures: int = 4) -> str:
-    """Write a number to so many `figures`, but with all of its whole part, and no commas."""
-    if 10 ** (figures - 1) <= abs(value) < 1e15:
-        return f"{value:.0f}"
+    """Write a number to so many `figures`, or a large one in full, and with no commas."""
+    if 10 ** (figures - 2) <= abs(value) < 1e15:
+        return f"{value:.2f}".rstrip("0").rstrip(".")
     return f"{value:z.{figures}g}"
 
 

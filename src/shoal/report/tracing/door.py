@@ -23,11 +23,11 @@ from shoal.errors import InputError
 from shoal.report.tracing import rules, tables
 from shoal.report.tracing.board import MOST_ROWS, Board
 from shoal.report.tracing.fuzzy import FuzzyTrace
+from shoal.report.tracing.hierarchy import HierarchyTrace
 from shoal.report.tracing.itemsets import ItemsetsTrace
 from shoal.report.tracing.kmeans import KMeansTrace, show_constrained, show_pass
 from shoal.report.tracing.medoids import MedoidsTrace
 from shoal.report.tracing.rows import Roster
-from shoal.report.tracing.splits import HierarchyTrace
 from shoal.workflows.discovery.result import Discovery
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.result import Segments
@@ -127,6 +127,7 @@ def trace(
       C  5  4
     <BLANKLINE>
     Merge 1: A and B, at 1
+      to C: min(5, 4) = 4
          {A, B}
       C       4
     <BLANKLINE>

@@ -102,7 +102,7 @@ class ItemsetsTrace:
         if level.length == 1:
             self._close_levels()
             source, least = "count each item", level.limits.min_count
-            if least != self._mining.limits.min_count:
+            if least != self._mining.limits.min_count or self._mining.top is not None:
                 source += f", for a count of at least {least:,}"
         elif level.length == 2 and level.algorithm == "rarm":
             source = "read the frequent pairs from the trie, with no scan"

@@ -4,6 +4,7 @@ The merges and their heights are the run's. The tables between them come from th
 the run applies to its stored matrix.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,9 @@ _WORKINGS = {
     "average": "({m}*{a} + {n}*{b}) / ({m} + {n})",
     "weighted": "({a} + {b}) / 2",
 }
-_MOST_NAMED = 4
 
 
-def members(matrix: Array, node: int) -> list[int]:
+def _members(matrix: Array, node: int) -> list[int]:
     """Return the rows under a node of a linkage matrix."""
     n_rows, found, waiting = len(matrix) + 1, [], [node]
     while waiting:
@@ -49,11 +49,15 @@ def members(matrix: Array, node: int) -> list[int]:
     return sorted(found)
 
 
-def cluster_name(roster: Roster, own: Any, n_rows: int) -> str:
-    """Write a cluster as its rows, or as their number if both they and all `n_rows` are many."""
-    if len(own) > _MOST_NAMED and n_rows > roster.board.room():
-        return counted(len(own), "row")
-    return roster.name(own[0]) if len(own) == 1 else roster.group(own)
+def sides_of(roster: Roster, matrix: Array, merge: int) -> Iterator[str]:
+    """Write the two clusters of a merge. The rows of a large one are not looked for."""
+    for node in map(int, matrix[merge, :2]):
+        size = 1 if node <= len(matrix) else int(matrix[node - len(matrix) - 1, 3])
+        yield (
+            roster.cluster(_members(matrix, node))
+            if roster.can_list(size)
+            else counted(size, "row")
+        )
 
 
 def lines_for(roster: Roster) -> int:
@@ -76,14 +80,7 @@ def show_merges(roster: Roster, event: Linked) -> None:
         highest = number(matrix[:first, 2].max())
         board.say(f"Not listed: the first {counted(first, 'merge')}, at heights up to {highest}.")
     lines = [
-        [
-            f"{merge + 1:,}",
-            number(matrix[merge, 2]),
-            *(
-                cluster_name(roster, members(matrix, int(side)), len(objects))
-                for side in matrix[merge, :2]
-            ),
-        ]
+        [f"{merge + 1:,}", number(matrix[merge, 2]), *sides_of(roster, matrix, merge)]
         for merge in range(first, len(matrix))
     ]
     board.table(["merge", "height", "joins", "and"], lines, ">><<")
@@ -105,14 +102,14 @@ def _show_tables(roster: Roster, event: Linked) -> None:
     clusters = {row: [row] for row in range(n_rows)}
 
     def show_table() -> None:
-        names = [cluster_name(roster, own, 0) for own in clusters.values()]
+        names = [roster.cluster(own) for own in clusters.values()]
         left = table[np.ix_(list(clusters), list(clusters))]
         rows.show_triangle(board, names, np.maximum(left, 0) ** (1 / power))
 
     show_table()
     for merge, (*sides, height, _) in enumerate(matrix):
-        one, other = sorted(members(matrix, int(side))[0] for side in sides)
-        both = " and ".join(cluster_name(roster, clusters[side], 0) for side in (one, other))
+        one, other = sorted(_members(matrix, int(side))[0] for side in sides)
+        both = " and ".join(roster.cluster(clusters[side]) for side in (one, other))
         added = f", which adds {number(height**2 / 2)} to the SSE" if method == "ward" else ""
         board.heading(f"Merge {merge + 1}: {both}, at {number(height)}{added}")
         pair = Pair(sizes[one], sizes[other], table[one, other])
@@ -124,6 +121,5 @@ def _show_tables(roster: Roster, event: Linked) -> None:
         for row in (row for row in clusters if row != one and method in _WORKINGS):
             a, b, m, n = map(number, (near[row], far[row], pair.first, pair.second))
             working = _WORKINGS[method].format(a=a, b=b, m=m, n=n)
-            name = cluster_name(roster, clusters[row], 0)
-            board.say(f"to {name}: {working} = {number(table[one, row])}")
+            board.say(f"to {roster.cluster(clusters[row])}: {working} = {number(table[one, row])}")
         show_table()

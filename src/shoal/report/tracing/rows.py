@@ -15,6 +15,7 @@ from shoal.report.tracing.board import Board, number
 from shoal.tables.wording import counted, listed, shortened
 
 _MOST_COORDINATES = 6
+_MOST_NAMED = 4
 _MOST_SIZES = 10
 _LONGEST_NAME = 24
 # Beside the greatest number of the data, a coordinate this small is what rounding left of zero.
@@ -53,6 +54,16 @@ class Roster:
     def group(self, rows: Any) -> str:
         """Write some rows as a set, in their order in the data."""
         return "{" + ", ".join(self.names(sorted(rows))) + "}"
+
+    def can_list(self, size: int) -> bool:
+        """Say whether a cluster of that size goes by its rows, and not by their number."""
+        return size <= _MOST_NAMED or self._n_rows <= self.board.room()
+
+    def cluster(self, rows: Any) -> str:
+        """Write a cluster of a hierarchy."""
+        if not self.can_list(len(rows)):
+            return counted(len(rows), "row")
+        return self.name(rows[0]) if len(rows) == 1 else self.group(rows)
 
     def outcome(self, labels: Array, middles: Sequence[str] | None = None) -> None:
         """List each cluster with its middle, if it has one, and its rows or their number."""

@@ -8,6 +8,7 @@ from shoal.cluster.choosing.result import KChoice
 from shoal.report.tracing.board import Board, loss_figure, number
 from shoal.tables.wording import counted, listed
 from shoal.workflows.segments.learning import Prepared
+from shoal.workflows.segments.numbers import NumberCoder
 
 _KS_TO_EITHER_SIDE = 8
 
@@ -23,8 +24,11 @@ def introduce(board: Board, prepared: Prepared) -> Callable[[int], str]:
     """Say what the numbers of the trace are, and return what names a row."""
     identifier = prepared.identifier or _label_column(prepared)
     board.heading(f"Columns: {listed(prepared.preparation.features, 10)}")
-    if not prepared.is_as_given:
-        board.hint("The numbers below are prepared. For the data's own, give `scale='none'`.")
+    coders = prepared.preparation.coders
+    if any(isinstance(coder, NumberCoder) and coder.factor != 1 for coder in coders):
+        board.hint("The numbers below are scaled. For the data's own, give `scale='none'`.")
+    elif not prepared.is_as_given:
+        board.say("The numbers below are features made from the columns.")
     board.say(f"Rows go by {'their place, from #1' if identifier is None else identifier}.")
     cells = None if identifier is None else prepared.table.cells[identifier].cast(pl.String)
     return lambda row: ("" if cells is None else cells[row] or "").strip() or f"#{row + 1}"

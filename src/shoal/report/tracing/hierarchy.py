@@ -1,4 +1,6 @@
-"""The trace of a hierarchy that is built from above: each split, the highest first."""
+"""The trace of a hierarchy and its cut. One built from above shows its splits, highest first."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from shoal.compute.arrays import Array
 from shoal.distance.objects import Objects
 from shoal.report.tracing import rows
 from shoal.report.tracing.board import USUAL_SQUARE, number
-from shoal.report.tracing.merges import cluster_name, lines_for, members, show_merges
+from shoal.report.tracing.merges import lines_for, show_merges, sides_of
 from shoal.report.tracing.rows import Roster
 from shoal.tables.wording import counted
 
@@ -45,12 +47,13 @@ class HierarchyTrace:
         if (more := n_splits - lines_for(self._roster)) > 0:
             self._board.say(f"Not listed: {counted(more, 'lower split')}.")
 
-    def _log(self, split: int, height: float, first: Array, second: Array, n_rows: int) -> None:
+    def _log(self, split: int, height: float, halves: Iterable[str]) -> None:
         if split == 1:
             self._board.begin_log({"split": 0, "height": 9, "into": 0})
-        halves = sorted((first, second), key=np.min)
-        parts = " and ".join(cluster_name(self._roster, half, n_rows) for half in halves)
-        self._board.log(str(split), number(height), parts)
+        self._board.log(str(split), number(height), " and ".join(halves))
+
+    def _named(self, *halves: Array) -> list[str]:
+        return list(map(self._roster.cluster, sorted(halves, key=np.min)))
 
     def _introduce_bisection(self, objects: Objects) -> None:
         self._roster.introduce("Bisecting k-means", objects)
@@ -62,14 +65,13 @@ class HierarchyTrace:
         if self._n_halved == 1:
             self._introduce_bisection(event.points)
         if self._n_halved <= lines_for(self._roster):
-            self._log(self._n_halved, event.height, event.first, event.second, len(event.points))
+            self._log(self._n_halved, event.height, self._named(event.first, event.second))
 
     def _show_bisection(self, event: Linked) -> None:
         objects, _, matrix = event
         self._introduce_bisection(objects)
-        for split, (*sides, height, _) in enumerate(matrix[::-1][: lines_for(self._roster)], 1):
-            first, second = (np.array(members(matrix, int(side))) for side in sides)
-            self._log(split, height, first, second, len(objects))
+        for split, merge in enumerate(range(len(matrix))[::-1][: lines_for(self._roster)], 1):
+            self._log(split, matrix[merge, 2], sides_of(self._roster, matrix, merge))
         self._say_how_many_more(len(matrix))
 
     def _show_diana(self, objects: Objects) -> None:
@@ -87,7 +89,7 @@ class HierarchyTrace:
             return
         board.offer_detail(n_rows)
         for split, (own, diameter, moved, _) in enumerate(splinters, 1):
-            self._log(split, diameter, np.setdiff1d(own, moved), moved, n_rows)
+            self._log(split, diameter, self._named(np.setdiff1d(own, moved), moved))
         self._say_how_many_more(n_rows - 1)
 
     def _show_splinter(self, split: int, splinter: Splinter, table: Array) -> None:
@@ -112,5 +114,4 @@ class HierarchyTrace:
             board.say(
                 f"{roster.name(moved[n_left])} leaves." if n_left < len(moved) else "None gains."
             )
-        halves = sorted((np.setdiff1d(own, moved), moved), key=np.min)
-        board.say(f"It parts into {' and '.join(map(roster.group, halves))}.")
+        board.say(f"It parts into {' and '.join(self._named(np.setdiff1d(own, moved), moved))}.")
