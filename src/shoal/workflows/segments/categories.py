@@ -49,13 +49,15 @@ class CategoryCoder(NamedTuple):
         for code, key in enumerate(spelling_keys(pl.Series(self.levels))):
             alike.setdefault(key, code)
         pairs = zip(distinct, spelling_keys(distinct), strict=True)
-        found = pl.Series([exact.get(value, alike.get(key, -1)) for value, key in pairs], dtype=int)
+        found = pl.Series(
+            [exact.get(value, alike.get(key, -1)) for value, key in pairs], dtype=pl.Int64
+        )
         return values.replace_strict(distinct, found, default=None, return_dtype=pl.Int64)
 
     def encode(self, values: pl.Series) -> Array:
         """Return the features, shaped (rows, levels)."""
         choices = np.vstack([np.diag(self.marks), self.blanks])
-        return choices[self.codes(values).fill_null(-1).to_numpy()]
+        return np.asarray(choices[self.codes(values).fill_null(-1).to_numpy()])
 
 
 def learn_category(

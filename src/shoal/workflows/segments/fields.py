@@ -10,6 +10,8 @@ from shoal.compute.arrays import Array
 Value = TypeVar("Value")
 
 _GREATEST = 1e200
+# Numbers in lists are multiplied together, and squared.
+_GREATEST_IN_A_LIST = 1e150
 
 
 class DamagedError(Exception):
@@ -85,7 +87,7 @@ class Fields:
         kinds = {int, float, type(None)} if gaps else {int, float}
         if not (fits and cells.size and set(map(type, cells.flat)) <= kinds):
             raise self.wrong(key, wanted)
-        if not all(cell is None or abs(cell) <= _GREATEST for cell in cells.flat):
+        if not all(cell is None or abs(cell) <= _GREATEST_IN_A_LIST for cell in cells.flat):
             raise self.wrong(key, wanted)
         return cells.astype(np.float64)
 

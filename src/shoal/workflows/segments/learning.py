@@ -1,4 +1,4 @@
-"""Learning a preparation from a table, and saying what it does to that table."""
+"""Learning a preparation from a table."""
 
 from typing import Any, NamedTuple
 
@@ -9,27 +9,18 @@ from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 from shoal.tables.table import Table
-from shoal.tables.wording import counted, listed
+from shoal.tables.wording import counted
 from shoal.workflows.segments.bystanders import bystanders
 from shoal.workflows.segments.categories import (
     CATEGORY_ROLES,
-    MOST_LEVELS,
-    CategoryCoder,
     learn_category,
 )
+from shoal.workflows.segments.notes import notes_of
 from shoal.workflows.segments.numbers import NumberCoder, learn_number
 from shoal.workflows.segments.preparation import Coder, Preparation, Projection, VectorCoder
 from shoal.workflows.segments.recipe import Note, Recipe
 from shoal.workflows.segments.selection import select
 from shoal.workflows.segments.words import TextCoder, learn_text
-
-_SCALED = {
-    "auto": "Scaled numbers to z-scores, so that no column dominates.",
-    "standard": "Scaled numbers to z-scores, so that no column dominates.",
-    "range": "Scaled numbers to run from 0 to 1.",
-    "none": "Used the numbers as they are, not scaled.",
-}
-_MOST_NAMED = 6
 
 
 class Prepared(NamedTuple):
@@ -99,87 +90,6 @@ def _principal_axes(features: Array, amount: float) -> tuple[Projection, Note]:
     return Projection(mean, np.ascontiguousarray(axes[:count].T)), Note(text, "pca")
 
 
-def _with_counts(counts: dict[str, int]) -> str:
-    found = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
-    return listed([f"{name} ({counts[name]:,})" for name in found], _MOST_NAMED)
-
-
-def notes_of_gaps(preparation: Preparation, columns: dict[str, Any], metric: str) -> list[Note]:
-    """Say which cells of a table tell the preparation nothing, and what becomes of them."""
-    cases: dict[tuple[str, str | None], dict[str, int]] = {}
-
-    def count(text: str, parameter: str | None, name: str, cells: int) -> None:
-        if cells:
-            cases.setdefault((text, parameter), {})[name] = cells
-
-    for coder in preparation.coders:
-        name, values = coder.name, columns[coder.name]
-        if isinstance(coder, TextCoder):
-            empty = int(np.count_nonzero(np.diff(coder.tf_idf(values).indptr) == 0))
-            count("Documents with no known word, in {}, all go together.", None, name, empty)
-        elif isinstance(coder, VectorCoder):
-            continue
-        elif metric == "gower" and not isinstance(getattr(coder, "fill", None), str):
-            count("Left gaps out of the distances, in {}.", None, name, values.null_count())
-        elif coder.fill is None:
-            count("Gaps in {} favour no category.", "fill", name, values.null_count())
-        else:
-            count("Filled gaps in {}.", "fill", name, values.null_count())
-        if isinstance(coder, CategoryCoder):
-            unknown = int((coder.codes(values) == -1).sum())
-            count("Unknown categories, in {}, match no known one.", None, name, unknown)
-    return [Note(text.format(_with_counts(it)), cure) for (text, cure), it in cases.items()]
-
-
-def _notes_of_numbers(
-    coders: list[NumberCoder], columns: dict[str, Any], recipe: Recipe, threads: Threads
-) -> list[Note]:
-    def count_clipped(coder: NumberCoder) -> int:
-        numbers = coder.bent(columns[coder.name])
-        return int(np.count_nonzero((numbers < coder.low) | (numbers > coder.high)))
-
-    notes = []
-    if bent := [coder.name for coder in coders if coder.knee is not None]:
-        why = ", for a long tail" if recipe.log is None else ""
-        notes.append(Note(f"Put {listed(bent, _MOST_NAMED)} on a log-like scale{why}.", "log"))
-    if recipe.clip and (clipped := sum(threads.map(count_clipped, coders))):
-        text = (
-            f"Capped {counted(clipped, 'outlying value')} at {recipe.clip:g} standard deviations."
-        )
-        notes.append(Note(text, "clip"))
-    parameter = None if recipe.metric in ("gower", "precomputed") else "scale"
-    return [*notes, Note(_SCALED[recipe.scale], parameter)] if coders else notes
-
-
-def _notes(
-    preparation: Preparation, columns: dict[str, Any], recipe: Recipe, threads: Threads
-) -> list[Note]:
-    coders = preparation.coders
-    notes = notes_of_gaps(preparation, columns, recipe.metric)
-    if len(recipe.fill) == 1:
-        how = recipe.fill[None]
-        filled = f"Filled gaps with {'the ' if how in ('median', 'mean') else ''}{how}"
-        notes = [note._replace(text=note.text.replace("Filled gaps", filled, 1)) for note in notes]
-    numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
-    notes += _notes_of_numbers(numbers, columns, recipe, threads)
-    categories = [coder for coder in coders if isinstance(coder, CategoryCoder)]
-    if idle := [coder.name for coder in categories if not coder.marks.any()]:
-        text = f"Gave no weight to {listed(idle, _MOST_NAMED)}, being unrelated to other columns."
-        notes.append(Note(text, "include"))
-    light = [coder.name for coder in categories if coder.name not in (*idle, *recipe.weights)]
-    if numbers and light and recipe.scale in ("auto", "standard"):
-        text = f"Gave the categories of {listed(light, _MOST_NAMED)} less weight than numbers."
-        notes.append(Note(text, "weights"))
-    for coder in coders:
-        if isinstance(coder, CategoryCoder) and len(coder.levels) == MOST_LEVELS:
-            notes.append(Note(f"Knew only the {MOST_LEVELS} commonest values of {coder.name}."))
-        if isinstance(coder, TextCoder):
-            words, themes = coder.themes.shape
-            text = f"Summed up {coder.name} as {themes} themes of {counted(words, 'word')}."
-            notes.append(Note(text))
-    return notes
-
-
 def _check_overrides(recipe: Recipe, roles: dict[str, str]) -> None:
     named = {"log": recipe.log or [], "fill": recipe.fill, "weights": recipe.weights}
     for parameter, names in named.items():
@@ -205,7 +115,7 @@ def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
         coders = [_weightless(coder) if coder.name in idle else coder for coder in coders]
     preparation = Preparation(coders)
     matrix = preparation.matrix(table, columns, threads)
-    notes = [*notes, *_notes(preparation, columns, recipe, threads)]
+    notes = [*notes, *notes_of(preparation, columns, recipe, threads)]
     if recipe.pca is not None:
         projection, note = _principal_axes(matrix, recipe.pca)
         preparation = Preparation(coders, projection)

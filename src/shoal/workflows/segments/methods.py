@@ -138,7 +138,11 @@ def _fuzzy(method: Method, data: Any, k: int, options: dict[str, Any]) -> Cluste
 
 def cluster(method: Method, data: Any, k: int) -> Clustering:
     """Cut the rows of `data` into `k` clusters, or fewer if they are too alike."""
-    options = {"metric": method.metric, "random_state": method.seed, "n_jobs": method.n_jobs}
+    options: dict[str, Any] = {
+        "metric": method.metric,
+        "random_state": method.seed,
+        "n_jobs": method.n_jobs,
+    }
     if method.init is not None:
         options["init"] = method.init
     if method.name not in FLAT:

@@ -20,8 +20,8 @@ from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
 from shoal.workflows.segments.labelled import LABEL_COLUMN, with_labels
-from shoal.workflows.segments.learning import notes_of_gaps
 from shoal.workflows.segments.methods import METHODS
+from shoal.workflows.segments.notes import notes_of_gaps
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.profiles import profile
 from shoal.workflows.segments.reading import read_columns

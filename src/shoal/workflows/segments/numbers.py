@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from shoal.cluster.checks import LEAST_VALUE
 from shoal.cluster.choosing.rule import TINY_SHARE
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
@@ -64,7 +65,7 @@ def _knee(numbers: Array, *, forced: bool) -> float | None:
     """Return the typical magnitude, if compressing the values beyond it shortens a long tail."""
     if not numbers.any() or not (forced or _skew(numbers) > _GREAT_SKEW):
         return None
-    knee = max(float(np.median(np.abs(numbers[numbers != 0]))), 1e-100)
+    knee = max(float(np.median(np.abs(numbers[numbers != 0]))), LEAST_VALUE)
     return knee if forced or _skew(np.arcsinh(numbers / knee)) < _skew(numbers) else None
 
 
@@ -113,5 +114,5 @@ def learn_number(name: str, role: str, values: pl.Series, recipe: Recipe) -> Num
         elif recipe.scale != "none":
             offset, spread = float(numbers.mean()), float(numbers.std())
         # Rounding gives a constant column a spread that is not quite zero.
-        spread = spread if np.ptp(numbers) else 1.0
-    return coder._replace(offset=offset, factor=recipe.weights.get(name, 1.0) / (spread or 1.0))
+        spread = max(spread, LEAST_VALUE) if np.ptp(numbers) else 1.0
+    return coder._replace(offset=offset, factor=recipe.weights.get(name, 1.0) / spread)

@@ -120,7 +120,8 @@ def portraits(
     if rows is None:
         rows = _typical_rows(prepared, labels, metric, threads)
     typical = prepared.table._replace(cells=prepared.table.cells[rows])
-    names = documents = [None] * len(sizes)
+    names: list[str | None] = [None] * len(sizes)
+    documents = names
     if prepared.identifier is not None:
         names = [
             cell and str(cell).strip() for cell in typical.cells[prepared.identifier].cast(str)

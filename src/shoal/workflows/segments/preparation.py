@@ -81,7 +81,8 @@ class Preparation:
     def projected(self, features: Array) -> Array:
         """Return the components of some rows of features."""
         assert self.projection is not None
-        return np.asarray((features - self.projection.mean) @ self.projection.axes)
+        # A product of whole matrices rounds a row by its place, which would part equal rows.
+        return np.asarray(np.vecmat(features - self.projection.mean, self.projection.axes))
 
     def _features(self, table: Table, columns: dict[str, Any], threads: Threads) -> Array:
         n_rows, first = table.cells.height, self.coders[0]

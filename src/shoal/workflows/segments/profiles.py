@@ -107,7 +107,7 @@ def profile(sizes: Array, averages: dict[str, list[Any]], roles: dict[str, str])
         "share": pl.Series(sizes / sizes.sum()),
     }
     for name, cells in averages.items():
-        values = pl.Series(cells, dtype=str if roles[name] in CATEGORY_ROLES else float)
+        values = pl.Series(cells, dtype=pl.String if roles[name] in CATEGORY_ROLES else pl.Float64)
         free = unused_name(name, [*columns, *averages]) if name in columns else name
         columns[free] = as_dates(values) if roles[name] == "date" else values
     return pl.DataFrame(columns)

@@ -133,6 +133,7 @@ def checked_recipe(
     scale = _scale(table, scale, metric, has_centres)
     if weights and metric in MIXED_METRICS:
         raise InputError(f"`weights` does not go with `metric={metric!r}`. Leave one out.")
+    usual_log: list[str] | None
     usual_log, usual_clip = (None, _USUAL_CLIP) if scale == "auto" else ([], 0.0)
     return Recipe(
         candidates,

@@ -224,7 +224,11 @@ class Segments:
         write_report(self, path, title=title)
 
     def plot(self, kind: str = "clusters", *, ax: "Axes | None" = None) -> "Axes":
-        """Draw "clusters", "profiles", "silhouettes", "choice", "dendrogram" or "memberships"."""
+        """Draw the segments.
+
+        The kinds are "clusters", "profiles", "silhouettes", "choice", "elbow", "dendrogram" and
+        "memberships".
+        """
         from shoal.report.results import plot_segments
 
         return plot_segments(self, kind, ax)

@@ -151,6 +151,11 @@ def _whole_numbers(model: Fields, key: str, length: int | None, least: int, end:
     return numbers.astype(np.int32)
 
 
+def _order_lines(lines: Fields) -> dict[str, str]:
+    named = {role: lines.optional(lines.text, role) for role in RFM_COLUMNS}
+    return {role: name for role, name in named.items() if name is not None}
+
+
 def _model(model: Fields) -> SegmentModel:
     method = model.choice("method", [name for name in METHODS if name != "single"])
     metrics = fuzzy.METRICS if method == "fuzzy" else METRIC_NAMES
@@ -168,8 +173,6 @@ def _model(model: Fields) -> SegmentModel:
             raise model.wrong("owners", "0, 1, 2 and so on under the fuzzy method")
     pairs = zip(model.objects("columns"), preparation.coders, strict=True)
     averages = {coder.name: _averages(column, coder, len(sizes)) for column, coder in pairs}
-    lines = model.optional(model.object, "rfm")
-    named = lines and {role: lines.optional(lines.text, role) for role in RFM_COLUMNS}
     return SegmentModel(
         preparation,
         method,
@@ -182,7 +185,7 @@ def _model(model: Fields) -> SegmentModel:
         sizes,
         {name: values for name, values in averages.items() if values is not None},
         tuple(model.texts("missing", least=0)),
-        None if named is None else {role: name for role, name in named.items() if name is not None},
+        model.optional(lambda key: _order_lines(model.object(key)), "rfm"),
         model.optional(model.count, "array_width"),
     )
 

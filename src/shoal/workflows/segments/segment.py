@@ -173,8 +173,17 @@ def segment(
         columns = start.table.cells.columns
     lists = {"columns": columns, "exclude": exclude, "include": include}
     lists |= {"text": text, "categorical": categorical, "numeric": numeric}
-    steps = {"scale": scale, "log": log, "clip": clip, "fill": fill, "weights": weights, "pca": pca}
+    steps: dict[str, Any] = {
+        "scale": scale,
+        "log": log,
+        "clip": clip,
+        "fill": fill,
+        "weights": weights,
+        "pca": pca,
+    }
     recipe = checked_recipe(table, lists, metric=how.metric, has_centres=bool(start), **steps)
+    if lines is not None:
+        recipe = recipe._replace(roles=dict.fromkeys(recipe.candidates, "number") | recipe.roles)
     if collection is not None:
         components = recipe.pca or collection.n_components(recipe.candidates)
         recipe = recipe._replace(scale=scale or "none", pca=components)
