@@ -69,6 +69,13 @@ def test_threads_change_nothing(shapes):
     assert np.array_equal(*(segment(shapes, 2, n_jobs=n).matrix for n in (1, 4)))
 
 
+@pytest.mark.parametrize("count", [19, 37])
+def test_copies_of_a_picture_are_never_parted(count, shapes, tmp_path):
+    for number in range(count):
+        shutil.copy(shapes / f"000{number % 2}.png", tmp_path / f"{number:02}.png")
+    assert segment(tmp_path).labels.tolist() == [number % 2 for number in range(count)]
+
+
 def test_the_look_is_that_of_the_picture_as_shown(tmp_path):
     upright = Image.new("L", (60, 90), 255)
     ImageDraw.Draw(upright).polygon([(10, 10), (50, 10), (10, 80)], fill=0)

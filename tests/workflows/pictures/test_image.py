@@ -54,7 +54,7 @@ def test_one_odd_pixel_is_not_lost():
 
 def test_fewer_colours_than_k_are_kept_exactly():
     pixels = stripes(RED, RED, (200, 30, 31), BLUE)
-    with pytest.warns(ShoalWarning, match="than the 8 asked for.* only 3 colours"):
+    with pytest.warns(ShoalWarning, match="Found 3 of the 8 .* no more colours"):
         found = segment_image(pixels)
     assert (found.k, found.error) == (3, 0)
     assert np.array_equal(found.to_image().convert("RGB"), pixels)

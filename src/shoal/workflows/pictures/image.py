@@ -15,7 +15,7 @@ from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.paths import STANDARD_STREAM, resolved
-from shoal.tables.wording import counted, warn
+from shoal.tables.wording import warn
 from shoal.workflows.pictures.distinct import distinct_colours
 from shoal.workflows.pictures.opening import Picture, open_picture, without_pillows_warnings
 from shoal.workflows.pictures.pixels import by_colour, by_colour_and_position
@@ -140,8 +140,10 @@ def segment_image(
     else:
         found = by_colour(distinct, k, *how)
     if len(found.colours) < k:
-        has = counted(len(found.colours), "pixel" if position else "colour")
-        warn(f"Found fewer segments than the {k:,} asked for, because {name} has only {has}.")
+        warn(
+            f"Found {len(found.colours):,} of the {k:,} segments asked for, because {name} has no "
+            f"more {'pixels' if position else 'colours'} that can be told apart."
+        )
     total = found.weights.sum()
     return ImageSegments(
         found.labels,
