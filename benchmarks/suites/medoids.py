@@ -1,7 +1,8 @@
 """The default fit against a distance matrix and `kmedoids.fasterpam`. Each turn has its own seed.
 
 The peer runs both on one core and on all. It gets a float32 matrix made by one matrix product, and
-in Fortran order, which it reads several times faster than the usual one.
+in Fortran order, which it reads several times faster than the usual one. The cases marked "as usual"
+give it scikit-learn's matrix as that comes.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 import kmedoids
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.metrics import euclidean_distances
 
 import shoal
 from benchmarks import points
@@ -40,12 +42,13 @@ def _matrix(rows: Array) -> Array:
     return np.sqrt(np.abs(matrix, out=matrix), out=matrix)
 
 
-def _case(name: str, rows: Array, k: int, method: str, most_excess: float) -> Case:
+def _case(name: str, rows: Array, k: int, method: str, most_excess: float, tuned: bool) -> Case:
     def ours(seed: int) -> Array:
         return shoal.KMedoids(k, method=method, random_state=seed).fit(rows).medoid_indices_
 
     def theirs(cores: int, seed: int) -> Array:
-        return kmedoids.fasterpam(_matrix(rows).T, k, random_state=seed, n_cpu=cores).medoids
+        matrix = _matrix(rows).T if tuned else euclidean_distances(rows)
+        return kmedoids.fasterpam(matrix, k, random_state=seed, n_cpu=cores).medoids
 
     def check(losses: dict[str, list[float]]) -> str:
         means = {runner: np.mean(each) for runner, each in losses.items()}
@@ -55,7 +58,7 @@ def _case(name: str, rows: Array, k: int, method: str, most_excess: float) -> Ca
         return f"loss {excess:+.3%}"
 
     return Case(
-        f"{name} {len(rows):,}, k={k}, {method}",
+        f"{name} {len(rows):,}, k={k}, {method}" + ("" if tuned else ", as usual"),
         ours,
         {f"kmedoids on {cores}": partial(theirs, cores) for cores in {1, usable_cores()}},
         check,
@@ -65,4 +68,6 @@ def _case(name: str, rows: Array, k: int, method: str, most_excess: float) -> Ca
 
 def cases(data: Path) -> Iterator[Case]:
     for name, n_rows, k, method, most_excess in CASES:
-        yield _case(name, points.load(data, name)[:n_rows], k, method, most_excess)
+        yield _case(name, points.load(data, name)[:n_rows], k, method, most_excess, True)
+    for name, n_rows, k, method, most_excess in CASES[:2]:
+        yield _case(name, points.load(data, name)[:n_rows], k, method, most_excess, False)

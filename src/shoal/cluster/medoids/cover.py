@@ -5,7 +5,7 @@ With these, one look at a candidate's distances prices its swap with every medoi
 others is its slot, and a `line` of a table holds one candidate's distances to all the rows.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +15,7 @@ from shoal.compute.bits import unsigned
 from shoal.compute.compress import STEP, append_lanes
 from shoal.compute.kernel import inline, kernel, subroutine
 from shoal.compute.vector_math import convert, mask_bits, maximum, minimum, select, total
-from shoal.compute.vector_moves import load, splat
+from shoal.compute.vector_moves import lanes_of, load, splat, store
 
 _LANES = 16
 
@@ -120,18 +120,29 @@ def loss_after(cover: Cover, distances: Array, slot: int) -> float:
     return loss
 
 
+@inline
+def _write_reach(cover: Cover, loss: float, row: int, weights: Any) -> None:
+    lanes, dtype = lanes_of(weights), cover.reach.dtype
+    nearest = load(cover.nearest, row, lanes)
+    cap = minimum(convert(nearest, np.float64) + 2 * loss / weights, np.finfo(dtype).max)
+    reach = minimum(convert(cap, dtype), load(cover.second, row, lanes))
+    store(cover.reach, row, maximum(reach, nearest))
+
+
 @kernel
 def add_up(cover: Cover) -> None:
     """Write the loss, `reach` and `removal`, once every row is ranked."""
     weights, nearest, reach = cover.weights, cover.nearest, cover.reach
     # A candidate as near as the nearest medoid changes nothing.
     loss = cover.total[0] = loss_after(cover, nearest, 0)
-    for row in range(len(weights)):
-        cap = minimum(nearest[row] + 2 * loss / weights[row], np.finfo(reach.dtype).max)
-        reach[row] = maximum(minimum(cap, cover.second[row]), nearest[row])
+    whole = len(weights) - len(weights) % _LANES
+    for row in range(0, whole, _LANES):
+        _write_reach(cover, loss, row, load(weights, row, _LANES))
+    for row in range(whole, len(weights)):
+        _write_reach(cover, loss, row, load(weights, row, 1))
     for slot in range(len(cover.removal)):
         cover.removal[slot] = 0.0
-    for row in range(len(weights)):
+    for row in range(unsigned(len(weights))):
         cover.removal[cover.labels[row]] += weights[row] * (np.float64(reach[row]) - nearest[row])
 
 
