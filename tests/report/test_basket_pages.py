@@ -154,6 +154,15 @@ def test_a_bad_destination_is_refused(name, message, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+def test_a_report_names_its_input_and_never_replaces_it(tmp_path, report):
+    path = tmp_path / "till.html"
+    path.write_text("tea,scone\ntea,jam\ntea\n")
+    rules = association_rules(Baskets.read(path), min_count=1)
+    assert "Association rules · till.html" in report(rules).text
+    with pytest.raises(InputError, match="would replace the input"):
+        rules.report(path)
+
+
 def test_rules_plot_themselves(ax):
     rules = association_rules(TEA, min_count=10)
     assert len(rules.plot("network", ax=ax).get_yticklabels()) == 2

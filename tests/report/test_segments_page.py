@@ -43,6 +43,7 @@ def test_only_the_typical_rows_are_in_the_file_and_nothing_that_was_left_out(rep
     typical = {people["name"][portrait.typical_row] for portrait in found.portraits}
     assert {name for name in people["name"] if name in page.html} == typical
     assert "secret" not in page.html
+    assert "person-" not in report(segment(people, 2, exclude="name")).html
     # Dots drawn as shapes would give every row's place away, to any precision.
     assert not page.figures["A map of the rows"].findall(".//{*}use")
 

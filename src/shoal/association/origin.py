@@ -12,7 +12,7 @@ _Found = TypeVar("_Found", bound=Result)
 
 
 def recorded(miner: Callable[_Arguments, _Found]) -> Callable[_Arguments, _Found]:
-    """Give the result of `miner` its `arguments`, and the `noun` for what was mined."""
+    """Give the result of `miner` its `arguments`, and the `noun` and `source` of its baskets."""
 
     @wraps(miner)
     def mine(*given: _Arguments.args, **named: _Arguments.kwargs) -> _Found:
@@ -20,6 +20,7 @@ def recorded(miner: Callable[_Arguments, _Found]) -> Callable[_Arguments, _Found
         baskets = given[0] if given else named["baskets"]
         found.arguments = {name: value for name, value in named.items() if name != "baskets"}
         found.noun = "row" if isinstance(baskets, Baskets) and baskets.columns else "basket"
+        found.source = baskets.path if isinstance(baskets, Baskets) else None
         return found
 
     return mine

@@ -81,7 +81,8 @@ def _typical_name(portrait: Portrait, noun: str) -> str:
     row = f"{portrait.typical_row + 1:,}"
     if not portrait.typical_name:
         return f"Row {row}"
-    return shortened(portrait.typical_name) + (f" (row {row})" if noun == "row" else "")
+    name = shortened(portrait.typical_name)
+    return f"{name} (row {row})" if noun == "row" else f"{noun.capitalize()} {name}"
 
 
 def in_words(portrait: Portrait, roles: dict[str, str]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -36,7 +37,8 @@ def write_report(
 ) -> None:
     """Write the page for `result`, whole or not at all. `title` goes above its finding."""
     check_name("path", path)
-    check_destination(path)
+    file = result.source if isinstance(result, Mined) else result.prepared.table.path
+    check_destination(path, [file])
     run = run or Run()
     if isinstance(result, Rules):
         template, content = "baskets.html", rules_page(result, run.by)
@@ -48,10 +50,10 @@ def write_report(
     content["steps"] = _marked([*run.notes, *content["steps"]], run)
     content["cautions"] = _marked(content["cautions"], run)
     content["command"] = run.command or content["command"]
-    content["source"] = run.source or content.get("source")
+    content["source"] = run.source or (file and Path(file).name)
     page = _render(template, content | {"title": title})
-    with whole_file(path) as file:
-        file.write(page.encode())
+    with whole_file(path) as draft:
+        draft.write(page.encode())
 
 
 def _marked(sentences: list[str], run: Run) -> list[list[str]]:

@@ -71,6 +71,8 @@ def segments_page(found: Segments) -> dict[str, Any]:
     remarks = [f"These are the first {len(cards)} of the {found.k:,}."] if len(hidden) else []
     if any(each.traits for each in cards):
         remarks.append(f"“Here” is a segment's mean or share, and “All” is that of all {noun}s.")
+    if found.rfm is not None:
+        remarks.append("Recency is in days, frequency in orders, and spend is net of returns.")
     if found.collection is not None:
         remarks.append("Each sheet runs from a segment's most typical picture to its least.")
     path = found.prepared.table.path
@@ -81,7 +83,6 @@ def segments_page(found: Segments) -> dict[str, Any]:
         comparisons.append(evidence.pop(0))
     return {
         "kind": "Segments",
-        "source": None if path is None else found.name,
         "noun": noun,
         "k": found.k,
         "headline": f"{counted(found.k, 'segment')} in {counted(len(found.labels), noun)}",
@@ -107,12 +108,12 @@ def segments_page(found: Segments) -> dict[str, Any]:
 def _lede(found: Segments, noun: str) -> str:
     if found.k == 1:
         return f"All the {noun}s are in one segment."
-    roles, sentences = found.prepared.preparation.roles, []
-    by_size = sorted(found.portraits, key=lambda portrait: -portrait.size)
-    for which, portrait in ("largest", by_size[0]), ("smallest", by_size[-1]):
-        if portrait is by_size[-1] and portrait.size == by_size[0].size:
-            which = "last"
-        *others, last = in_words(portrait, roles) or [""]
+    largest, *_, smallest = sorted(found.portraits, key=lambda portrait: -portrait.size)
+    if share(largest.share) == share(smallest.share):
+        return f"Each has about {share(largest.share)} of the {noun}s."
+    sentences = []
+    for which, portrait in ("largest", largest), ("smallest", smallest):
+        *others, last = in_words(portrait, found.prepared.preparation.roles) or [""]
         traits = f"{', '.join(others)} and {last}" if others else last
         size = f"The {which} has {share(portrait.share)} of the {noun}s"
         sentences.append(f"{size}, and stands out for {traits}." if traits else f"{size}.")

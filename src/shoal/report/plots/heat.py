@@ -34,6 +34,7 @@ _COLUMNS = ("cluster", "column", "level", "value", "overall", "strength")
 _MOST_SEGMENTS = 24
 _MOST_WRITTEN = 14
 _FULL_STRENGTH = 2.0
+_FLAT = 0.3
 _LONGEST_CELL = 7
 
 # The darkest ends would drown the numbers.
@@ -131,7 +132,12 @@ def _telling(strengths: Array, columns: list[str], top: int) -> list[int]:
     """Let the segments choose lines in turn. Order columns by the segment where they peak."""
     turns = np.argsort(-abs(strengths), axis=0, kind="stable").ravel()
     kept = list(dict.fromkeys(turns.tolist()))[:top]
-    peaks = {line: (strengths[line].argmax(), -strengths[line].max()) for line in kept}
+    heights = strengths.max(axis=1)
+    # Lines on which no segment stands out go last.
+    owners = np.where(
+        np.ptp(strengths, axis=1) < _FLAT, strengths.shape[1], strengths.argmax(axis=1)
+    )
+    peaks = {line: (owners[line], -heights[line]) for line in kept}
     places: dict[str, tuple[int, float]] = {}
     for line in sorted(kept, key=lambda line: peaks[line][1]):
         places.setdefault(columns[line], peaks[line])

@@ -116,16 +116,14 @@ def remark(ax: Axes, message: str) -> None:
 
 
 def compact(value: float, figures: int = 3) -> str:
-    """Write a number in few characters: 0.25, 1,560, 23.4k, 1.2M."""
+    """Write a number in few characters: 0.25, 23.4k, 1.2M."""
     size = abs(value)
     if size >= 1e15:
         return f"{value:.{figures}g}"
-    for unit, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"):
+    for unit, suffix in (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"):
         if size >= unit * 0.9995:
             return f"{value / unit:.{figures}g}{suffix}"
-    if size >= 1e4:
-        return f"{value / 1e3:.{figures}g}k"
-    return f"{value:,.0f}" if size >= 999.5 else f"{value:z.{figures}g}"
+    return f"{value:z.{figures}g}"
 
 
 def compact_ticks() -> FuncFormatter:
