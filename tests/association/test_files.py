@@ -58,6 +58,7 @@ LAYOUTS = {
         ["Member", "Date", "Item"], *((n % 6, f"2024-01-0{1 + n // 6}", i) for n, i in PAIRS)
     ),
     "one-hot": lines(ITEMS, *marked(1, 0)),
+    "as NumPy saves it": lines(ITEMS, *marked("1.000e+00", "0.000e+00")),
     "true and false": lines(ITEMS, *marked(True, False)),
     "crosses": lines(["who", *ITEMS], *([f"p{n}", *row] for n, row in enumerate(marked("x", "")))),
     "joined in a cell": lines(
@@ -144,9 +145,18 @@ def test_a_column_s_name_is_never_a_pattern(read):
     assert (contents(baskets), baskets.groups.to_list()) == ([["jam", "tea"]], ["n"])
 
 
+@pytest.mark.parametrize("method", ["save", "report"])
+def test_a_result_is_never_written_over_its_input(tmp_path, method):
+    path = tmp_path / {"save": "in.csv", "report": "in.html"}[method]
+    path.write_text("tea,jam\n")
+    rules = association_rules(Baskets.read(path), min_count=1).sort("lift")
+    with pytest.raises(InputError, match="would replace the input"):
+        getattr(rules, method)(path)
+
+
 def test_a_basket_in_two_groups_is_divided():
     frame = pl.DataFrame({"order": [1, 1, 2], "product": list("abc"), "shop": ["n", "s", None]})
-    with pytest.warns(ShoalWarning, match="makes 3 of 2"):
+    with pytest.warns(ShoalWarning, match="adds 1 basket"):
         assert Baskets.from_long(frame, by="shop").groups.to_list() == ["n", "s", None]
 
 

@@ -8,8 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoal import Baskets, InputError, ShoalWarning, association_rules
-from shoal.tables.binning import bin_values
+from shoal.tables.binning import find_ranges
 from tests.association.oracles import rules_of
+
+
+def bin_values(values, bins):
+    ranges = find_ranges(*np.unique(values, return_counts=True), bins)
+    return ranges.names, ranges.places(values)
 
 
 def counts(baskets):

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoal import Baskets, InputError, SupportTrie, TooLargeError, frequent_itemsets
-from shoal.association.itemsets import ais, partition, rarm, setm
+from shoal import InputError, SupportTrie, TooLargeError, frequent_itemsets
+from shoal.association.itemsets import ais, rarm, setm
 from shoal.association.itemsets.levelwise import LevelCounted
-from shoal.association.rows import MISSING, Rows
-from shoal.association.thresholds import Limits
+from shoal.association.rows import MISSING
 from shoal.compute.observer import observing
-from shoal.compute.threads import Threads
 from tests.association.oracles import basket_lists, itemsets_of, letters, naive_itemsets
 
 # The example of Agrawal and Srikant (1994), with 1 to 5 as a to e.
@@ -78,49 +76,6 @@ def test_setm_joins_in_batches_of_whole_itemsets(shop, monkeypatch):
     monkeypatch.setattr(setm, "_ROWS_PER_BATCH", 100)
     found = frequent_itemsets(shop, min_count=10, algorithm="setm")
     assert itemsets_of(found) == naive_itemsets(shop, 10)
-
-
-class Chunks:
-    """A source of blocks that notes each fetch."""
-
-    def __init__(self, rows, cuts):
-        self.rows, self.bounds, self.fetched = rows, [0, *cuts, len(rows.starts) - 1], []
-
-    def __len__(self):
-        return len(self.bounds) - 1
-
-    def __getitem__(self, number):
-        self.fetched.append(number)
-        starts = self.rows.starts[self.bounds[number] : self.bounds[number + 1] + 1]
-        return Rows(starts - starts[0], self.rows.codes[starts[0] : starts[-1]])
-
-
-def mine_chunks(lists, cuts, min_count):
-    baskets = Baskets.from_lists(lists)
-    source, limits = Chunks(baskets.rows, cuts), Limits(min_count, 99, 10_000)
-    cells = baskets.vocabulary.cells
-    levels = partition.mine_blocks(source, len(baskets), cells, limits, Threads())
-    assert source.fetched == 2 * list(range(len(source)))
-    return {
-        tuple(baskets.vocabulary.column(items)): count
-        for level in levels
-        for items, count in zip(*level, strict=True)
-    }
-
-
-@given(basket_lists, st.lists(st.floats(0, 1), max_size=5), st.integers(1, 80))
-def test_partition_is_exact_in_two_scans_wherever_the_cuts(baskets, shares, min_count):
-    cuts = sorted(int(share * len(baskets)) for share in shares)
-    assert mine_chunks(baskets, cuts, min_count) == naive_itemsets(baskets, min_count)
-
-
-def test_partition_counts_a_set_in_the_chunks_where_it_is_rare():
-    assert mine_chunks(letters("a", "a", "a", "b"), [2], 2) == {("a",): 3}
-    assert mine_chunks(letters("ab", "ab", "ab", "ab", "c", "c"), [3], 3)["a", "b"] == 4
-
-
-def test_a_tiny_last_chunk_does_not_explode():
-    assert mine_chunks([[0]] * 200 + [list(range(40))], [100, 200], 100) == {(0,): 201}
 
 
 def test_partition_uses_fewer_parts_if_one_has_too_much_of_its_own():

@@ -2,7 +2,9 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
@@ -13,14 +15,32 @@ from shoal.association.frames import encode_list_column, list_column
 from shoal.association.naming import codes_named
 from shoal.association.onehot import encode_onehot
 from shoal.association.python_lists import encode_lists
-from shoal.association.rows import MISSING, Rows, as_sets, starts_of
+from shoal.association.rows import MISSING, Rows, as_sets
+from shoal.association.spread import from_dask
+from shoal.association.spread.dealing import Dealt
+from shoal.association.spread.files import read_large
+from shoal.association.spread.rows import (
+    Allowance,
+    AnyRows,
+    Hand,
+    SpreadRows,
+    height,
+    item_counts,
+    picked,
+    recoded,
+)
 from shoal.association.vocabulary import Encoded, Vocabulary, as_list
+from shoal.compute.arrays import Array, frozen
 from shoal.compute.parameters import is_frame
+from shoal.compute.remote import is_dask
+from shoal.compute.threads import Threads
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.attributes import DEFAULT_BINS, Binning
 from shoal.tables.frames import frame_table
+from shoal.tables.large import open_file
 from shoal.tables.order_lines import LineColumns
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
+from shoal.tables.pieces import LargeFile
 from shoal.tables.reading import Reading
 from shoal.tables.wording import counted
 
@@ -34,12 +54,16 @@ class Baskets:
     once in a basket, and a missing value is no item. An empty basket counts in `len(baskets)`, and
     so in every support.
 
+    The baskets of a large file, or of a Dask collection, stay in parts: on disk or on the workers.
+    They give the same itemsets and rules, but have no order.
+
     Attributes
     ----------
     columns
         The items that each column gave, if the baskets are the rows of a table.
     groups
-        The value that each basket has in the column `by`, if one was named.
+        The value that each basket has in the column `by`, if one was named. For baskets in parts,
+        each of those values once.
     item_of
         The item that each code stands for, if order lines were given `names`.
     any_case
@@ -55,25 +79,30 @@ class Baskets:
 
     def __init__(
         self,
-        encoded: Encoded,
+        encoded: Encoded | Dealt,
         columns: dict[str, list[str]] | None = None,
         groups: pl.Series | None = None,
         item_of: dict[str, str] | None = None,
     ) -> None:
-        if not isinstance(encoded, Encoded):
+        if not isinstance(encoded, Encoded | Dealt):
             raise InputError(
                 "Make baskets with Baskets.from_lists, from_long, from_onehot, from_table or read."
             )
-        n_baskets = len(encoded.rows.starts) - 1
+        n_baskets = height(encoded.rows)
         if n_baskets > _MOST_BASKETS:
             raise TooLargeError(f"There are {n_baskets:,} baskets. The limit is {_MOST_BASKETS:,}.")
         self.columns = columns or {}
         self.groups = groups
         self.item_of = item_of or {}
         self.any_case = False
+        self._connection: _Connection | None = None
         self.path: FilePath | None = None
         self.vocabulary = encoded.vocabulary
-        self.rows, self.counts = as_sets(encoded.rows, encoded.items, len(self.vocabulary))
+        self.rows: AnyRows
+        if isinstance(encoded, Dealt):
+            self.rows, self.counts, self.groups = encoded.rows, encoded.rows.counts, encoded.groups
+        else:
+            self.rows, self.counts = as_sets(encoded.rows, encoded.items, len(self.vocabulary))
 
     @classmethod
     def from_lists(cls, baskets: Iterable[Iterable[Any]]) -> Self:
@@ -83,12 +112,11 @@ class Baskets:
         ----------
         baskets
             Lists, tuples or sets of items, which are all text or all numbers. A pandas, Polars or
-            Arrow column of lists will do too.
+            Arrow column of lists will do too, and so will a Dask bag or series.
         """
-        if cure := _other_door(baskets):
-            raise InputError(f"Expected lists of items, but got {cure}")
-        column = list_column(baskets)
-        return cls(encode_lists(baskets) if column is None else encode_list_column(column))
+        if is_dask(baskets):
+            return cls(*from_dask.from_lists(baskets, _encoded_lists))
+        return cls(_encoded_lists(baskets))
 
     @classmethod
     def from_long(
@@ -106,7 +134,7 @@ class Baskets:
         Parameters
         ----------
         frame
-            A pandas, Polars or Arrow table.
+            A pandas, Polars, Arrow or Dask table.
         basket
             The column that identifies the basket, or several that do so together, such as customer
             and date. Lines that lack a value here are left out, with a warning.
@@ -122,6 +150,8 @@ class Baskets:
         columns = LineColumns.of(basket, item, names, quantity)
         if not columns.basket or item is None:
             raise InputError("Order lines need both columns named: `basket` and `item`.")
+        if is_dask(frame):
+            return cls(*from_dask.from_long(frame, columns, _name(by)))
         table = frame_table(frame, [*columns.named(), *([] if by is None else [by])], as_given=True)
         return cls(*from_lines(table, columns.found_in(table), _name(by)))
 
@@ -132,12 +162,14 @@ class Baskets:
         Parameters
         ----------
         matrix
-            A NumPy array, a SciPy sparse matrix, or a pandas, Polars or Arrow table. True or 1
-            means present, and False, 0 or a gap absent. Other positive numbers count as 1, with a
-            warning.
+            A NumPy or Dask array, a SciPy sparse matrix, or a pandas, Polars, Arrow or Dask table.
+            True or 1 means present, and False, 0 or a gap absent. Other positive numbers count as
+            1, with a warning.
         items
             The item of each column. By default it is the column's name, or else its number.
         """
+        if is_dask(matrix):
+            return cls(*from_dask.from_onehot(matrix, items))
         return cls(encode_onehot(matrix, items))
 
     @classmethod
@@ -158,7 +190,7 @@ class Baskets:
         Parameters
         ----------
         frame
-            A pandas, Polars or Arrow table.
+            A pandas, Polars, Arrow or Dask table.
         bins
             How to cut numeric columns: into at most so many ranges of about equal numbers of rows,
             at a list of edges, each of which starts a range, or not at all if None. A mapping gives
@@ -179,6 +211,8 @@ class Baskets:
         request = Request(
             "table", LineColumns(), _name(by), bins, _names(columns), _names(exclude), keep_gaps
         )
+        if is_dask(frame):
+            return cls(*from_dask.from_table(frame, request))
         needed = None if exclude or by is not None else request.columns
         return cls(*from_attributes(frame_table(frame, needed), request))
 
@@ -198,6 +232,9 @@ class Baskets:
         columns: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
         keep_gaps: bool = False,
+        memory: str | int | None = None,
+        scheduler: str | None = None,
+        n_jobs: int | None = None,
         **options: Any,
     ) -> Self:
         """Read baskets from a file of any format that `read_table` takes.
@@ -208,7 +245,7 @@ class Baskets:
         Parameters
         ----------
         path
-            The file, or "-" for standard input.
+            The file, a folder of files with the same columns, or "-" for standard input.
         layout
             "baskets" for a basket on each line or in each cell of a column, "orders" for order
             lines, "onehot" for a column per item, or "table" for attributes. By default it is
@@ -222,6 +259,12 @@ class Baskets:
             A column that puts the baskets in `groups`.
         bins, columns, exclude, keep_gaps
             As for `from_table`. `columns` and `exclude` serve one-hot tables too.
+        memory
+            A size such as "500MB", by default 2GB. A file that would take more is read in parts.
+        scheduler
+            The address of a Dask scheduler, whose workers are to read the file and keep its parts.
+        n_jobs
+            The number of parts that are worked on at once, by default one for each core.
         **options
             `separator`, `header`, `encoding`, `sheet`, `array`, `decimal`, `date_order`, `missing`
             and `case_sensitive`, as for `read_table`.
@@ -235,7 +278,17 @@ class Baskets:
         request = Request(
             layout, lines, _name(by), bins, _names(columns), _names(exclude), keep_gaps
         )
-        baskets = cls(*read_file(path, request, reading))
+        request.layouts()
+        with ExitStack() as stack:
+            content = open_file(path, reading, memory, scheduler, Threads(n_jobs), stack)
+            if isinstance(content, LargeFile):
+                allowance = Allowance(content.memory, scheduler is not None, memory is not None)
+                baskets = cls(*read_large(content, request, allowance))
+            else:
+                baskets = cls(*read_file(content, path, request, reading))
+            if scheduler is not None:
+                # The workers keep the parts, and read the file again if one of them is lost.
+                baskets._connection = _Connection(stack.pop_all())
         baskets.any_case = not reading.case_sensitive
         baskets.path = None if path == STANDARD_STREAM else resolved(path)
         return baskets if ignore_items is None else baskets.without(ignore_items)
@@ -253,7 +306,7 @@ class Baskets:
         codes = np.where(kept, np.cumsum(kept) - 1, MISSING)
         fewer = copy.copy(self)
         fewer.vocabulary = Vocabulary(self.vocabulary.labels.filter(kept))
-        fewer.rows, fewer.counts = as_sets(self.rows, codes, fewer.n_items)
+        fewer.rows, fewer.counts = recoded(self.rows, codes, fewer.n_items)
         gone = set(self.vocabulary.labels.filter(~kept))
         fewer.columns = {
             column: [item for item in own if item not in gone]
@@ -269,18 +322,28 @@ class Baskets:
         >>> Baskets.from_lists([["tea"], ["jam"], ["tea"]]).take([0, 2]).counts
         array([0, 2])
         """
-        rows = np.arange(len(self))[rows]
-        lengths = np.diff(self.rows.starts)[rows]
-        starts = starts_of(lengths)
-        places = np.repeat(self.rows.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        if isinstance(self.rows, SpreadRows):
+            raise InputError(
+                "Baskets in parts have no order, so none can be taken by its place. Raise `memory` "
+                "to hold the file, or pick the rows before the baskets are made."
+            )
+        places = np.arange(len(self))[rows]
+        return self.where(lambda _: places)
+
+    def where(self, choose: Callable[[Hand], Array]) -> Self:
+        """Do as `take` does, with the places that `choose` gives, within each part if any."""
         some = copy.copy(self)
-        chosen = Rows(starts, self.rows.codes[places])
-        some.rows, some.counts = as_sets(chosen, self.vocabulary.codes, self.n_items)
-        some.groups = None if self.groups is None else self.groups.gather(rows)
+        if isinstance(self.rows, SpreadRows):
+            some.rows = self.rows.where(choose)
+        else:
+            places = choose(Hand(self.rows))
+            some.rows = picked(self.rows, places)
+            some.groups = None if self.groups is None else self.groups.gather(places)
+        some.counts = frozen(item_counts(some.rows, self.n_items))
         return some
 
     def __len__(self) -> int:
-        return len(self.rows.starts) - 1
+        return height(self.rows)
 
     @property
     def n_items(self) -> int:
@@ -301,6 +364,27 @@ class Baskets:
 def as_baskets(baskets: Baskets | Iterable[Iterable[Any]]) -> Baskets:
     """Accept what a miner may be given."""
     return baskets if isinstance(baskets, Baskets) else Baskets.from_lists(baskets)
+
+
+def held_rows(baskets: Baskets, what: str) -> Rows:
+    """Return all the rows in memory, for `what` cannot work on parts."""
+    if isinstance(baskets.rows, Rows):
+        return baskets.rows
+    return baskets.rows.held(what, "Itemsets and rules can be found in parts.")
+
+
+class _Connection:
+    """Closes a `stack` once the last baskets that need it are gone."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        weakref.finalize(self, stack.close)
+
+
+def _encoded_lists(baskets: Any) -> Encoded:
+    if cure := _other_door(baskets):
+        raise InputError(f"Expected lists of items, but got {cure}")
+    column = list_column(baskets)
+    return encode_lists(baskets) if column is None else encode_list_column(column)
 
 
 def _name(column: Any) -> str | None:

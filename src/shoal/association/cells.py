@@ -1,5 +1,7 @@
 """A table of categories to rows of codes: each cell is the item "column=value"."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,7 @@ from shoal.association.rows import MISSING, Rows
 from shoal.association.vocabulary import Encoded, encode_column
 from shoal.errors import InputError
 
-_GAP = "missing"
+GAP = "missing"
 
 
 def encode_cells(
@@ -18,10 +20,10 @@ def encode_cells(
     cells = np.empty((height, width), np.uint32)
     items: dict[str, list[str]] = {}
     for position, (name, column) in enumerate(columns.items()):
-        codes, values = encode_column(column.fill_null(_GAP) if keep_gaps else column)
+        codes, values = encode_column(column.fill_null(GAP) if keep_gaps else column)
         earlier = sum(map(len, items.values()))
         cells[:, position] = np.where(codes == MISSING, codes, codes + earlier)
-        items[name] = [f"{name}={value}" for value in values.labels]
+        items[name] = items_of(name, values.labels)
     names = pl.Series([item for own in items.values() for item in own], dtype=pl.String)
     if (repeated := names.is_duplicated()).any():
         raise InputError(
@@ -30,3 +32,8 @@ def encode_cells(
         )
     rows = Rows(np.arange(height + 1, dtype=np.int64) * width, cells.ravel())
     return Encoded(rows, *encode_column(names)), items
+
+
+def items_of(column: str, values: Iterable[str]) -> list[str]:
+    """Return the item for each of a column's values."""
+    return [f"{column}={value}" for value in values]

@@ -8,20 +8,20 @@ import polars as pl
 from shoal.association.cells import encode_cells
 from shoal.association.frames import encode_lines, encode_list_column
 from shoal.association.onehot import encode_onehot
+from shoal.association.spread.dealing import Dealt
 from shoal.association.vocabulary import Encoded
 from shoal.compute.parameters import one_of
 from shoal.errors import InputError
 from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
 from shoal.tables.basket_layout import LAYOUTS, holds_table, list_columns, read_list_column
 from shoal.tables.basket_lines import parse_baskets
-from shoal.tables.categories import read_categories, tidied
+from shoal.tables.categories import read_categories, respelled, respellings, tidied
 from shoal.tables.order_lines import LineColumns, are_order_lines, complete_columns, read_lines
 from shoal.tables.paths import FilePath
 from shoal.tables.presence import is_onehot, read_presence
 from shoal.tables.read import table_in
 from shoal.tables.reading import Reading
 from shoal.tables.records import Text
-from shoal.tables.source import read_content
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, warn
 
@@ -61,22 +61,23 @@ class Request(NamedTuple):
             left = [layout for layout in left if layout in layouts or not given]
         return left
 
+    def excluded(self) -> list[str]:
+        """Return the columns that give no items."""
+        return [*(self.exclude or ()), *([] if self.by is None else [self.by])]
+
 
 class Read(NamedTuple):
     """Encoded baskets, and the attributes of `Baskets` that go with them."""
 
-    encoded: Encoded
+    encoded: Encoded | Dealt
     columns: dict[str, list[str]] | None = None
     groups: pl.Series | None = None
     item_of: dict[str, str] | None = None
 
 
-def read_file(path: FilePath, request: Request, reading: Reading) -> Read:
-    """Read the baskets in a file, finding its layout if `request` leaves that open."""
-    layouts = request.layouts()
-    content = read_content(path, reading)
-    may_be_lines = "baskets" in layouts and request.lines.item is None and request.by is None
-    if isinstance(content, Text) and may_be_lines and not _is_table(content, layouts, reading):
+def read_file(content: Table | Text, path: FilePath, request: Request, reading: Reading) -> Read:
+    """Read the baskets in a file's `content`, finding its layout if `request` leaves that open."""
+    if isinstance(content, Text) and holds_lines(content, request, reading):
         return Read(_encode_lists(parse_baskets(content, reading.header), reading))
     try:
         table = table_in(content, path, reading)
@@ -85,7 +86,7 @@ def read_file(path: FilePath, request: Request, reading: Reading) -> Read:
         if isinstance(content, Table) or holds_table(content, reading.header):
             raise
         raise InputError(f"{error} If each line is a basket, name no columns.") from None
-    layout = layouts[0] if len(layouts) == 1 else _find_layout(table, request, layouts)
+    layout = layout_of(table, request)
     if layout == "orders":
         return from_lines(table, complete_columns(table, request.lines), request.by)
     if layout == "table":
@@ -93,21 +94,27 @@ def read_file(path: FilePath, request: Request, reading: Reading) -> Read:
     if layout == "baskets":
         encoded = _encode_lists(read_list_column(table, request.lines.item), reading)
     else:
-        names, present = read_presence(table, request.columns, _excluded(request))
+        names, present = read_presence(table, request.columns, request.excluded())
         items = tidied(pl.Series(names), reading, "among the columns")
         encoded = encode_onehot(present, items.to_list())
-    return Read(encoded, groups=_groups(table, request.by))
+    return Read(encoded, groups=groups_of(table, request.by))
 
 
-def _is_table(text: Text, layouts: list[str], reading: Reading) -> bool:
-    return len(layouts) > 1 and holds_table(text, reading.header)
+def holds_lines(text: Text, request: Request, reading: Reading) -> bool:
+    """Say whether each line of `text` is a basket."""
+    layouts = request.layouts()
+    may = "baskets" in layouts and request.lines.item is None and request.by is None
+    return may and not (len(layouts) > 1 and holds_table(text, reading.header))
 
 
-def _find_layout(table: Table, request: Request, layouts: list[str]) -> str:
-    item = request.lines.item
+def layout_of(table: Table, request: Request) -> str:
+    """Return the layout that was asked for, or else recognise it and say so."""
+    layouts, item = request.layouts(), request.lines.item
+    if len(layouts) == 1:
+        return layouts[0]
     if "baskets" in layouts and list_columns(table, item):
         return "baskets"
-    if "onehot" in layouts and is_onehot(table, request.columns, _excluded(request)):
+    if "onehot" in layouts and is_onehot(table, request.columns, request.excluded()):
         layout = "onehot"
     elif "orders" in layouts and (item is not None or are_order_lines(table)):
         return "orders"
@@ -121,13 +128,19 @@ def _encode_lists(lists: pl.Series, reading: Reading) -> Encoded:
     def tidy(cells: pl.Series) -> pl.Series:
         if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return cells
-        items = tidied(cells.cast(pl.String), reading, "among the items")
-        if gaps := items.null_count() - cells.null_count():
-            example = cells.filter(items.is_null()).drop_nulls()[0]
-            warn(f"Took {counted(gaps, 'cell')}, such as {example!r}, to stand for no item.")
-        return items
+        cells = cells.cast(pl.String).alias("cell")
+        return respelled(cells, item_respellings(cells.value_counts(), reading))
 
     return encode_list_column(lists, tidy)
+
+
+def item_respellings(counts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+    """Return the `respellings` of the items in lists, and say if some stand for no item."""
+    changes = respellings(counts, reading, "among the items")
+    gaps = changes["old"].filter(changes["new"].is_null())
+    if n_gaps := int(counts["count"].filter(counts.to_series().is_in(gaps.implode())).sum()):
+        warn(f"Took {counted(n_gaps, 'cell')}, such as {gaps.max()!r}, to stand for no item.")
+    return changes
 
 
 def from_lines(table: Table, columns: LineColumns, by: str | None) -> Read:
@@ -139,13 +152,10 @@ def from_lines(table: Table, columns: LineColumns, by: str | None) -> Read:
 
 def from_attributes(table: Table, request: Request) -> Read:
     """Encode a table of attributes."""
-    cells = categories(table, request.bins, request.columns, _excluded(request))
-    return Read(*encode_cells(cells, request.keep_gaps), _groups(table, request.by))
+    cells = categories(table, request.bins, request.columns, request.excluded())
+    return Read(*encode_cells(cells, request.keep_gaps), groups_of(table, request.by))
 
 
-def _excluded(request: Request) -> list[str]:
-    return [*(request.exclude or ()), *([] if request.by is None else [request.by])]
-
-
-def _groups(table: Table, by: str | None) -> pl.Series | None:
+def groups_of(table: Table, by: str | None) -> pl.Series | None:
+    """Return the group of each row."""
     return None if by is None else read_categories(table, table.find(by)).alias(table.find(by))

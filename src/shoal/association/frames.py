@@ -8,6 +8,7 @@ import polars as pl
 
 from shoal.association.rows import MISSING, Rows, grouped, starts_of
 from shoal.association.vocabulary import Encoded, encode_column
+from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.tables.frames import library_of
 from shoal.tables.wording import counted, warn
@@ -46,24 +47,38 @@ def encode_lines(
     The lines that agree in all the columns `ids`, and in their group, are one basket.
     """
     codes, vocabulary = encode_column(items.alias(""))
+    rows, groups = group_lines(ids, codes, groups)
+    return Encoded(rows, vocabulary.codes, vocabulary), groups
+
+
+def warn_of_no_basket(n_lines: int, names: Sequence[str]) -> None:
+    """Say that some lines are left out, if any are."""
+    if n_lines:
+        columns = " or ".join(map(repr, names))
+        warn(f"Left out {counted(n_lines, 'line')} with no value for {columns}.")
+
+
+def group_lines(
+    ids: Sequence[pl.Series], codes: Array, groups: pl.Series | None
+) -> tuple[Rows, pl.Series | None]:
+    """Do as `encode_lines` does, for items that are `codes` already."""
     owners, n_baskets = _number_baskets(ids)
     known = owners != MISSING
     if not known.all():
-        names = " or ".join(repr(column.name) for column in ids)
-        warn(f"Left out {counted(int((~known).sum()), 'line')} with no value for {names}.")
+        warn_of_no_basket(int((~known).sum()), [column.name for column in ids])
         owners, codes = owners[known], codes[known]
     if groups is not None:
-        groups, undivided = groups.filter(known), n_baskets
-        owners, n_baskets = _number_baskets([pl.Series(owners), groups.alias("").fill_null("")])
+        by, groups, undivided = groups.name, groups.alias("").filter(known), n_baskets
+        owners, n_baskets = _number_baskets([pl.Series(owners), groups.fill_null("")])
         if n_baskets > undivided:
             warn(
-                f"Some baskets have lines with several values of {groups.name!r}. They are "
-                f"divided, which makes {n_baskets:,} of {undivided:,}."
+                f"Some baskets have lines with several values of {by!r}. They are "
+                f"divided, which adds {counted(n_baskets - undivided, 'basket')}."
             )
         a_line = np.empty(n_baskets, np.int64)
         a_line[owners] = np.arange(len(owners))
-        groups = groups.gather(a_line)
-    return Encoded(grouped(owners, codes, n_baskets), vocabulary.codes, vocabulary), groups
+        groups = groups.gather(a_line).alias(by)
+    return grouped(owners, codes, n_baskets), groups
 
 
 def _number_baskets(ids: Sequence[pl.Series]) -> tuple[Any, int]:

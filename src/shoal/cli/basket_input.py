@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _Several = list[str] | None
 
-_AS_GIVEN = ("layout", "item", "names", "quantity", "by", "keep_gaps")
+_AS_GIVEN = ("layout", "item", "names", "quantity", "by", "keep_gaps", "n_jobs")
 _LISTS = ("basket", "ignore_items", "columns", "exclude")
 
 
@@ -72,7 +72,7 @@ def _layout_flags(
     """Declare a flag for each of the parameters of `Baskets.read` that describe a layout."""
 
 
-reads_baskets = options.sharing(_layout_flags, options.reading_flags)
+reads_baskets = options.sharing(_layout_flags, options.reading_flags, options.scale_flags)
 
 
 def read_baskets(context: Context) -> "Baskets":
@@ -82,6 +82,7 @@ def read_baskets(context: Context) -> "Baskets":
     flags = context.params
     settings = {name: flags[name] for name in _AS_GIVEN if name in flags}
     settings |= {name: options.split_names(flags[name]) for name in _LISTS if flags.get(name)}
+    settings |= options.scale(context)
     if bins := _binning(flags.get("bins") or [], flags.get("edges") or []):
         settings["bins"] = bins
     baskets = Baskets.read(flags["file"], **settings, **options.reading(context)._asdict())

@@ -11,6 +11,7 @@ from shoal.association.results import RISING, Rules
 from shoal.association.rules.measures import EXTRA, Measures
 from shoal.association.rules.negative import DEFAULT_ALPHA, MIN_EXPECTED
 from shoal.association.rules.wording import conditions, figure, item_names, rare_pairs, side
+from shoal.association.spread.rows import size_counts
 from shoal.cli.basket_summary import best_support, say_what_is_hidden, take_best, threshold
 from shoal.cli.screen import Screen
 from shoal.compute.arrays import Array
@@ -118,16 +119,17 @@ def _show_pairs(screen: Screen, baskets: Baskets, found: Rules, show: int) -> No
     pairs = rare_pairs(found)
     verb = "is" if pairs.height == 1 else "are"
     screen.say(f"They describe {counted(pairs.height, 'pair')} that {verb} rarely together.")
-    sizes = np.diff(baskets.rows.starts)
+    mean, square = _mean_and_mean_square(size_counts(baskets.rows))
+    are_alike = square - mean**2 < (_ALIKE * mean) ** 2
     never = pairs["together"] == 0
     contenders = pairs
-    if not baskets.columns and sizes.std() < _ALIKE * sizes.mean() and 0 < never.sum() < len(never):
+    if not baskets.columns and are_alike and 0 < never.sum() < len(never):
         contenders = pairs.filter(~never)
         screen.say(
             f"Not shown are the {never.sum():,} that never meet. The baskets look like rows of a "
             "table, in which two values of one attribute cannot."
         )
-    elif sizes_can_explain(baskets) and (room := _room_for_pairs(sizes)) < 1 - _ALIKE:
+    elif sizes_can_explain(baskets) and (room := _room_for_pairs(mean, square)) < 1 - _ALIKE:
         screen.say(
             f"Baskets this small leave little room: even unrelated items meet only about "
             f"{room:.0%} as often as by chance."
@@ -143,9 +145,14 @@ def _show_pairs(screen: Screen, baskets: Baskets, found: Rules, show: int) -> No
     say_what_is_hidden(screen, pairs, best, "most significant, chosen for variety")
 
 
-def _room_for_pairs(sizes: Array) -> float:
+def _mean_and_mean_square(heights: Array) -> tuple[float, float]:
+    shares, sizes = heights / heights.sum(), np.arange(len(heights))
+    return float(shares @ sizes), float(shares @ sizes**2)
+
+
+def _room_for_pairs(mean: float, square: float) -> float:
     """Return the lift of two rare items, if all were dealt at random to baskets of these sizes."""
-    return float((sizes * (sizes - 1.0)).mean() / sizes.mean() ** 2)
+    return (square - mean) / mean**2
 
 
 def _why_no_rule(baskets: Baskets, min_count: int, settings: dict[str, Any]) -> str:

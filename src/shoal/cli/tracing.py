@@ -52,12 +52,15 @@ def steps(context: Context, screen: "Screen", title: str | None = None) -> Itera
 
 def algorithm(context: Context, baskets: "Baskets") -> str:
     """Return the miner to run. For a trace "auto" is Apriori, where that is sure to get as far."""
+    from shoal.association.rows import Rows
+
     flags = context.params
     lists_all = flags.get("kind", "all") == "all" or baskets.n_items <= _FEW_ITEMS
     if (
         flags["algorithm"] == "auto"
         and _is_asked_for(context)
         and lists_all
+        and isinstance(baskets.rows, Rows)
         and not flags.get("top")
     ):
         return "apriori"

@@ -1,14 +1,15 @@
 """The columns of a table as categories: text as it is, and numbers in ranges."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.binning import bin_values
+from shoal.tables.binning import Ranges, find_ranges
 from shoal.tables.categories import read_categories
 from shoal.tables.columns import is_identifier, named_columns
 from shoal.tables.dates import read_dates
@@ -24,6 +25,14 @@ DEFAULT_BINS = 4
 
 _ENOUGH_ROWS = 20
 _UNIQUE_SHARE = 0.9
+_MAY_BE_UNIQUE = ("text", "date", "vector")
+
+
+class Treatment(NamedTuple):
+    """A column is cut by `binning`, or else read as `values`: "number", "date" or "text"."""
+
+    binning: Binning
+    values: str
 
 
 def categories(
@@ -32,7 +41,33 @@ def categories(
     columns: Sequence[str] | None,
     exclude: Sequence[str] | None,
 ) -> dict[str, pl.Series]:
-    """Return the text of each chosen column's cells, with nulls for gaps.
+    """Return the text of each chosen column's cells, with nulls for gaps."""
+
+    def is_unique(name: str) -> bool:
+        values = table.column(name).drop_nulls()
+        return is_nearly_unique(values.n_unique(), len(values))
+
+    found = treatments(table, bins, columns, exclude, partial(is_identifier, table), is_unique)
+    numbers = numbers_to_cut(table, [name for name in found if found[name].binning is not None])
+
+    def items(name: str, own: Treatment) -> pl.Series:
+        if own.binning is None:
+            return values_as_text(table, name, own)
+        counts = np.unique(numbers[name].alias("").drop_nulls().to_numpy(), return_counts=True)
+        return in_ranges(numbers[name], find_ranges(*counts, own.binning))
+
+    return {name: items(name, own) for name, own in found.items()}
+
+
+def treatments(
+    table: Table,
+    bins: Binning | Mapping[Any, Binning],
+    columns: Sequence[str] | None,
+    exclude: Sequence[str] | None,
+    identifies: Callable[[str], bool],
+    is_unique: Callable[[str], bool],
+) -> dict[str, Treatment]:
+    """Choose the columns that give items, and how. The two tests take a column's name.
 
     The key None in `bins` stands for the columns that have no entry.
     """
@@ -41,36 +76,45 @@ def categories(
     usual = _checked(own.pop(None, DEFAULT_BINS))
     own = {table.find(str(name)): _checked(binning) for name, binning in own.items()}
     if not columns:
-        names = _without_unique(table, names, keep=own)
+        names = _without_unique(table, names, own, identifies, is_unique)
     if not names:
         raise InputError(f"{table.name} has no column to make items of. Name the `columns` to use.")
 
-    kinds = {name: kind_of(table, name) for name in names}
-    numeric = [name for name in names if kinds[name] == "number" and not _is_long(table, name)]
-    binnings = {name: own.get(name, usual if name in numeric else None) for name in names}
-    binned = {name: binning for name, binning in binnings.items() if binning is not None}
-    numbers = _numbers(table, list(binned))
+    def treatment(name: str) -> Treatment:
+        kind = kind_of(table, name)
+        if kind == "number" and not _is_long(table, name):
+            return Treatment(own.get(name, usual), kind)
+        return Treatment(own.get(name), kind if kind == "date" else "text")
 
-    def items(name: str) -> pl.Series:
-        if name in binned:
-            return _ranges(numbers[name], binned[name])
-        if kinds[name] == "date":
-            return _days_or_times(read_dates(table, name))
-        return _values(table, name) if name in numeric else read_categories(table, name)
-
-    return {name: items(name) for name in names}
+    return {name: treatment(name) for name in names}
 
 
-def _without_unique(table: Table, names: list[str], keep: Collection[str]) -> list[str]:
+def values_as_text(table: Table, name: str, treatment: Treatment) -> pl.Series:
+    """Return the text of a column that is not cut into ranges."""
+    if treatment.values == "date":
+        return _days_or_times(read_dates(table, name))
+    return _values(table, name) if treatment.values == "number" else read_categories(table, name)
+
+
+def is_nearly_unique(n_distinct: int, n_values: int) -> bool:
+    """Say whether a column's values are too seldom the same to be categories."""
+    return n_values >= _ENOUGH_ROWS and n_distinct > _UNIQUE_SHARE * n_values
+
+
+def _without_unique(
+    table: Table,
+    names: list[str],
+    keep: Collection[str],
+    identifies: Callable[[str], bool],
+    is_unique: Callable[[str], bool],
+) -> list[str]:
     """Leave out the columns whose values tell the rows apart, and so could be in no rule."""
     left_out: dict[str, list[str]] = {}
     for name in (name for name in names if name not in keep):
-        if is_identifier(table, name):
+        if identifies(name):
             left_out.setdefault("identifier", []).append(name)
-        elif table.is_file and kind_of(table, name) in ("text", "date", "vector"):
-            values = table.column(name).drop_nulls()
-            if len(values) >= _ENOUGH_ROWS and values.n_unique() > _UNIQUE_SHARE * len(values):
-                left_out.setdefault("different in nearly every row", []).append(name)
+        elif table.is_file and kind_of(table, name) in _MAY_BE_UNIQUE and is_unique(name):
+            left_out.setdefault("different in nearly every row", []).append(name)
     if left_out:
         reasons = "; ".join(f"{reason}: {listed(found)}" for reason, found in left_out.items())
         warn(f"Columns left out ({reasons}). Choose with `columns`.")
@@ -98,7 +142,8 @@ def _checked(binning: Any) -> Any:
     )
 
 
-def _numbers(table: Table, names: list[str]) -> pl.DataFrame:
+def numbers_to_cut(table: Table, names: list[str]) -> pl.DataFrame:
+    """Return the named columns as numbers."""
     # Widened as it is, the float32 0.1 would be named 0.10000000149011612.
     narrow = pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)
     table = table._replace(cells=table.cells.with_columns(narrow))
@@ -107,18 +152,19 @@ def _numbers(table: Table, names: list[str]) -> pl.DataFrame:
     )
 
 
-def _ranges(numbers: pl.Series, binning: int | Sequence[float]) -> pl.Series:
+def in_ranges(numbers: pl.Series, ranges: Ranges) -> pl.Series:
+    """Return the name of each number's range."""
     numbers = numbers.alias("")  # Polars might take the name for a pattern.
-    names, places = bin_values(numbers.drop_nulls().to_numpy(), binning)
+    places = ranges.places(numbers.drop_nulls().to_numpy())
     rows = numbers.is_not_null().arg_true()
     indices = pl.Series(dtype=pl.Int64).clear(len(numbers)).scatter(rows, pl.Series(places))
-    return pl.Series(names, dtype=pl.String).gather(indices)
+    return pl.Series(ranges.names, dtype=pl.String).gather(indices)
 
 
 def _values(table: Table, name: str) -> pl.Series:
     """Give each number one spelling. A column that also has words is taken as it is written."""
     try:
-        numbers = _numbers(table, [name]).to_series().alias("")
+        numbers = numbers_to_cut(table, [name]).to_series().alias("")
     except InputError:
         return read_categories(table, name)
     return (numbers + 0.0).cast(pl.String).str.strip_suffix(".0")

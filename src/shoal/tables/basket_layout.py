@@ -167,6 +167,11 @@ def _are_whole(lists: pl.Series) -> bool:
 
 def read_list_column(table: Table, chosen: str | None) -> pl.Series:
     """Return the baskets of a table that has one in each row."""
+    return read_lists(table, list_column_name(table, chosen))
+
+
+def list_column_name(table: Table, chosen: str | None) -> str:
+    """Return the column that holds the baskets, and say so if that was a guess."""
     names = [chosen] if chosen else list_columns(table)
     if len(names) != 1:
         raise InputError(
@@ -175,4 +180,4 @@ def read_list_column(table: Table, chosen: str | None) -> pl.Series:
         )
     if not chosen and table.cells[names[0]].dtype == pl.String:
         warn(f"Read each row of {table.name} as a basket of the items in {names[0]}.")
-    return read_lists(table, names[0])
+    return names[0]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -30,46 +31,92 @@ _BRACKETED_LINES = re.compile(r'\n*(\w+\n)?(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+
 _NO_SEPARATOR = "\x1f"
 
 
+class LineForm(NamedTuple):
+    """How lines hold their baskets: after `n_ids` cells, after a number, or joined in one cell."""
+
+    separator: str
+    n_ids: int = 0
+    is_numbered: bool = False
+    is_joined: bool = False
+
+
 def parse_baskets(text: Text, header: bool | None, fallback: str = " ") -> pl.Series:
     """Return a list of items for each line that has any.
 
     `header` says whether the first line is no basket. By default it is not if it looks like a title
     or a heading. Items are cut at `fallback` if the text shows no separator.
     """
-    head, first_line = text.head(), 1
+    return parse_opening(text, header, fallback)[0]
+
+
+def line_separator(text: Text, fallback: str = " ") -> str:
+    """Return what stands between the cells of a line."""
+    if bracketed_lines(text):
+        return _NO_SEPARATOR
+    return text.separator or find_item_separator(text.head(), fallback)
+
+
+def parse_opening(text: Text, header: bool | None, fallback: str) -> tuple[pl.Series, LineForm]:
+    """Do as `parse_baskets` does, and return the form too, for any further pieces of the file."""
+    head, first_line, separator = text.head(), 1, line_separator(text, fallback)
     if remarks := _REMARKS.match(head):
         warn_of_skipped(text.name, remarks[0].strip().count("\n") + 1, head.strip().split("\n")[0])
         first_line += remarks[0].count("\n")
     if lists := bracketed_lines(text):
-        lines = _cells(text, _NO_SEPARATOR, first_line + bool(lists[1]))
-        cells = split_lists(lines["cells"].list.first().str.strip_suffix(","))
-        return cells.alias("basket")
-    lines = _cells(text, text.separator or find_item_separator(head, fallback), first_line)
-    lines = lines.with_columns(basket=pl.col("cells").list.filter(pl.element() != ""))
-    lines = lines.filter(pl.col("basket").list.len() > 0)
+        return _bracketed(text, first_line + bool(lists[1])), LineForm(separator)
+    lines = _filled_lines(text, separator, first_line)
     if header is None and (titles := _count_titles(lines, text)):
         warn_of_skipped(text.name, titles, ", ".join(lines["basket"][0]))
         lines = lines[titles:]
     if lines.is_empty():
         raise InputError(f"{text.name} is empty.")
 
-    return _below_heading(lines, text, header)
+    return _below_heading(lines, text, header, LineForm(separator))
 
 
-def _below_heading(lines: pl.DataFrame, text: Text, header: bool | None) -> pl.Series:
+def parse_further(text: Text, form: LineForm) -> pl.Series:
+    """Return the baskets of a piece that is not the first of its file."""
+    if form.separator == _NO_SEPARATOR:
+        return _bracketed(text, 1)
+    lines = _filled_lines(text, form.separator, 1)
+    baskets = _after_ids(lines, form.n_ids)
+    baskets = baskets.list.slice(1) if form.is_numbered else baskets
+    return split_lists(baskets.list.join(",")) if form.is_joined else baskets
+
+
+def _bracketed(text: Text, first_line: int) -> pl.Series:
+    lines = _cells(text, _NO_SEPARATOR, first_line)
+    return split_lists(lines["cells"].list.first().str.strip_suffix(",")).alias("basket")
+
+
+def _filled_lines(text: Text, separator: str, first_line: int) -> pl.DataFrame:
+    lines = _cells(text, separator, first_line)
+    lines = lines.with_columns(basket=pl.col("cells").list.filter(pl.element() != ""))
+    return lines.filter(pl.col("basket").list.len() > 0)
+
+
+def _after_ids(lines: pl.DataFrame, n_ids: int) -> pl.Series:
+    if n_ids == 0:
+        return lines["basket"]
+    return lines["cells"].list.slice(n_ids).list.filter(pl.element() != "")
+
+
+def _below_heading(
+    lines: pl.DataFrame, text: Text, header: bool | None, form: LineForm
+) -> tuple[pl.Series, LineForm]:
     """Return the baskets without any heading, and without the ids that may start each line."""
     ids = _count_id_columns(lines["cells"][0].to_list())
-    items = lines["cells"].list.slice(ids).list.filter(pl.element() != "") if ids else None
-    if header is None and _starts_with_names(lines, lines["basket"] if items is None else items):
+    items = _after_ids(lines, ids)
+    if header is None and _starts_with_names(lines, items):
         warn_of_skipped(text.name, 1, ", ".join(lines["basket"][0]))
         header = True
     if header and lines.height == 1:
         raise InputError(f"{text.name} has a header but no baskets.")
     whole = baskets = lines["basket"][1:] if header else lines["basket"]
-    if header and items is not None:
-        baskets = items[1:]
+    if header:
+        baskets, form = items[1:], form._replace(n_ids=ids)
     elif header is None and _are_numbered(whole):
-        baskets = whole.list.slice(1)
+        baskets, form = whole.list.slice(1), form._replace(is_numbered=True)
     if len(baskets[0]) < len(whole[0]):
         warn(
             f"What starts each line of {text.name}, such as {shortened(whole[0][0])!r}, is taken "
@@ -77,8 +124,9 @@ def _below_heading(lines: pl.DataFrame, text: Text, header: bool | None) -> pl.S
         )
     # One column of a spreadsheet may hold a whole basket in each cell.
     single = (text.separator is None or text.row_of) and (baskets.list.len() == 1).all()
-    joined = single and are_joined(baskets.list.first())
-    return split_lists(baskets.list.first()) if joined else baskets
+    if single and are_joined(baskets.list.first()):
+        return split_lists(baskets.list.first()), form._replace(is_joined=True)
+    return baskets, form
 
 
 def _starts_with_names(lines: pl.DataFrame, baskets: pl.Series) -> bool:

@@ -21,20 +21,23 @@ _SLACK = 0.1
 _LARGEST_WHOLE = 2.0**53
 
 
-class Bins(NamedTuple):
-    """The name of each range, and the range of each value."""
+class Ranges(NamedTuple):
+    """The name of each range, and the number at which each but the first starts."""
 
     names: list[str]
-    places: Array
+    edges: Sequence[float] | Array
+
+    def places(self, values: Array) -> Array:
+        """Return the range of each value."""
+        return np.searchsorted(self.edges, values, "right")
 
 
-def bin_values(values: Array, bins: int | Sequence[float]) -> Bins:
-    """Put finite `values` in at most so many ranges, or in those that start at the given edges."""
-    distinct, counts = np.unique(values, return_counts=True)
+def find_ranges(distinct: Array, counts: Array, bins: int | Sequence[float]) -> Ranges:
+    """Cut ascending finite values, with their `counts`, into so many ranges or at given edges."""
     if not isinstance(bins, int):
         edges = [float(edge) for edge in bins]
     elif len(distinct) <= bins:
-        return Bins(list(map(_number, distinct)), np.searchsorted(distinct, values))
+        return Ranges(list(map(_number, distinct)), distinct[1:])
     else:
         edges = _quantile_edges(distinct, counts, bins)
     whole = all((numbers == np.floor(numbers)).all() for numbers in (distinct, np.array(edges)))
@@ -43,7 +46,7 @@ def bin_values(values: Array, bins: int | Sequence[float]) -> Bins:
         inside = distinct[slice(*np.searchsorted(distinct, [low, high]))]
         alone = len(inside) == 1 and isinstance(bins, int)
         names.append(_number(inside[0]) if alone else _range_name(low, high, whole))
-    return Bins(names, np.searchsorted(edges, values, "right"))
+    return Ranges(names, edges)
 
 
 def _quantile_edges(distinct: Array, counts: Array, bins: int) -> list[float]:

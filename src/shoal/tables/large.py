@@ -43,7 +43,7 @@ _EVEN_ROWS = 1_500
 _MEMORY_FOR_A_CATEGORY = 2_000
 _FEWEST_CATEGORIES = 100_000
 
-_Reader = Callable[[Table, str], pl.Series]
+_Reader = Callable[[Table, list[str]], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -126,18 +126,15 @@ class LargeTable:
         }
         return replace(table, whole=Whole(table.sample, spellings))
 
-    def tallies(self, names: Sequence[str], read: _Reader = as_text) -> dict[str, pl.DataFrame]:
-        """Count what `read` gives for each column, unless it has too many values for categories."""
+    def tallies(self, names: Sequence[str], read: _Reader | None = None) -> dict[str, pl.DataFrame]:
+        """Count the values of each column, as text or as `read`, unless they are very many."""
         most = max(self.memory // _MEMORY_FOR_A_CATEGORY, _FEWEST_CATEGORIES)
         tallies = {name: Tally() for name in names}
-        for counts in (
-            self.parts.map(partial(_tally, names, read), "Counting values") if names else ()
-        ):
+        scan = self.parts.map(partial(_tally, list(names), read or _texts), "Counting values")
+        while tallies and (counts := next(scan, None)) is not None:
             for name in tallies:
                 tallies[name].add(counts[name])
             tallies = {name: own for name, own in tallies.items() if own.n_distinct <= most}
-            if not tallies:
-                break
         return {name: own.total() for name, own in tallies.items()}
 
     def _part(self, number: int, cells: pl.DataFrame, rows: Any = None) -> Table:
@@ -170,8 +167,12 @@ def _survey(kinds: dict[str, Kind], share: float, table: Table, place: Place) ->
     return height, (even, table.rows(even).cells), (odd, table.rows(odd).cells)
 
 
-def _tally(names: Sequence[str], read: _Reader, table: Table, _: Place) -> dict[str, pl.DataFrame]:
-    return {name: counts_of(read(table, name)) for name in names}
+def _texts(table: Table, names: list[str]) -> pl.DataFrame:
+    return pl.DataFrame({name: as_text(table, name) for name in names})
+
+
+def _tally(names: list[str], read: _Reader, table: Table, _: Place) -> dict[str, pl.DataFrame]:
+    return {column.name: counts_of(column) for column in read(table, names)}
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from shoal.tables.wording import counted, listed, warn
 # Columns make baskets if there are at least so many lines for each.
 _LINES_A_BASKET = 1.05
 _MANY_BASKETS = 50
-_SAMPLE_LINES = 20_000
+SAMPLE_LINES = 20_000
 _NUMBERED = r"^\s*[\w#-]*[0-9]\s*$"
 
 
@@ -67,7 +67,7 @@ class Lines(NamedTuple):
 def are_order_lines(table: Table) -> bool:
     """Say whether rows that share an order, or else a customer, name products."""
     roles = find_roles(table)
-    basket = _find_basket(table, roles, None)
+    basket = find_basket(table, roles, None)
     if not basket or roles.item or basket == [roles.order]:
         return bool(basket)
     item = _find_item(table, roles, basket)
@@ -77,7 +77,7 @@ def are_order_lines(table: Table) -> bool:
 def complete_columns(table: Table, given: LineColumns) -> LineColumns:
     """Find the columns that were not named, and say which were taken."""
     roles = find_roles(table)
-    basket = given.basket or _find_basket(table, roles, given.item)
+    basket = given.basket or find_basket(table, roles, given.item)
     item = given.item or _find_item(table, roles, basket)
     if not (basket and item):
         wanted = " and ".join(
@@ -117,18 +117,20 @@ def _makes_baskets(table: Table, names: Sequence[str]) -> bool:
         return fewest < lines.n_unique() <= len(lines) / _LINES_A_BASKET
 
     # Lines are usually in order, and then the first of them are enough.
-    return are_baskets(ids.head(_SAMPLE_LINES).drop_nulls()) or are_baskets(ids.drop_nulls())
+    return are_baskets(ids.head(SAMPLE_LINES).drop_nulls()) or are_baskets(ids.drop_nulls())
 
 
-def _find_basket(table: Table, roles: Roles, item: str | None) -> list[str]:
+def find_basket(table: Table, roles: Roles, item: str | None) -> list[str]:
     """Prefer the order, then a customer's visit, then the customer."""
     for names in ([roles.order], [roles.customer, roles.date], [roles.customer]):
         known = [name for name in names if name and name != item]
         if len(known) == len(names) and _makes_baskets(table, known):
             return known
     others = [name for name in table.cells.columns if name != (item or roles.item)]
-    if roles.order in others and (item or (roles.item and set(others) <= set(roles))):
-        return [str(roles.order)]
+    # A short file may have no two lines of one order, but then it has nothing else either.
+    for owner in roles.order, roles.customer:
+        if owner and owner in others and (item or (roles.item and set(others) <= set(roles))):
+            return [owner]
     if table.cells.width != 2:
         return []
     return others[:1] if item or _holds_orders(table, others[0]) else []
@@ -136,7 +138,7 @@ def _find_basket(table: Table, roles: Roles, item: str | None) -> list[str]:
 
 def _holds_orders(table: Table, name: str) -> bool:
     """Recognise a column with no telling name by numbers that are many, or come in runs."""
-    ids = table.column(name).head(_SAMPLE_LINES)
+    ids = table.column(name).head(SAMPLE_LINES)
     if ids.dtype.is_nested() or not ids.cast(pl.String).str.contains(_NUMBERED).all():
         return False
     plausible = ids.n_unique() >= min(len(ids.rle()), _MANY_BASKETS)
@@ -173,24 +175,43 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
     groups = None if by is None else read_categories(table, by).alias(by)
     item_of: dict[str, str] = {}
     if columns.names is not None:
-        items, item_of = _named(items.cast(pl.String), table, columns.names)
+        items, item_of = named(items.cast(pl.String), table, columns.names)
     if columns.quantity is None:
         return Lines(ids, items, groups, item_of)
-    quantities = read_numbers(table, [columns.quantity], otherwise="").to_series().alias("")
-    bought = (quantities > 0).fill_null(True)
-    if not bought.any():
-        raise InputError(f"No line has a `quantity` above zero in {columns.quantity!r}.")
-    if not bought.all():
-        returns = counted(int((~bought).sum()), "line")
-        warn(f"Left out {returns} of returns, in which {columns.quantity} is not above zero.")
-    groups = None if groups is None else groups.filter(bought)
-    return Lines([column.filter(bought) for column in ids], items.filter(bought), groups, item_of)
+    bought = purchases(table, columns.quantity)
+    check_purchases(columns.quantity, int(bought.sum()), int((~bought).sum()))
+
+    def kept(column: pl.Series) -> pl.Series:
+        return column.alias("").filter(bought).alias(column.name)
+
+    return Lines(
+        list(map(kept, ids)), kept(items), None if groups is None else kept(groups), item_of
+    )
 
 
-def _named(codes: pl.Series, table: Table, names: str) -> tuple[pl.Series, dict[str, str]]:
-    """Give each code its commonest name. Codes that share a name stay apart."""
-    pairs = pl.DataFrame({"code": codes, "name": table.column(names)}).drop_nulls("code")
-    counts = pairs.group_by("code", "name").len()
+def purchases(table: Table, quantity: str) -> pl.Series:
+    """Mark the lines that are not returns."""
+    return (read_numbers(table, [quantity], otherwise="").to_series().alias("") > 0).fill_null(True)
+
+
+def check_purchases(quantity: str, n_bought: int, n_returned: int) -> None:
+    """Say that returns are left out, and refuse to leave out every line."""
+    if n_bought == 0:
+        raise InputError(f"No line has a `quantity` above zero in {quantity!r}.")
+    if n_returned:
+        returns = counted(n_returned, "line")
+        warn(f"Left out {returns} of returns, in which {quantity} is not above zero.")
+
+
+def named(
+    codes: pl.Series, table: Table, names: str, weights: pl.Series | int = 1
+) -> tuple[pl.Series, dict[str, str]]:
+    """Give each code its commonest name. Codes that share a name stay apart.
+
+    A row stands for `weights` lines.
+    """
+    pairs = pl.DataFrame({"code": codes, "name": table.column(names)}).with_columns(len=weights)
+    counts = pairs.drop_nulls("code").group_by("code", "name").sum()
     texts = read_text(table._replace(cells=pl.DataFrame({names: counts["name"]})), names)
     code, name = pl.col("code"), pl.col("name")
     shared = name.str.to_lowercase().is_duplicated()

@@ -11,6 +11,7 @@ counted a batch at a time, with a scan for each, as in the paper's management of
 Agrawal and Srikant, "Fast algorithms for mining association rules", 1994.
 """
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
@@ -51,12 +52,18 @@ def mine(job: Job) -> list[Level]:
 
 def next_level(job: Job, database: Database, level: Level) -> Pass:
     """Find the frequent sets that are one item longer than those of `level`."""
+    n_pairs = len(level.counts) * (len(level.counts) - 1) // 2
+    if level.length == 1 and n_pairs > MOST_SHOWN:
+        return Pass(as_level(count_pairs(job, database), level.sets[:, 0]), n_pairs)
+    return joined_level(job, partial(count_candidates, database), level)
+
+
+def joined_level(job: Job, count: Callable[[Array, Array], Array], level: Level) -> Pass:
+    """Do as `next_level` does, with a function to `count` sets, which takes a `stop_flag` too."""
     partners = np.empty(len(level.counts), np.int64)
     _count_partners(level.sets, partners)
     joins = starts_of(partners)
     shown = joins[-1] <= MOST_SHOWN
-    if level.length == 1 and not shown:
-        return Pass(as_level(count_pairs(job, database), level.sets[:, 0]), int(joins[-1]))
     index, stop = index_of(level), stop_flag()
 
     def settle(rows: tuple[int, int]) -> Pass:
@@ -64,7 +71,7 @@ def next_level(job: Job, database: Database, level: Level) -> Pass:
         sets, spare = np.empty((n_joins, level.length + 1), np.uint32), np.empty(n_joins, np.uint32)
         n_kept = _join_and_prune(index, partners, rows, shown, sets, spare)
         sets, pruned = sets[:n_kept], spare[:n_kept] != MISSING
-        counts = np.where(pruned, -1, count_candidates(database, sets, stop))
+        counts = np.where(pruned, -1, count(sets, stop))
         frequent = judged(Level(sets, counts), job.limits.min_count).frequent
         n_pruned = n_joins - n_kept + int(pruned.sum())
         return Pass(frequent, n_joins, n_pruned, Candidates(sets, counts, spare) if shown else None)

@@ -33,7 +33,7 @@ def mine(job: Job) -> list[Level]:
     items = job.frequent_items()
     if len(items) == 0:
         return []
-    if job.kind == "maximal" and job.limits.min_count == 1:
+    if job.wants_baskets:
         from shoal.association.itemsets.kinds import maximal_baskets
 
         return maximal_baskets(job)

@@ -1,11 +1,12 @@
 """The one way in to the itemset miners, each of which is imported only when it is asked for."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
-from shoal.association.rows import Rows
+from shoal.association.spread.rows import AnyRows, SpreadRows, at_hand
 from shoal.association.thresholds import Limits, optional_limit
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of
@@ -24,7 +25,7 @@ def check_algorithm(algorithm: str) -> None:
 
 
 def mine(
-    baskets: Rows,
+    baskets: AnyRows,
     counts: Array,
     cells: Array,
     limits: Limits,
@@ -46,12 +47,18 @@ def mine(
 def run(job: Job, algorithm: str, top: int | None = None) -> list[Level]:
     """Return the itemsets of `job`, or its `top` most frequent."""
     is_default = algorithm in ("auto", "eclat")
+    job = job._replace(baskets=_as_needed(job, algorithm, top))
     if top is not None:
         from shoal.association.itemsets.top import most_frequent
 
-        return most_frequent(job, top, None if is_default else lambda job: run(job, algorithm))
+        own = partial(run, algorithm=algorithm)
+        return most_frequent(job, top, None if is_default else own, partial(run, algorithm="auto"))
     if job.counts.max(initial=0) < job.limits.min_count:
         return []
+    if isinstance(job.baskets, SpreadRows):
+        from shoal.association.itemsets.spread import mine_spread
+
+        return mine_spread(job, algorithm, partial(run, algorithm=algorithm))
     if is_default:
         return _miner("eclat")(job)
     # CHARM lists the closed sets, and the others list all. Another kind is derived from that list.
@@ -77,6 +84,17 @@ def run(job: Job, algorithm: str, top: int | None = None) -> list[Level]:
             f"asked for. {cause}. Use `algorithm='auto'`, or raise the threshold or `max_results`."
         ) from None
     return derive(job, listed, listing.kind)
+
+
+def _as_needed(job: Job, algorithm: str, top: int | None) -> AnyRows:
+    """Return the baskets, in memory if they fit or if the request cannot be met in parts."""
+    baskets = at_hand(job.baskets)
+    if isinstance(baskets, SpreadRows) and algorithm not in ("auto", "partition"):
+        instead = "Use `algorithm='auto'` or `algorithm='partition'`, which work on parts."
+        return baskets.held(f"`algorithm={algorithm!r}`", instead)
+    if isinstance(baskets, SpreadRows) and top is not None and job.kind == "closed":
+        return baskets.held("`top` with `kind='closed'`", "Give a threshold in its place.")
+    return baskets
 
 
 def _miner(algorithm: str) -> Callable[[Job], list[Level]]:

@@ -1,11 +1,11 @@
 """What a miner is asked to do."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from shoal.association.rows import Rows
+from shoal.association.spread.rows import height, size_counts
 from shoal.association.thresholds import Limits
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.threads import Threads
@@ -21,10 +21,11 @@ class Job(NamedTuple):
     """A request for the itemsets of one kind.
 
     Item i is in `counts[i]` of the baskets, and is to be written as `cells[i]`, which ascend.
-    `pairs` has the count of every pair of items, if the baskets came with them.
+    `pairs` has the count of every pair of items, if the baskets came with them. The `baskets` are
+    `Rows`, or else `SpreadRows`, which only `engine.run` takes.
     """
 
-    baskets: Rows
+    baskets: Any
     counts: Array
     cells: Array
     limits: Limits
@@ -35,7 +36,12 @@ class Job(NamedTuple):
 
     @property
     def n_baskets(self) -> int:
-        return len(self.baskets.starts) - 1
+        return height(self.baskets)
+
+    @property
+    def wants_baskets(self) -> bool:
+        """Whether the sets are just the baskets that no other contains, which need no search."""
+        return self.kind == "maximal" and self.limits.min_count == 1
 
     def frequent_items(self) -> Array:
         """Return the codes of the frequent items, from the commonest down."""
@@ -44,9 +50,10 @@ class Job(NamedTuple):
 
     def most_itemsets(self) -> float:
         """Return a quick upper bound on the number of frequent itemsets."""
-        lengths = np.diff(self.baskets.starts).clip(max=_PAST_ANY_LIMIT)
+        sizes = size_counts(self.baskets)
+        subsets = sizes @ np.exp2(np.arange(len(sizes)).clip(max=_PAST_ANY_LIMIT))
         n_items = min(len(self.frequent_items()), _PAST_ANY_LIMIT)
-        return float(min(2.0**n_items, np.exp2(lengths).sum() / self.limits.min_count))
+        return float(min(2.0**n_items, subsets / self.limits.min_count))
 
     def with_limits(self, **limits: int) -> "Job":
         return self._replace(limits=self.limits._replace(**limits))

@@ -45,7 +45,12 @@ def maximal_baskets(job: Job) -> list[Level]:
     lengths = np.diff(rows.starts) - 1
     longer = by_length(rows.starts, lengths, rows.codes, weights.astype(np.int64))
     in_codes = relabelled([singles, *longer], items.astype(np.uint32), job.threads)
-    return derive(job, in_codes, "closed")
+    return by_items(derive(job, in_codes, "closed"))
+
+
+def by_items(levels: list[Level]) -> list[Level]:
+    """Sort the sets, so that the order of the baskets does not show."""
+    return [level.where(np.lexsort(level.sets.T[::-1])) for level in levels]
 
 
 def _without_absorbed(job: Job, levels: list[Level]) -> list[Level]:

@@ -1,33 +1,32 @@
-"""Partition: the exact itemsets in two scans, with one part of the baskets in memory at a time.
+"""Partition: the exact itemsets in two scans, with only a few parts of the baskets in memory.
 
 A set that is frequent overall is frequent, at the same share, in at least one part. The first scan
 mines each part at that share, by intersecting lists of baskets (`eclat`). The second counts the
 union of what was found (`scan`). A part that is small or unlike the rest has many sets that are
-frequent only there, so the parts must be balanced.
+frequent only there, so baskets are dealt to the parts at random. The two scans are the same for
+parts in memory, on disk and on workers.
 
 Savasere, Omiecinski and Navathe, "An efficient algorithm for mining association rules in large
 databases", 1995.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from shoal.association.counting import count_in_parts
 from shoal.association.itemsets import eclat
-from shoal.association.itemsets.database import build_database
 from shoal.association.itemsets.index import Union
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, relabelled
 from shoal.association.itemsets.levelwise import Pass, climb, judged
-from shoal.association.itemsets.scan import count_any
-from shoal.association.rows import Rows, starts_of
+from shoal.association.rows import Rows
+from shoal.association.spread.rows import picked
 from shoal.association.thresholds import DEFAULT_MAX_RESULTS, Limits
 from shoal.compute.arrays import Array, frozen
-from shoal.compute.blocks import BlockSource
-from shoal.compute.observer import Progress, report
-from shoal.compute.threads import Threads
+from shoal.compute.observer import report
+from shoal.compute.parts import Parts, Place, Streamed
 from shoal.errors import TooLargeError
 
 _MOST_PARTS = 8
@@ -38,6 +37,10 @@ _LEAST_LOCAL_COUNT = 50
 # Baskets with no more subsets than this can be cut in two whatever the threshold.
 _FEW_SUBSETS = 1_000_000
 
+# The sets of several parts are held at once, so one may have only this share of the candidates.
+_SHARE_OF_A_PART = 1 / 4
+_RAISE = 1.5
+
 
 class PartMined(NamedTuple):
     """The event for one part: the sets of codes that are in at least `min_count` of its baskets."""
@@ -47,91 +50,103 @@ class PartMined(NamedTuple):
     levels: list[Level]
 
 
-class _Dealt:
-    """Baskets in memory, dealt at random into equal parts."""
+class Candidates(NamedTuple):
+    """Sets of two or more codes. Unless they `are_all`, some frequent sets may be missing."""
 
-    def __init__(self, baskets: Rows, n_parts: int) -> None:
-        self.baskets, self.n_parts = baskets, n_parts
-        self.parts = np.random.default_rng(0).permutation(len(baskets.starts) - 1) % n_parts
+    levels: list[Level]
+    are_all: bool
 
-    def __len__(self) -> int:
-        return self.n_parts
 
-    def __getitem__(self, number: int) -> Rows:
-        chosen, lengths = self.parts == number, np.diff(self.baskets.starts)
-        return Rows(starts_of(lengths[chosen]), self.baskets.codes[np.repeat(chosen, lengths)])
+class _Request(NamedTuple):
+    """What a part is mined for. Only the `items` are tried, or all if that is None."""
+
+    n_baskets: int
+    limits: Limits
+    items: Array | None
 
 
 def mine(job: Job) -> list[Level]:
     """Return all frequent itemsets. If the parts have too many of their own, use fewer parts."""
     is_small = job.with_limits(min_count=1).most_itemsets() <= _FEW_SUBSETS
-    n_parts = max(min(job.limits.min_count // _LEAST_LOCAL_COUNT, _MOST_PARTS), 1 + is_small)
-    bounded = job.limits._replace(max_results=min(job.limits.max_results, DEFAULT_MAX_RESULTS))
-    while n_parts > 1:
-        with suppress(TooLargeError):
-            source = _Dealt(job.baskets, n_parts)
-            return mine_blocks(source, job.n_baskets, job.cells, bounded, job.threads)
+    n_parts = max(parts_wanted(job), 1 + is_small)
+    hands = np.random.default_rng(0).permutation(job.n_baskets)
+    while True:
+        rows = [np.flatnonzero(hands % n_parts == number) for number in range(n_parts)]
+        parts = Streamed(rows, partial(_picked, job.baskets), 0, job.threads)
+        most = min(job.limits.max_results, DEFAULT_MAX_RESULTS)
+        found = candidates(job, parts, most if n_parts > 1 else job.limits.max_results)
+        if found.are_all:
+            return frequent_among(job, counted(job, parts, found.levels))
+        if n_parts == 1:
+            job.check_size(np.inf)
         n_parts //= 2
-    return mine_blocks([job.baskets], job.n_baskets, job.cells, job.limits, job.threads)
 
 
-def mine_blocks(
-    source: BlockSource[Rows], n_baskets: int, cells: Array, limits: Limits, threads: Threads
-) -> list[Level]:
-    """Return all frequent itemsets of `n_baskets` in all, fetching each block exactly twice.
+def _picked(baskets: Rows, rows: Array, _: Place) -> Rows:
+    return picked(baskets, rows)
 
-    Item i is to be written as `cells[i]`. `limits.max_results` also bounds the candidates.
-    """
-    no_baskets = Rows(np.zeros(1, np.int64), np.zeros(0, np.uint32))
-    whole = Job(no_baskets, np.zeros(len(cells), np.int64), cells, limits, threads)
+
+def parts_wanted(job: Job) -> int:
+    """Say how many parts leave each a threshold at which few sets are frequent by chance."""
+    return max(min(job.limits.min_count // _LEAST_LOCAL_COUNT, _MOST_PARTS), 1)
+
+
+def candidates(job: Job, parts: Parts, most: int) -> Candidates:
+    """Scan for the sets that are frequent in some part, and stop if there are more than `most`."""
+    is_held = isinstance(job.baskets, Rows)
+    each = max(int(most * _SHARE_OF_A_PART), 1) if len(parts) > 1 else most
+    items = None if is_held else job.frequent_items().astype(np.uint32)
+    request = _Request(job.n_baskets, job.limits._replace(max_results=each), items)
     unions: dict[int, Union] = {}
-    for part in _parts(source, n_baskets, whole, "Mining the parts"):
-        np.add(whole.counts, part.counts, out=whole.counts)
-        share = -(-limits.min_count * part.n_baskets // n_baskets)
-        levels = eclat.mine(part.in_codes().with_limits(min_count=share))
-        report(PartMined(part.baskets, share, levels))
-        for level in levels[1:]:
+    are_all = True
+    for part, are_all in parts.map(partial(_mine_part, request), "Mining the parts"):
+        for level in (level for level in part.levels if level.length > 1):
             unions.setdefault(level.length, Union(level.length)).add(level)
-        del levels
-        part.check_size(sum(union.size for union in unions.values()))
+        if not (are_all := are_all and sum(union.size for union in unions.values()) <= most):
+            break
+        if is_held:
+            report(part)
+    return Candidates([unions.pop(length).level() for length in sorted(unions)], are_all)
 
-    items = whole.frequent_items()
-    candidates = _in_ranks([unions.pop(length).level() for length in sorted(unions)], whole, items)
-    for part in _parts(source, n_baskets, whole, "Counting the candidates"):
-        database = build_database(part.baskets, part.counts, items)
-        for sets, counts in candidates:
-            counts += count_any(database, sets, threads)
+
+def _mine_part(request: _Request, baskets: Rows, place: Place) -> tuple[PartMined, bool]:
+    """Mine a part at its share of the threshold, or else at the next that gives few enough sets."""
+    counts = np.bincount(baskets.codes, minlength=1)
+    if request.items is not None:
+        counts *= np.isin(np.arange(len(counts)), request.items)
+    codes = frozen(np.arange(len(counts), dtype=np.uint32))
+    part = Job(baskets, counts, codes, request.limits, place.threads)
+    share = least = max(-(-request.limits.min_count * part.n_baskets // request.n_baskets), 1)
+    while True:
+        try:
+            levels = eclat.mine(part.with_limits(min_count=least))
+            break
+        except TooLargeError:
+            least = int(least * _RAISE) + 1
+    if request.items is not None:
+        # Only the candidates go back from a worker.
+        baskets, levels = picked(baskets, np.zeros(0, np.int64)), levels[1:]
+    return PartMined(baskets, share, levels), least == share
+
+
+def counted(job: Job, parts: Parts, levels: list[Level]) -> list[Level]:
+    """Scan for the counts of the candidates whose items are frequent, and write them in ranks."""
+    items = job.frequent_items()
+    ranks = np.full(len(job.counts), len(items), np.uint32)
+    ranks[items] = np.arange(len(items))
+    ranked = (level.sets for level in relabelled(levels, ranks, job.threads))
+    groups = [sets[sets[:, -1] < len(items)] for sets in ranked]
+    # How the baskets were cut is not to show in the order of the sets.
+    groups = [sets[np.lexsort(sets.T)] for sets in groups]
+    in_codes = [items.astype(np.uint32)[sets] for sets in groups]
+    return list(map(Level, groups, count_in_parts(parts, len(job.counts), in_codes)))
+
+
+def frequent_among(job: Job, levels: list[Level]) -> list[Level]:
+    """Return the itemsets of `job`, given all its candidates as `counted` leaves them."""
 
     def step(level: Level) -> Pass:
         none = Level(np.zeros((0, level.length + 1), np.uint32), np.zeros(0, np.int64))
-        return judged(candidates.pop(0) if candidates else none, limits.min_count)
+        return judged(levels.pop(0) if levels else none, job.limits.min_count)
 
-    return climb(whole, "partition", items, step)
-
-
-def _in_ranks(levels: list[Level], whole: Job, items: Array) -> list[Level]:
-    """Rank the candidates' items, drop those with an infrequent one, and clear the counts."""
-    ranks = np.full(len(whole.counts), len(items), np.uint32)
-    ranks[items] = np.arange(len(items))
-    ranked = relabelled(levels, ranks, whole.threads)
-    for number, level in enumerate(ranked):
-        level.counts[:] = 0
-        ranked[number] = level.where(level.sets[:, -1] < len(items))
-    return ranked
-
-
-def _parts(source: BlockSource[Rows], n_baskets: int, whole: Job, stage: str) -> Iterator[Job]:
-    """Scan the source, joining blocks so that no part is under half the size of the mean block."""
-    least = max(n_baskets // (2 * max(len(source), 1)), 1)
-    held: list[Rows] = []
-    n_held, n_left = 0, n_baskets
-    for number in range(len(source)):
-        report(Progress(stage, number, len(source)))
-        held.append(source[number])
-        n_held += len(held[-1].starts) - 1
-        if n_held >= least and not 0 < n_left - n_held < least:
-            lengths = np.concatenate([np.diff(block.starts) for block in held])
-            codes = frozen(np.concatenate([block.codes for block in held]), np.uint32)
-            held, n_held, n_left = [], 0, n_left - n_held
-            counts = np.bincount(codes, minlength=len(whole.counts))
-            yield whole._replace(baskets=Rows(frozen(starts_of(lengths)), codes), counts=counts)
+    return climb(job, "partition", job.frequent_items(), step)

@@ -13,9 +13,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from shoal.association.itemsets import eclat
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, size_of
+from shoal.association.spread.rows import size_counts
 from shoal.errors import TooLargeError
 
 Miner = Callable[[Job], list[Level]]
@@ -25,22 +25,22 @@ _SLACK = 4
 _SPARE = 10_000
 
 
-def most_frequent(job: Job, top: int, miner: Miner | None) -> list[Level]:
-    """Return the first `top` itemsets of `job`, from `miner` or else from the trials themselves."""
+def most_frequent(job: Job, top: int, miner: Miner | None, default: Miner) -> list[Level]:
+    """Return the first `top` itemsets of `job`, from `miner` or else from the `default` one."""
     # Which sets are maximal depends on the threshold, so that cannot be raised.
     if job.kind == "maximal" or top > job.limits.max_results:
-        return _first((miner or eclat.mine)(job), top)
+        return _first((miner or default)(job), top)
     job = job.with_limits(max_results=max(job.limits.max_results, top + _SPARE))
-    min_count, levels = _bisect(job, top)
+    min_count, levels = _bisect(job, top, default)
     if miner is not None:
         levels = miner(job.with_limits(min_count=min_count))
     if size_of(levels) < top and min_count > job.limits.min_count:
         ties = job.with_limits(min_count=min_count - 1)
-        levels += _shortest_ties(ties, top - size_of(levels), miner or eclat.mine)
+        levels += _shortest_ties(ties, top - size_of(levels), miner or default)
     return _first(levels, top)
 
 
-def _bisect(job: Job, top: int) -> tuple[int, list[Level]]:
+def _bisect(job: Job, top: int, miner: Miner) -> tuple[int, list[Level]]:
     """Return a threshold and its itemsets: enough of them, unless the next lower has too many."""
     budget = min(_SLACK * top + _SPARE, job.limits.max_results)
     too_low, too_high = job.limits.min_count - 1, int(job.counts.max(initial=0)) + 1
@@ -51,7 +51,7 @@ def _bisect(job: Job, top: int) -> tuple[int, list[Level]]:
         if not too_low < guess < too_high:
             guess = max(math.isqrt(too_low * too_high or too_high), too_low + 1)
         try:
-            levels = eclat.mine(job.with_limits(min_count=guess, max_results=budget))
+            levels = miner(job.with_limits(min_count=guess, max_results=budget))
         except TooLargeError:
             too_low = guess
             continue
@@ -64,7 +64,7 @@ def _bisect(job: Job, top: int) -> tuple[int, list[Level]]:
 def _shortest_ties(job: Job, wanted: int, miner: Miner) -> list[Level]:
     """Return the sets whose count is the threshold, up to the first length that gives enough."""
     ties: list[Level] = []
-    longest = min(job.limits.max_len, int(np.diff(job.baskets.starts).max()))
+    longest = min(job.limits.max_len, len(size_counts(job.baskets)) - 1)
     for max_len in range(1, longest + 1):
         levels = miner(job.with_limits(max_len=max_len))
         ties = [level.where(level.counts == job.limits.min_count) for level in levels]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from shoal.association.baskets import Baskets, as_baskets
+from shoal.association.baskets import Baskets, as_baskets, held_rows
 from shoal.association.itemsets.rarm import build_trie, merge_tries
 from shoal.association.rows import Rows
 from shoal.association.vocabulary import Encoded, Vocabulary, encode_column
@@ -50,18 +50,19 @@ class SupportTrie:
     ) -> None:
         self._threads = Threads(n_jobs)
         self.baskets = as_baskets(baskets)
-        self.pairs = build_trie(self.baskets.rows, self.baskets.counts, self._threads)
+        self.pairs = build_trie(_rows(self.baskets), self.baskets.counts, self._threads)
 
     def add(self, baskets: Baskets | Iterable[Iterable[Any]]) -> Self:
         """Count more baskets, which may have new items, and return this same trie."""
         known, more = self.baskets, as_baskets(baskets)
         codes, vocabulary = _joint_vocabulary(known.vocabulary, more.vocabulary)
-        more = Baskets(Encoded(more.rows, codes[known.n_items :], vocabulary))
-        added = build_trie(more.rows, more.counts, self._threads)
+        more = Baskets(Encoded(_rows(more), codes[known.n_items :], vocabulary))
+        added = build_trie(_rows(more), more.counts, self._threads)
         pairs = merge_tries(self.pairs, codes[: known.n_items], added)
+        old, new = _rows(known), _rows(more)
         rows = Rows(
-            np.append(known.rows.starts[:-1], known.rows.starts[-1] + more.rows.starts),
-            np.append(codes[known.rows.codes], more.rows.codes),
+            np.append(old.starts[:-1], old.starts[-1] + new.starts),
+            np.append(codes[old.codes], new.codes),
         )
         self.baskets, self.pairs = Baskets(Encoded(rows, vocabulary.codes, vocabulary)), pairs
         return self
@@ -72,6 +73,10 @@ class SupportTrie:
     def __repr__(self) -> str:
         sizes = len(self), self.baskets.n_items, len(self.pairs.entries)
         return f"<SupportTrie: {', '.join(map(counted, sizes, ('basket', 'item', 'pair')))}>"
+
+
+def _rows(baskets: Baskets) -> Rows:
+    return held_rows(baskets, "A SupportTrie")
 
 
 def _joint_vocabulary(known: Vocabulary, more: Vocabulary) -> tuple[Array, Vocabulary]:

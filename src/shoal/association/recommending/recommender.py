@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from shoal.association.baskets import Baskets, as_baskets
+from shoal.association.baskets import Baskets, as_baskets, held_rows
 from shoal.association.naming import suggestion, translate
 from shoal.association.recommending.partners import Partners, find_partners
 from shoal.association.recommending.votes import pick_items
@@ -56,7 +56,8 @@ class Recommender:
         threads = Threads(self.n_jobs)
         baskets = as_baskets(baskets)
         least = min(self.min_count, len(baskets) + 1)
-        self._partners = find_partners(baskets.rows, baskets.counts, least, self.max_rules, threads)
+        rows = held_rows(baskets, "Recommending")
+        self._partners = find_partners(rows, baskets.counts, least, self.max_rules, threads)
         self._vocabulary, self._counts = baskets.vocabulary, baskets.counts
         self._n_baskets = len(baskets)
         return self

@@ -19,6 +19,7 @@ from shoal.association.itemsets.levels import Level
 from shoal.association.itemsets.runs import Search, run_search
 from shoal.association.itemsets.tape import HEADER, Tape, count_sets, expand
 from shoal.association.itemsets.workspace import FINISHED, LONGEST, NEEDS_ROOM
+from shoal.association.spread.rows import SpreadRows, at_hand
 from shoal.association.thresholds import Limits
 from shoal.compute.arrays import Array
 from shoal.compute.kernel import inline, kernel
@@ -63,7 +64,8 @@ def mine_batches(job: Job, algorithm: str) -> Batches:
     items = job.frequent_items()
     if job.limits.max_len == 0 or len(items) == 0:
         return _in_memory(job, [])
-    if algorithm != "auto":
+    job = job._replace(baskets=at_hand(job.baskets))
+    if algorithm != "auto" or isinstance(job.baskets, SpreadRows):
         return _in_memory(job, run(job, algorithm))
 
     search, cells = new_search(job, items), job.cells[items]

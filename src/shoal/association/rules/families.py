@@ -20,6 +20,7 @@ from shoal.association.rules.batches import Batches, RuleJob, mine_batches
 from shoal.association.rules.constraints import Shape, Side
 from shoal.association.rules.lookup import Lookup, build_lookup
 from shoal.association.rules.splits import Criteria, Plan, Share
+from shoal.association.spread.rows import height
 from shoal.association.thresholds import Limits
 from shoal.compute.observer import report
 from shoal.compute.threads import Threads
@@ -94,10 +95,10 @@ def _mine(shape: Shape, search: Search) -> Batches:
         rows = baskets_with(rows, shape.left.required)
         if shape.left.most == 0:
             # With the antecedent fixed, the confidence is a threshold of support.
-            confident = int(search.criteria.min_confidence * (len(rows.starts) - 1))
+            confident = int(search.criteria.min_confidence * height(rows))
             min_count = max(min_count, confident)
         rows = baskets_with(rows, shape.right.required)
-        report(Narrowed(shape.left.required + shape.right.required, len(rows.starts) - 1))
+        report(Narrowed(shape.left.required + shape.right.required, height(rows)))
     unwanted = ~(shape.left.allowed | shape.right.allowed)
     if shape.n_required or (counts[unwanted] >= min_count).any():
         rows, counts = without_items(rows, unwanted)

@@ -22,7 +22,7 @@ class Shop:
 
     def __init__(self, board: Board, baskets: Baskets) -> None:
         self.board, self.baskets = board, baskets
-        self.is_small = len(baskets) <= board.room()
+        self.is_small = isinstance(baskets.rows, Rows) and len(baskets) <= board.room()
         self.room = board.room() * (_LINES_FOR_A_BASKET if self.is_small else 1)
         """The most sets, or rules, that one step lists."""
 

@@ -1,6 +1,7 @@
 """The public door to rules with no threshold to choose."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from shoal.association.baskets import Baskets, as_baskets
 from shoal.association.naming import codes_named
 from shoal.association.origin import recorded
 from shoal.association.rules.constraints import Items, read_shape, read_side
+from shoal.association.spread.rows import Hand
 from shoal.association.thresholds import ratio, whole_number
+from shoal.compute.arrays import Array
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
@@ -95,10 +98,9 @@ def discover_rules(
     )
     n_given = len(baskets)
     if max_basket is not None:
-        fits = np.diff(baskets.rows.starts) <= whole_number("max_basket", max_basket, least=2)
-        if not fits.any():
+        baskets = baskets.where(partial(_within, whole_number("max_basket", max_basket, least=2)))
+        if len(baskets) == 0:
             raise InputError(f"No basket has as few as {max_basket} items. Raise `max_basket`.")
-        baskets = baskets.take(np.flatnonzero(fits))
     left = read_side(baskets, "antecedent", antecedent, antecedent_has, None)
     right = read_side(baskets, "consequent", consequent, None, 1)
     shape = read_shape(baskets, left, right, FEWEST_BASKETS, ignore_items, (2, max_len))
@@ -122,3 +124,7 @@ def discover_rules(
     discovery = Discovery(rules, account)
     report(discovery)
     return discovery
+
+
+def _within(size: int, hand: Hand) -> Array:
+    return np.flatnonzero(np.diff(hand.rows.starts) <= size)

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets
 from shoal.association.rows import MISSING
+from shoal.association.spread.rows import Hand, SpreadRows
 from shoal.association.vocabulary import encode_values
+from shoal.compute.arrays import Array
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.wording import counted, warn
 
@@ -22,6 +26,11 @@ def labelled(baskets: Baskets, by: Iterable[Any] | None) -> Baskets:
     if isinstance(by, str | bytes) or not isinstance(by, Iterable):
         raise InputError(
             "Here `by` takes a label for each basket. To group by a column, give `by` to "
+            "Baskets.read, from_long or from_table."
+        )
+    if isinstance(baskets.rows, SpreadRows):
+        raise InputError(
+            "Baskets in parts have no order, so `by` cannot label them. Give a column as `by` to "
             "Baskets.read, from_long or from_table."
         )
     codes, names = encode_values(list(by))
@@ -41,7 +50,7 @@ def split(baskets: Baskets) -> dict[str | None, Baskets]:
     if baskets.groups is None:
         return {None: baskets}
     members = pl.DataFrame({"group": baskets.groups}).with_row_index().drop_nulls()
-    groups = members.group_by("group").agg("index", size=pl.len())
+    groups = members.group_by("group").agg("index")
     if groups.is_empty():
         raise InputError("`by` puts no basket in a group: it has only gaps.")
     if groups.height > MOST_GROUPS:
@@ -49,11 +58,20 @@ def split(baskets: Baskets) -> dict[str | None, Baskets]:
             f"`by` makes {groups.height:,} groups, and the limit is {MOST_GROUPS:,}. "
             "Group by something that has fewer values."
         )
-    if n_left_out := len(baskets) - members.height:
+    if isinstance(baskets.rows, SpreadRows):
+        found = {
+            name: baskets.where(partial(_in_group, n)) for n, name in enumerate(baskets.groups)
+        }
+    else:
+        found = {name: baskets.take(own.to_numpy()) for name, own in zip(*groups, strict=True)}
+    if n_left_out := len(baskets) - sum(map(len, found.values())):
         warn(f"Left out {counted(n_left_out, 'basket')} with no value for `by`.")
-    groups = groups.sort("size", "group", descending=[True, False])
-    rows = zip(groups["group"], groups["index"], strict=True)
-    return {name: baskets.take(own.to_numpy()) for name, own in rows}
+    names = sorted(found, key=lambda name: (-len(found[name]), name))
+    return {name: found[name] for name in names if len(found[name])}
+
+
+def _in_group(number: int, hand: Hand) -> Array:
+    return np.flatnonzero(hand.groups == number)
 
 
 def stacked(tables: dict[str | None, pl.DataFrame]) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.association.baskets import Baskets
+from shoal.association.spread.rows import size_counts
 from shoal.compute.arrays import Array
 
 # Sizes within this ratio are treated as one.
@@ -32,15 +33,16 @@ class Giants(NamedTuple):
 
 def dominant_giants(baskets: Baskets) -> Giants | None:
     """Return the largest hundredth of the baskets, if those outweigh very many of the others."""
-    sizes = np.sort(np.diff(baskets.rows.starts))
-    if len(sizes) < 2:
+    n, heights = len(baskets), size_counts(baskets.rows)
+    if n < 2:
         return None
-    size = int(sizes[-1 - max(int(_GIANT_SHARE * len(sizes)), 1)])
-    pairs, is_giant = sizes * (sizes - 1.0), sizes > size
-    share = float(pairs[is_giant].sum() / max(pairs.sum(), 1))
+    size = int(np.searchsorted(heights.cumsum(), n - max(int(_GIANT_SHARE * n), 1)))
+    sizes = np.arange(len(heights))
+    pairs, n_giants = heights * sizes * (sizes - 1.0), int(heights[size + 1 :].sum())
+    share = float(pairs[size + 1 :].sum() / max(pairs.sum(), 1))
     # Among a few baskets, or baskets of one item, an ordinary one can supply most pairs.
-    dominant = share >= max(_DOMINANT_SHARE, 10 * is_giant.mean()) and sizes[-1] >= 20
-    return Giants(int(is_giant.sum()), size, share) if dominant else None
+    dominant = share >= max(_DOMINANT_SHARE, 10 * n_giants / n) and sizes[-1] >= 20
+    return Giants(n_giants, size, share) if dominant else None
 
 
 def sizes_can_explain(baskets: Baskets) -> bool:
@@ -55,19 +57,19 @@ class RandomDeal:
     """The counts to expect of sets of `items`, if all the lines were dealt to baskets at random."""
 
     def __init__(self, baskets: Baskets, items: Array) -> None:
-        sizes = np.diff(baskets.rows.starts)
-        sizes = sizes[sizes > 0]
+        of_size = size_counts(baskets.rows)[1:]
+        sizes, n_filled = np.arange(1, len(of_size) + 1), of_size.sum()
         classes = (np.log(sizes) / np.log(_SIZE_STEP)).astype(np.intp)
-        heights = np.bincount(classes)
+        heights, lines = np.bincount(classes, of_size), np.bincount(classes, of_size * sizes)
         self._n_baskets, self._items = len(baskets), items
         self._heights = heights[heights > 0]
-        self._sizes = np.bincount(classes, sizes)[heights > 0] / self._heights
-        counts = np.minimum(baskets.counts[items], len(sizes) - 0.5)
+        self._sizes = lines[heights > 0] / self._heights
+        counts = np.minimum(baskets.counts[items], n_filled - 0.5)
         # The count is concave in the rate, so Newton's method climbs to it from below.
-        rates = counts / max(sizes.sum(), 1)
+        rates = counts / max(lines.sum(), 1)
         for _ in range(_NEWTON_STEPS):
             absent = np.exp(-np.outer(rates, self._sizes))
-            excess = counts - len(sizes) + (absent * self._heights).sum(axis=1)
+            excess = counts - n_filled + (absent * self._heights).sum(axis=1)
             rates += excess / (absent * (self._heights * self._sizes)).sum(axis=1)
         self._chances = -np.expm1(-np.outer(rates, self._sizes))
 

@@ -15,6 +15,7 @@ from shoal.association.baskets import Baskets
 from shoal.association.counting import baskets_with
 from shoal.association.itemsets.engine import mine
 from shoal.association.itemsets.levels import Level, size_of
+from shoal.association.spread.rows import height, item_counts
 from shoal.association.thresholds import Limits
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
@@ -43,7 +44,7 @@ def candidates(
 ) -> Candidates:
     """Return about `wanted` of the commonest sets of the `anchor` and some `allowed` items."""
     rows, lacking = baskets_with(baskets.rows, anchor), len(baskets) - baskets.counts
-    counts = np.bincount(rows.codes, minlength=baskets.n_items) if anchor else baskets.counts
+    counts = item_counts(rows, baskets.n_items) if anchor else baskets.counts
     counts = counts * allowed
     counts[list(anchor)] = 0
 
@@ -67,8 +68,8 @@ def candidates(
         with suppress(TooLargeError):
             shortest = trial(too_low, max(len(anchor) + 1, 2))
             levels, min_count = shortest + levels[1:], too_low
-    if len(anchor) > 1 and len(rows.starts) > min_count:
-        levels = [Level(np.empty((1, 0), np.uint32), np.array([len(rows.starts) - 1])), *levels]
+    if len(anchor) > 1 and height(rows) >= min_count:
+        levels = [Level(np.empty((1, 0), np.uint32), np.array([height(rows)])), *levels]
     return Candidates([_joined(level, anchor) for level in levels], min_count)
 
 

@@ -1,0 +1,1 @@
+"""Baskets that are never all in memory: dealt into parts, on disk or on workers."""
