@@ -31,7 +31,7 @@ _BYTES_FOR_A_ROW = 200
 
 
 def _suits_a_tree(objects: Objects) -> bool:
-    if isinstance(objects, Given) or objects.is_sparse or objects.blank is not None:
+    if isinstance(objects, Given) or objects.is_sparse:
         return False
     return isinstance(objects.metric, Euclidean | Manhattan | Chebyshev)
 
@@ -58,12 +58,23 @@ def _rows_for_a_tree(points: Any, method: str) -> Array:
     return _near_zero(rows) if method in GEOMETRIC else rows
 
 
+def _single_on_sphere(units: Array, blank: Array | None, threads: Threads) -> Merges:
+    # Along an axis of their own, the rows with no direction are 1 from all the rest.
+    places = units if blank is None else np.column_stack([units, blank])
+    merges = boruvka(places, Euclidean(), threads)
+    heights = merges.heights / 2
+    if blank is not None:
+        heights[blank[merges.left] | blank[merges.right]] = 1
+    return merges._replace(heights=heights)
+
+
 def _single(objects: Any, threads: Threads) -> Merges:
     if not _suits_a_tree(objects) or objects.n_columns > _MOST_COLUMNS_FOR_BORUVKA:
         return spanning_tree(objects, threads)
-    merges = boruvka(_rows_for_a_tree(objects, "single"), objects.metric, threads)
+    rows = _rows_for_a_tree(objects, "single")
     if objects.on_sphere:
-        return merges._replace(heights=merges.heights / 2)
+        return _single_on_sphere(rows, objects.blank, threads)
+    merges = boruvka(rows, objects.metric, threads)
     return _rooted(merges) if isinstance(objects.metric, Euclidean) else merges
 
 

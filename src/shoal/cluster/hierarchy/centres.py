@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shoal.cluster.hierarchy.merges import Merges, add_merge, new_merges
+from shoal.cluster.hierarchy.repeats import originals_of
 from shoal.compute.arrays import Array, round_up
 from shoal.compute.bits import unsigned
 from shoal.compute.kernel import inline, kernel
@@ -60,19 +61,24 @@ class Centres(NamedTuple):
 
 
 def new_centres(points: Array, threads: Threads) -> Centres:
-    """Make a cluster of each of the float64 `points`."""
-    n_rows = len(points)
-    tree, rows = new_tree(points, np.arange(n_rows), threads)
+    """Make a cluster of each of the float64 `points` and its repeats, which merge at height 0."""
+    originals, merges = originals_of(points), new_merges(len(points))
+    repeats = np.flatnonzero(originals != np.arange(len(points)))
+    count = merges.count[0] = len(repeats)
+    merges.left[:count], merges.right[:count] = originals[repeats], repeats
+    merges.heights[:count] = 0
+    sizes = np.bincount(originals)
+    tree, rows = new_tree(points, np.flatnonzero(sizes), threads)
     return Centres(
         tree,
-        new_neighbours(n_rows),
-        sizes=np.ones(n_rows),
+        new_neighbours(len(rows)),
+        sizes=sizes[rows].astype(np.float64),
         members=rows,
-        heights=np.zeros(n_rows),
-        changed=np.zeros(n_rows, np.int64),
-        searched=np.full(n_rows, -1),
-        queue=np.empty(n_rows, np.uint32),
-        merges=new_merges(n_rows),
+        heights=np.zeros(len(rows)),
+        changed=np.zeros(len(rows), np.int64),
+        searched=np.full(len(rows), -1),
+        queue=np.empty(len(rows), np.uint32),
+        merges=merges,
     )
 
 
