@@ -1,8 +1,13 @@
+import pickle
+
 import numpy as np
 import pytest
 
 from shoal import FuzzyCMeans, InputError, KMeans, ShoalWarning
+from shoal.cluster.kmeans.sample import weighted_sample
 from shoal.compute.memory import memory_bytes
+from shoal.compute.threads import Threads
+from shoal.distance.points import UNWEIGHTED, Points
 
 # Blocks of about a hundred rows.
 SMALL = "300kB"
@@ -102,3 +107,47 @@ def test_sizes_are_read_as_people_write_them():
     for bad in "2", "lots", 500, "-1GB", None, 2.5e9j:
         with pytest.raises(InputError, match="`memory` must be a size"):
             memory_bytes(bad)
+
+
+def test_one_far_row_is_in_the_sample_even_of_a_tiny_block():
+    rows = np.vstack([groups(24), [[1e4] * 3]])
+    points = Points.under("euclidean", rows, 1e4, UNWEIGHTED)
+    for seed in range(200):
+        sample = weighted_sample(points, 4, 8, np.random.default_rng(seed), Threads(1))
+        assert sample.matrix.max() == 1e4
+
+
+def test_a_bad_weight_is_placed_in_the_whole(mapped):
+    weights = np.where(np.arange(6000) == 4321, -1, 1)
+    with pytest.raises(InputError, match="row 4321 has -1"):
+        KMeans(2, memory=SMALL).fit(mapped(groups()), sample_weight=weights)
+
+
+@pytest.mark.parametrize(("fitted", "new"), [("f4", "f8"), ("f8", "f4")])
+def test_a_streamed_table_has_the_type_of_one_in_memory(mapped, fitted, new):
+    model, rows = KMeans(2, memory=SMALL).fit(groups().astype(fitted)), groups().astype(new)
+    np.testing.assert_array_equal(model.transform(mapped(rows)), model.transform(rows), strict=True)
+
+
+@pytest.mark.parametrize("estimator", [KMeans, FuzzyCMeans])
+def test_a_fit_of_a_dask_array_is_saved_without_its_rows(estimator):
+    rows = groups()
+    lazy = pytest.importorskip("dask.array").from_array(rows, chunks=3000)
+    model = estimator(2).fit(lazy)
+    saved = pickle.dumps(model)
+    assert len(saved) < 5000
+    assert (pickle.loads(saved).predict(rows) == model.labels_.compute()).all()
+    assert model.predict(lazy).shape == (6000,)
+    assert model.score(lazy[:0]) == 0
+
+
+def test_dask_weights_that_do_not_match_the_rows_are_refused():
+    array = pytest.importorskip("dask.array")
+    lazy = array.from_array(groups(), chunks=3000)
+    for data, weights in [
+        (lazy, array.ones(5999)),
+        (lazy[lazy[:, 0] > 0], np.ones(6000)),
+        (groups(), array.ones(6000)),
+    ]:
+        with pytest.raises(InputError, match="`sample_weight`"):
+            KMeans(2).fit(data, sample_weight=weights)

@@ -1,3 +1,6 @@
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -159,3 +162,50 @@ def test_a_bad_power_is_refused(metric, p):
 def test_a_table_beyond_memory_is_refused():
     with pytest.raises(TooLargeError, match="needs 32 TB of memory"):
         pairwise_distances(np.ones((2_000_000, 1)))
+
+
+@pytest.mark.parametrize(
+    "amount",
+    [
+        Decimal,
+        timedelta,
+        time,
+        lambda step: date(2020, 1, 1 + step),
+        lambda step: datetime(2020, 1, 1, step),
+        lambda step: datetime(2020, 1, 1, step, tzinfo=UTC),
+        lambda step: np.datetime64("2020-01-01") + step,
+        lambda step: np.timedelta64(step, "Y"),
+    ],
+)
+def test_gower_measures_times_and_decimals_that_are_objects(amount):
+    cells = np.array([[amount(0), "a"], [amount(1), "a"], [amount(4), "a"], [None, "a"]], object)
+    for data in cells, cells.tolist(), pd.DataFrame(cells, dtype=object):
+        assert pairwise_distances(data, metric="gower")[0].tolist() == [0, 0.125, 0.5, 0]
+
+
+def test_gower_measures_months():
+    months = np.array([["2021-07"], ["2021-08"], ["2021-09"]], "M8[M]")
+    assert pairwise_distances(months, metric="gower")[0].tolist() == [0, 0.5, 1]
+
+
+def test_hamming_tells_long_identifiers_apart():
+    cells = [[2**60], [2**60 + 1], [2**60]]
+    for data in cells, np.array(cells), pl.DataFrame(cells, orient="row"):
+        assert pairwise_distances(data, metric="hamming")[0].tolist() == [0, 1, 0]
+        assert pairwise_distances(data, cells[1:], metric="hamming")[0].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+def test_two_frames_are_matched_by_name(metric):
+    ours, theirs = pd.DataFrame({"a": [0, 1], "b": [10, 20]}), {"b": [10, 20], "a": [0, 1]}
+    for library in pd, pl:
+        found = pairwise_distances(ours, library.DataFrame(theirs), metric=metric)
+        assert (found == pairwise_distances(ours, metric=metric)).all()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+def test_frames_that_cannot_be_read_say_why(metric):
+    with pytest.raises(InputError, match="lazy frame"):
+        pairwise_distances(pl.LazyFrame({"a": [1, 2]}), metric=metric)
+    with pytest.raises(InputError, match="the same name"):
+        pairwise_distances(pd.DataFrame([[1, 2]], columns=["a", "a"]), metric=metric)

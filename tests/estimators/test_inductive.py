@@ -109,3 +109,25 @@ def test_given_distances_and_sparse_rows_can_be_predicted():
 def test_a_bad_parameter_is_named(options):
     with pytest.raises(InputError, match=f"`{next(iter(options))}`"):
         InductiveClusterer(**{"clusterer": DBSCAN(), **options}).fit(ROWS)
+
+
+@pytest.mark.parametrize("classifier", ["knn", "forest", "bayes"])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e11), (1e-10, 0), (1e50, 0)])
+def test_units_and_offsets_do_not_mislead_a_classifier(classifier, scale, offset):
+    rows = np.tile(ROWS, 10) * scale + offset
+    model = InductiveClusterer(AgglomerativeClustering(3), classifier, holdout=0).fit(rows)
+    assert model.predict(np.tile(CENTRES, 10) * scale + offset).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("classifier", ["knn", "forest"])
+@pytest.mark.parametrize(("metric", "p"), [("chebyshev", 2), ("minkowski", 3), ("hamming", 2)])
+def test_sparse_rows_can_be_predicted_under_any_metric(classifier, metric, p):
+    rows = scipy.sparse.csr_array(CENTRES[TRUTH])
+    clusterer = AgglomerativeClustering(3, linkage="average", metric=metric, p=p)
+    model = InductiveClusterer(clusterer, classifier, holdout=0).fit(rows)
+    assert (model.predict(rows) == TRUTH).all()
+
+
+def test_bayes_refuses_sparse_rows_by_name():
+    with pytest.raises(InputError, match="`classifier='bayes'` takes no sparse"):
+        InductiveClusterer(AgglomerativeClustering(3), "bayes").fit(scipy.sparse.csr_array(ROWS))

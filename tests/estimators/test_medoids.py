@@ -71,3 +71,8 @@ def test_precomputed_new_rows_are_distances_to_the_fitted_ones():
         given.predict(-cdist(new, rows))
     with pytest.raises(ValueError, match="90 features"):
         given.predict(new)
+
+
+def test_weights_that_are_all_zero_are_named_as_the_fault():
+    with pytest.raises(ValueError, match="`sample_weight` is zero for every row"):
+        KMedoids(2).fit([[0], [1], [2]], sample_weight=0)

@@ -9,6 +9,7 @@ from shoal.compute.arrays import Array, frozen
 from shoal.compute.parameters import is_frame, whole_number
 from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
+from shoal.distance.coding import frame_of
 from shoal.distance.compressed import compressed_rows, is_sparse
 from shoal.distance.magnitude import magnitude
 from shoal.distance.points import UNWEIGHTED, Points
@@ -51,7 +52,7 @@ def _frame_values(name: str, data: Any) -> Any:
     """Return a frame's numbers, with NaN for gaps. Dates would pass for numbers, so look first."""
     import narwhals as nw
 
-    frame = nw.from_native(data, eager_only=True)
+    frame = frame_of(data)
     kinds = frame.schema
     for column, kind in kinds.items():
         if not (kind.is_numeric() or kind in (nw.Boolean, nw.Object)):
@@ -120,10 +121,12 @@ def checked_matrix(name: str, data: Any, threads: Threads, first_row: int = 0) -
     return matrix, greatest
 
 
-def checked_weights(sample_weight: Any, n_rows: int) -> Array:
+def checked_weights(sample_weight: Any, n_rows: int, first_row: int = 0) -> Array:
     """Return a weight for each of `n_rows`, or `UNWEIGHTED` for None."""
     if sample_weight is None:
         return UNWEIGHTED
+    if is_dask(sample_weight):
+        raise InputError("`sample_weight` is a Dask collection, but the data is not. Compute it.")
     weights = as_floats("`sample_weight`", sample_weight)
     if weights.shape not in ((), (n_rows,)):
         raise InputError(
@@ -136,27 +139,41 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array:
         row = int(np.argmin(usable))
         raise InputError(
             f"`sample_weight` must be from 0 to {np.sqrt(GREATEST_VALUE):g}, "
-            f"but row {row} has {weights[row]}."
+            f"but row {first_row + row} has {weights[row]}."
         )
     return weights
+
+
+def check_some_weight(weights: Array) -> None:
+    """Refuse checked `weights` that are all zero."""
+    if len(weights) and not weights.any():
+        raise InputError(_NO_WEIGHT)
 
 
 def checked_points(data: Any, metric: str, sample_weight: Any, threads: Threads) -> Points:
     """Return `data`, a matrix of any kind, checked and prepared for `metric`."""
     matrix, greatest = checked_matrix("The data", data, threads)
     weights = checked_weights(sample_weight, matrix.shape[0])
-    if len(weights) and not weights.any():
-        raise InputError(_NO_WEIGHT)
+    check_some_weight(weights)
     return Points.under(metric, matrix, greatest, weights)
 
 
+def checked_count(n_clusters: Any, n_rows: int) -> int:
+    """Return `n_clusters`, which must be a whole number from 1 to `n_rows`."""
+    count = whole_number("n_clusters", n_clusters)
+    if not n_rows:
+        raise InputError("The data has no rows.")
+    if count > n_rows:
+        there = "is only one sample" if n_rows == 1 else f"are only {n_rows:,} rows"
+        raise InputError(f"`n_clusters` is {count:,}, but there {there}. Ask for fewer.")
+    return count
+
+
 def check_row_count(n_rows: int, n_clusters: int) -> None:
-    """Refuse more clusters than the limit, or than there are rows."""
+    """Refuse more centres than the limit, or than there are rows."""
     if n_clusters > MOST_CLUSTERS:
         raise TooLargeError(f"`n_clusters` is {n_clusters:,}. The limit is {MOST_CLUSTERS:,}.")
-    if n_rows < n_clusters:
-        there = "is only one sample" if n_rows == 1 else f"are only {n_rows:,} rows"
-        raise InputError(f"`n_clusters` is {n_clusters:,}, but there {there}. Ask for fewer.")
+    checked_count(n_clusters, n_rows)
 
 
 def check_enough_rows(points: Points, n_clusters: int) -> None:
@@ -169,7 +186,12 @@ def check_enough_rows(points: Points, n_clusters: int) -> None:
             f"No row has a direction under the {points.metric_name} metric: each is "
             f"{'all zeros' if points.metric_name == 'cosine' else 'constant'}. Change `metric`."
         )
-    if 0 < points.magnitude < LEAST_VALUE:
+    check_magnitude(points.magnitude)
+
+
+def check_magnitude(greatest: float) -> None:
+    """Refuse data whose `greatest` number is too small to square."""
+    if 0 < greatest < LEAST_VALUE:
         raise InputError(
             f"Every number is below {LEAST_VALUE:g}, which is too small to square. Scale them up."
         )

@@ -10,9 +10,9 @@ from shoal.cluster.checks import check_enough_rows, checked_matrix, refuse_parts
 from shoal.cluster.precomputed import checked_given
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.memory import require_memory
-from shoal.compute.parameters import one_of
+from shoal.compute.parameters import is_frame, one_of
 from shoal.compute.threads import Threads
-from shoal.distance.coding import Coding, columns_of
+from shoal.distance.coding import Coding, columns_of, frame_of
 from shoal.distance.compressed import is_sparse, with_values
 from shoal.distance.metrics import Chebyshev, Gower, Hamming, Jaccard, Metric, Minkowski
 from shoal.distance.objects import METRIC_NAMES, Given, Objects
@@ -101,6 +101,17 @@ def new_objects(like: Objects, data: Any, threads: Threads) -> Points:
     return points
 
 
+def _in_order_of(first: Any, second: Any) -> Any:
+    """Return `second` with its columns in the order of `first`, if both name the same ones."""
+    if not (is_frame(first) and is_frame(second)):
+        return second
+    names, frame = frame_of(first).columns, frame_of(second)
+    places = {name: place for place, name in enumerate(frame.columns)}
+    if set(names) != set(places):
+        return second
+    return frame[:, [places[name] for name in names]].to_native()
+
+
 def pairwise_distances(
     X: Any, Y: Any = None, *, metric: str = "euclidean", p: float = 2.0, n_jobs: int | None = None
 ) -> Array:
@@ -109,7 +120,8 @@ def pairwise_distances(
     Parameters
     ----------
     X, Y : array, data frame or sparse matrix of shape (n_samples, n_features)
-        The rows. Under "gower" and "hamming", columns may hold categories.
+        The rows. Under "gower" and "hamming", columns may hold categories. Two frames with the
+        same column names are matched by name.
     metric : str, default="euclidean"
         "euclidean", "manhattan", "minkowski", "chebyshev", "cosine", "correlation", "hamming",
         "jaccard", "gower" or "precomputed". Gower takes its ranges from `X`, and allows gaps.
@@ -130,7 +142,7 @@ def pairwise_distances(
     """
     threads = Threads(n_jobs)
     ours = checked_objects(X, metric, threads, p)
-    theirs = ours if Y is None else new_objects(ours, Y, threads)
+    theirs = ours if Y is None else new_objects(ours, _in_order_of(X, Y), threads)
     require_memory(
         len(ours) * len(theirs) * max(ours.dtype.itemsize, theirs.dtype.itemsize),
         f"A table of {len(ours):,} by {len(theirs):,} distances",

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.cluster.checks import as_floats
+from shoal.cluster.checks import as_floats, check_magnitude
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.blocks import spans
 from shoal.compute.threads import Threads
@@ -74,6 +74,7 @@ def checked_given(data: Any, threads: Threads) -> Given:
     matrix = as_floats("The data", data)
     starts = _starts_of(matrix)
     greatest = _greatest(matrix, starts)
+    check_magnitude(greatest)
     if matrix.ndim == 2:
         _check_square(matrix, _NOISE * greatest, threads)
     return Given(matrix.reshape(-1), starts, np.arange(len(starts)))

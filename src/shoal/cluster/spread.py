@@ -4,7 +4,7 @@ One pass checks and counts the rows, and brings back a weighted sample of each p
 stand in for the whole while a start is chosen, however the rows are sorted.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from shoal.cluster.kmeans.sample import usual_size, weighted_sample
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import spans
 from shoal.compute.memory import memory_bytes
+from shoal.compute.parameters import is_frame
 from shoal.compute.parts import BLOCKS_IN_MEMORY, Parts, Place, Streamed
 from shoal.compute.remote import Remote, is_dask
 from shoal.compute.threads import Threads
@@ -29,9 +30,15 @@ _SAMPLE_SHARE = 1 / 16
 _LEAST_SAMPLED_PER_CLUSTER = 20
 
 
+def float_type(data: Any) -> np.dtype[Any]:
+    """Return the type that the rows of an array or a Dask frame will have once they are checked."""
+    kinds = data.dtypes if is_frame(data) else [data.dtype]
+    narrow = all(kind.kind == "f" and kind.itemsize <= 4 for kind in kinds)
+    return np.dtype(np.float32 if narrow else np.float64)
+
+
 def _row_bytes(matrix: Any) -> int:
-    narrow = matrix.dtype.kind == "f" and matrix.dtype.itemsize <= 4
-    return int(matrix.shape[1] * (4 if narrow else 8) + _BYTES_BESIDE_A_ROW)
+    return int(matrix.shape[1] * float_type(matrix).itemsize + _BYTES_BESIDE_A_ROW)
 
 
 class _Block(NamedTuple):
@@ -53,6 +60,23 @@ def _mapped_parts(data: Array, weights: Any, memory: int, threads: Threads) -> P
     return Streamed(blocks, partial(_slice_of, data, weights), memory, threads)
 
 
+def _dask_weights(data: Any, weights: Any) -> Any:
+    """Return `weights` as a Dask collection in the same parts as `data`."""
+    import dask.array
+
+    if isinstance(data, dask.array.Array) and not np.isnan(data.shape[0]):
+        if not is_dask(weights):
+            weights = dask.array.from_array(checks.checked_weights(weights, len(data)))
+        if isinstance(weights, dask.array.Array) and weights.shape == data.shape[:1]:
+            return weights.rechunk(data.chunks[:1])
+    if not is_dask(weights) or weights.ndim != 1 or weights.npartitions != data.npartitions:
+        raise InputError(
+            "`sample_weight` must be a Dask series or array with one weight for each row, in the "
+            "same parts as the data."
+        )
+    return weights
+
+
 def _dask_parts(data: Any, weights: Any) -> Parts:
     import dask.array
 
@@ -60,15 +84,11 @@ def _dask_parts(data: Any, weights: Any) -> Parts:
         raise InputError("A Dask collection to cluster must be a 2-D array or a data frame.")
     if isinstance(data, dask.array.Array):
         data = data.rechunk({1: -1})
-        if weights is not None and not is_dask(weights):
-            weights = dask.array.from_array(checks.checked_weights(weights, len(data)))
-        weights = None if weights is None else weights.rechunk(data.chunks[:1])
-    elif weights is not None and getattr(weights, "npartitions", None) != data.npartitions:
-        raise InputError("`sample_weight` must be a Dask series, in the same parts as the data.")
     blocks = list(data.to_delayed().flat if hasattr(data, "chunks") else data.to_delayed())
     if weights is None:
         return Remote(blocks)
-    return Remote([dask.delayed(pair) for pair in zip(blocks, weights.to_delayed(), strict=True)])
+    pairs = zip(blocks, _dask_weights(data, weights).to_delayed(), strict=True)
+    return Remote([dask.delayed(pair) for pair in pairs])
 
 
 def parts_of(data: Any, sample_weight: Any, memory: Any, threads: Threads) -> Parts | None:
@@ -90,7 +110,7 @@ def _checked(block: Any, place: Place) -> tuple[Any, float, Array] | None:
         return None
     name = f"Part {place.number} of the data" if first_row is None else "The data"
     matrix, greatest = checks.checked_matrix(name, data, place.threads, first_row or 0)
-    return matrix, greatest, checks.checked_weights(weights, data.shape[0])
+    return matrix, greatest, checks.checked_weights(weights, data.shape[0], first_row or 0)
 
 
 def _on_points(
@@ -102,10 +122,10 @@ def _on_points(
 class Spread:
     """Rows in parts, under a metric. Functions of them take a part's `Points` and its `Place`."""
 
-    def __init__(self, parts: Parts, metric: str) -> None:
+    def __init__(self, parts: Parts, metric: str, lengths: Sequence[int] = ()) -> None:
         self._metric = metric
         self._source = self._parts = parts.then(_checked)
-        self._lengths: list[int] = []
+        self._lengths = lengths
 
     def each(self, function: Callable[..., Any], stage: str) -> list[Any]:
         """Return what `function` gives for each part that has rows."""

@@ -14,10 +14,11 @@ from sklearn.base import (
 
 from shoal.cluster.checks import checked_points
 from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
-from shoal.cluster.spread import Spread, parts_of
+from shoal.cluster.spread import Spread, float_type, parts_of
 from shoal.compute.arrays import Array
 from shoal.compute.memory import DEFAULT_MEMORY
 from shoal.compute.parts import Place
+from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
 from shoal.distance.pairwise import distances
 from shoal.distance.points import Points
@@ -49,15 +50,20 @@ class CentreEstimator(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         parts = parts_of(matrix, weights, getattr(self, "memory", DEFAULT_MEMORY), threads)
         if parts is None:
             return step(checked_points(matrix, self.metric, weights, threads), Place(0, threads))
-        spread = Spread(parts, self.metric)
+        lengths = matrix.chunks[0] if hasattr(type(matrix), "chunks") else ()
+        spread = Spread(parts, self.metric, lengths)
         if gives == "total":
-            return spread.total(step, "Scoring")
-        table = np.empty((0, len(centres)), centres.dtype)
+            return sum(spread.each(step, "Scoring"))
+        table = np.empty((0, len(centres)), float_type(matrix))
         return spread.rows(step, table if gives == "table" else np.empty(0, np.int32), "Measuring")
 
     def predict(self, X: Any) -> Any:
         """Return the number of each row's nearest centre."""
         return self._apply(label_rows, X, None, "labels")
+
+    def __getstate__(self) -> Any:
+        # Results that Dask has still to compute would carry the rows, or the way to them.
+        return {name: value for name, value in super().__getstate__().items() if not is_dask(value)}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

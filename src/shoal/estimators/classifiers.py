@@ -9,13 +9,15 @@ from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from shoal.cluster.distances import checked_objects, new_objects
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import spans
 from shoal.compute.threads import Threads
-from shoal.distance.coding import Coding, columns_of
+from shoal.distance.coding import MIXED_METRICS, Coding, columns_of
 from shoal.distance.tables import distance_table
+from shoal.errors import InputError
 
 NAMES = ("knn", "forest", "bayes")
 
@@ -23,20 +25,21 @@ _NEIGHBOURS = 5
 _DISTANCES_AT_ONCE = 1 << 22
 # scikit-learn lacks these metrics, or fails under them on categories, constant or sparse rows.
 _OWN_METRICS = ("correlation", "gower", "hamming", "jaccard")
-_MIXED_METRICS = ("gower", "hamming")
+_OWN_IF_SPARSE = ("chebyshev", "minkowski")
 
 
 class NeighbourVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Nearest neighbours under one of Shoal's metrics, each weighted by its inverse distance."""
 
-    def __init__(self, n_neighbours: int, metric: str, n_jobs: int | None) -> None:
+    def __init__(self, n_neighbours: int, metric: str, p: float, n_jobs: int | None) -> None:
         self.n_neighbours = n_neighbours
         self.metric = metric
+        self.p = p
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the rows and their classes."""
-        self.objects_ = checked_objects(X, self.metric, Threads(self.n_jobs))
+        self.objects_ = checked_objects(X, self.metric, Threads(self.n_jobs), self.p)
         self.classes_, self.numbers_ = np.unique(y, return_inverse=True)
         return self
 
@@ -74,29 +77,37 @@ class ColumnCodes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self.coding_.apply(columns_of(X))
 
 
-def _neighbours(clusterer: Any, metric: Any, n_rows: int, n_jobs: int | None) -> Any:
-    count = min(_NEIGHBOURS, n_rows)
-    if metric in _OWN_METRICS:
-        return NeighbourVote(count, metric, n_jobs)
+def _neighbours(clusterer: Any, metric: Any, n_rows: int, sparse: bool, n_jobs: int | None) -> Any:
+    count, p = min(_NEIGHBOURS, n_rows), getattr(clusterer, "p", None) or 2
+    if metric in _OWN_METRICS or (sparse and metric in _OWN_IF_SPARSE):
+        return NeighbourVote(count, metric, p if metric == "minkowski" else 2, n_jobs)
     # By distance, so that the one row of a tiny cluster is not outvoted at its own place.
-    return KNeighborsClassifier(
+    model = KNeighborsClassifier(
         count,
         weights="distance",
         metric=metric,
-        p=getattr(clusterer, "p", None) or 2,
+        p=p,
         metric_params=getattr(clusterer, "metric_params", None),
         n_jobs=Threads(n_jobs).count,
     )
+    # scikit-learn gets these distances from dot products, which lose them far from zero.
+    centred = metric in ("euclidean", "minkowski") and not sparse
+    return make_pipeline(StandardScaler(with_std=False), model) if centred else model
 
 
-def named_classifier(name: str, clusterer: Any, n_rows: int, seed: int, n_jobs: int | None) -> Any:
+def named_classifier(
+    name: str, clusterer: Any, n_rows: int, sparse: bool, seed: int, n_jobs: int | None
+) -> Any:
     """Return an unfitted classifier for `n_rows` of the kind that `clusterer` takes."""
     metric = getattr(clusterer, "metric", "euclidean")
     if name == "knn":
-        return _neighbours(clusterer, metric, n_rows, n_jobs)
+        return _neighbours(clusterer, metric, n_rows, sparse, n_jobs)
+    if name == "bayes" and sparse:
+        raise InputError("`classifier='bayes'` takes no sparse data. Use 'knn' or 'forest'.")
     forest = RandomForestClassifier(random_state=seed, n_jobs=Threads(n_jobs).count)
     model = forest if name == "forest" else GaussianNB()
-    if metric in _MIXED_METRICS:
+    if metric in MIXED_METRICS and not sparse:
         fill = SimpleImputer(strategy="median", keep_empty_features=True)
         return make_pipeline(ColumnCodes(), fill, model)
-    return model
+    # A forest works in float32, and Bayes blurs every column by a share of the widest.
+    return make_pipeline(StandardScaler(with_mean=not sparse), model)

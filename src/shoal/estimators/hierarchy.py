@@ -6,11 +6,11 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from shoal.cluster.checks import random_generator, real_number
+from shoal.cluster.checks import checked_count, random_generator, real_number
 from shoal.cluster.distances import checked_objects
 from shoal.cluster.hierarchy import agglomerative
 from shoal.cluster.hierarchy.bisecting import Bisection
-from shoal.cluster.hierarchy.cut import checked_count, cut
+from shoal.cluster.hierarchy.cut import cut
 from shoal.cluster.hierarchy.linkage import linkage
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of, whole_number

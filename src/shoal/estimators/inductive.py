@@ -9,9 +9,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shoal.cluster.checks import random_generator, real_number
+from shoal.cluster.checks import random_generator, real_number, refuse_parts
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of
+from shoal.distance.compressed import is_sparse
 from shoal.errors import InputError
 from shoal.estimators.classifiers import NAMES, named_classifier
 
@@ -113,7 +114,8 @@ class InductiveClusterer(MetaEstimatorMixin, ClusterMixin, BaseEstimator):  # ty
             # Many classifiers refuse a single class.
             model = DummyClassifier()
         elif isinstance(self.classifier, str):
-            model = named_classifier(self.classifier, last, len(labels), seed, self.n_jobs)
+            sparse = is_sparse(rows)
+            model = named_classifier(self.classifier, last, len(labels), sparse, seed, self.n_jobs)
         else:
             model = clone(self.classifier)
         return model.fit(rows, labels)
@@ -135,6 +137,7 @@ class InductiveClusterer(MetaEstimatorMixin, ClusterMixin, BaseEstimator):  # ty
         # If this fit fails, the last one must not go on predicting.
         self.__dict__.pop("classifier_", None)
         self._check_parameters()
+        refuse_parts(X)
         rng = random_generator(self.random_state)
         if _takes_distances(self.clusterer) and np.ndim(X) == 1:
             raise InputError(

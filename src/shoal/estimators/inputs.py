@@ -8,8 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shoal.compute.parameters import is_frame
 from shoal.compute.remote import is_dask
-
-_MIXED_METRICS = ("gower", "hamming")
+from shoal.distance.coding import MIXED_METRICS
 
 
 def _holds_numbers(data: Any) -> bool:
@@ -42,7 +41,7 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
         return data
     # scikit-learn would turn dates into numbers, drop a mask, and name no column at fault.
     dated = isinstance(data, np.ndarray) and data.dtype.kind in "mM"
-    mixed = metric in _MIXED_METRICS and not _holds_numbers(data)
+    mixed = metric in MIXED_METRICS and not _holds_numbers(data)
     return validate_data(
         estimator,
         data,
@@ -60,5 +59,5 @@ def with_metric_tags(tags: Any, metric: str) -> Any:
     accepts.pairwise = accepts.positive_only = metric == "precomputed"
     accepts.sparse = metric not in ("precomputed", "gower")
     accepts.allow_nan = metric == "gower"
-    accepts.string = metric in _MIXED_METRICS
+    accepts.string = metric in MIXED_METRICS
     return tags

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from shoal import InputError, TooLargeError, cut, linkage, pairwise_distances
-from shoal.cluster.hierarchy import agglomerative, ward
+from shoal.cluster.hierarchy import agglomerative, centres, ward
 
 METHODS = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
 IN_TREES = ["single", "ward", "centroid", "median"]
@@ -26,9 +26,9 @@ def route(request):
 
 def clumps(n_rows, n_columns, seed=0):
     rng = np.random.default_rng(seed)
-    centres = 5 * rng.standard_normal((7, n_columns))
+    middles = 5 * rng.standard_normal((7, n_columns))
     spreads = rng.lognormal(size=(n_rows, 1))
-    return centres[rng.integers(7, size=n_rows)] + spreads * rng.normal(size=(n_rows, n_columns))
+    return middles[rng.integers(7, size=n_rows)] + spreads * rng.normal(size=(n_rows, n_columns))
 
 
 def assert_same(found, expected):
@@ -199,3 +199,36 @@ def test_centres_need_the_euclidean_metric(method):
 def test_condensed_distances_are_not_taken_for_a_column():
     with pytest.raises(InputError, match="`metric='precomputed'`"):
         linkage(pdist(clumps(4, 2)), "average")
+
+
+@pytest.mark.parametrize("method", ["ward", "centroid", "median"])
+def test_repeated_rows_merge_before_any_search(method, monkeypatch):
+    distinct = np.vstack([clumps(40, 3), np.zeros(3)])
+    rng = np.random.default_rng(0)
+    rows = np.vstack([distinct[rng.integers(41, size=1500)], -np.zeros(3)])
+    in_trees, new_tree = [], centres.new_tree
+
+    def counting(points, chosen, threads):
+        in_trees.append(len(chosen))
+        return new_tree(points, chosen, threads)
+
+    monkeypatch.setattr(centres, "new_tree", counting)
+    found, expected = linkage(rows, method), hierarchy.linkage(rows, method)
+    assert in_trees == [41]
+    np.testing.assert_allclose(found[:, 2], expected[:, 2], atol=1e-7)
+    assert (cut(found, n_clusters=9) == cut(expected, n_clusters=9)).all()
+
+
+@pytest.mark.parametrize("n_blank", [1, 40])
+def test_rows_with_no_direction_need_no_table_of_all_pairs(n_blank, monkeypatch):
+    rows = np.abs(clumps(1100, 3)) * np.where(np.arange(1100) % 3, 1, -1)[:, None]
+    rows[5 : 5 + n_blank] = 0
+    expected = hierarchy.linkage(squareform(pairwise_distances(rows, metric="cosine")), "single")
+    monkeypatch.delattr(agglomerative, "spanning_tree")
+    found = linkage(rows, "single", "cosine")
+    np.testing.assert_allclose(hierarchy.cophenet(found), hierarchy.cophenet(expected), atol=1e-12)
+
+
+def test_given_distances_too_small_to_square_are_refused():
+    with pytest.raises(InputError, match="too small to square"):
+        linkage([1e-200, 2e-200, 3e-200], "ward", "precomputed")

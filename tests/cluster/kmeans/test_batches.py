@@ -63,3 +63,8 @@ def test_a_bad_batch_loses_nothing():
 def test_medians_take_no_batches():
     with pytest.raises(InputError, match="cannot cluster batches"):
         KMeans(1, metric="manhattan").partial_fit([[1]])
+
+
+def test_a_float32_batch_does_not_round_float64_centres():
+    model = KMeans(2).partial_fit([[0.0], [1e9 + 1]]).partial_fit(np.float32([[2]]))
+    assert sorted(model.cluster_centers_.ravel().tolist()) == [1, 1e9 + 1]

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.cluster.hierarchy.cut import checked_count, labels_of_cut
+from shoal.cluster.checks import checked_count
+from shoal.cluster.hierarchy.cut import labels_of_cut
 from shoal.cluster.hierarchy.descent import Descent, as_merges, new_descent
 from shoal.cluster.hierarchy.halves import Room, halve, new_room
 from shoal.compute.arrays import Array

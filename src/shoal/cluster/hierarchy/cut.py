@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.cluster.checks import real_number
+from shoal.cluster.checks import checked_count, real_number
 from shoal.cluster.hierarchy.tree import Tree, checked_tree
 from shoal.compute.arrays import Array
 from shoal.compute.kernel import kernel
 from shoal.compute.observer import report
-from shoal.compute.parameters import whole_number
 from shoal.errors import InputError
 
 
@@ -57,15 +56,6 @@ def labels_of_cut(groups: Array) -> Array:
     labels: Array = numbers[groups]
     report(Cut(labels))
     return labels
-
-
-def checked_count(n_clusters: Any, n_rows: int) -> int:
-    """Return `n_clusters`, which a hierarchy of `n_rows` must be able to give."""
-    count = whole_number("n_clusters", n_clusters)
-    if count > n_rows:
-        there = "is only one sample" if n_rows == 1 else f"are only {n_rows:,} rows"
-        raise InputError(f"`n_clusters` is {count:,}, but there {there}. Ask for fewer.")
-    return count
 
 
 def _kept_merges(tree: Tree, n_clusters: int | None, height: float | None) -> Array:

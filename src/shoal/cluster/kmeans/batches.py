@@ -20,6 +20,7 @@ from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
 from shoal.cluster.kmeans.tally import Moments, Tally
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.parameters import whole_number
+from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
 from shoal.distance.objects import joined
 from shoal.distance.points import UNWEIGHTED, Points
@@ -55,9 +56,8 @@ def _refitted(
     init = centres if len(centres) == n_clusters else "k-means++"
     fit = fit_points(pooled, min(n_clusters, len(pooled)), init=init, **settings)
     centres = fit.centres.astype(batch.dtype)
-    return _regrouped(past, places, centres, threads) + moments_about(
-        batch, centres, threads
-    ), centres
+    old = _regrouped(past, places, centres, threads)
+    return old + moments_about(batch, centres, threads), centres
 
 
 def _first(batch: Points, n_clusters: int, init: Any, **settings: Any) -> tuple[Moments, Array]:
@@ -91,12 +91,15 @@ def fit_batch(
     **parameters: Any,
 ) -> KMeansFit:
     """Add a batch to the `past` moments and centres. The parameters are those of `shoal.KMeans`."""
-    n_clusters, settings = (
-        whole_number("n_clusters", n_clusters),
-        checked_settings(init, **parameters),
-    )
+    n_clusters = whole_number("n_clusters", n_clusters)
+    settings = checked_settings(init, **parameters)
     threads = settings["threads"]
+    if is_dask(data):
+        raise InputError("A batch must be in memory. Give a whole Dask collection to fit instead.")
     check_mean_metric(metric, "batches")
+    if past is not None and past[1].dtype == np.float64:
+        # One narrow batch must not round the centres of the others.
+        data = checks.as_floats("The data", data).astype(np.float64, copy=False)
     batch = checks.checked_points(data, metric, sample_weight, threads)
     if past is None:
         checks.check_enough_rows(batch, 1)

@@ -53,7 +53,8 @@ def weighted_sample(
     n_usable = len(points) if usable is None else len(usable)
     if n_usable < _LEAST_SAVING * size:
         return points
-    n_clusters = min(n_clusters, int(size) // _LEAST_ROWS_PER_ROUGH_CLUSTER + 1)
+    # A lone rough centre could lie on the one far row, which would then seem neither far nor rare.
+    n_clusters = min(n_clusters, int(size) // _LEAST_ROWS_PER_ROUGH_CLUSTER + 2)
     pilot = np.sort(rng.integers(n_usable, size=_PILOT_ROWS_PER_CLUSTER * n_clusters))
     rough = greedy_plus_plus(
         points[pilot if usable is None else usable[pilot]], n_clusters, rng, threads

@@ -110,6 +110,7 @@ def fit_medoids(
     objects = checked_objects(data, metric, threads, p)
     checks.check_row_count(len(objects), n_clusters)
     weights = row_weights(sample_weight, len(objects))
+    checks.check_some_weight(weights)
     # A row with no weight, or with no direction, is labelled but has no say and is no medoid.
     say = weights if objects.blank is None else weights * ~objects.blank
     rows = np.flatnonzero(say)
