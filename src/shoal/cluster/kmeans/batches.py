@@ -19,6 +19,7 @@ from shoal.cluster.kmeans.passes import moments_about
 from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
 from shoal.cluster.kmeans.tally import Moments, Tally
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.aside import aside
 from shoal.compute.parameters import whole_number
 from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
@@ -80,6 +81,7 @@ def _next(
     return past + new, centres
 
 
+@aside("Clustering a batch")
 def fit_batch(
     data: Any,
     past: tuple[Moments, Array] | None,

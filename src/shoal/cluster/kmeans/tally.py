@@ -356,6 +356,6 @@ class Tally:
         """Sparse sums have no anchor, so far from the origin their scatters must be measured."""
         if moments.scatters.sum() > _WORN_OUT * self._squares:
             return moments
-        points = replace(self._points, metric_name="euclidean")
+        points = replace(self._points, metric_name="euclidean", metric=Euclidean())
         costs = points.weighted(assigned_costs(points, moments.means, labels, self._threads))
         return replace(moments, scatters=np.bincount(labels, costs, len(moments.weights)))

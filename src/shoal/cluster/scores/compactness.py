@@ -14,6 +14,7 @@ from shoal.compute.arrays import Array, frozen
 from shoal.compute.blocks import spans
 from shoal.compute.threads import Threads
 from shoal.distance.assigned import assigned_costs
+from shoal.distance.metrics import Euclidean
 from shoal.distance.pairwise import distances
 from shoal.distance.points import UNWEIGHTED, Points
 
@@ -34,7 +35,7 @@ class Spreads(NamedTuple):
 def spreads_of(points: Points, labels: Array, threads: Threads) -> Spreads:
     """Measure the clusters of `labels`, which skip no number. On the sphere, as unit rows."""
     if not points.on_sphere:
-        points = replace(points, metric_name="euclidean")
+        points = replace(points, metric_name="euclidean", metric=Euclidean())
     labels = labels.astype(np.int32)
     moments = Tally(points, int(labels.max()) + 1, threads).update(labels)
     means = moments.means
