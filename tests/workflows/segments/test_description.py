@@ -89,6 +89,16 @@ def test_a_table_of_nothing_but_documents_needs_no_flag(documents):
     assert segment(pl.DataFrame({"body": documents}), 2).portraits[0].words
 
 
+def test_the_text_beside_an_embedding_describes_its_segments(documents):
+    vectors = np.random.default_rng(0).normal(size=(40, 3)) + np.tile([[0], [9]], (20, 1))
+    found = segment(pl.DataFrame({"body": documents, "embedding": vectors}), 2)
+    np.testing.assert_array_equal(found.matrix, vectors)
+    assert "рынок" in found.portraits[found.labels[1]].words
+    assert found.portraits[found.labels[1]].document in documents[1::2]
+    unlike = [" ".join(f"w{row}x{n}" for n in range(5)) for row in range(40)]
+    assert segment(pl.DataFrame({"body": unlike, "embedding": vectors}), 2).portraits[0].words == []
+
+
 def test_texts_with_nothing_in_common_are_refused():
     with pytest.raises(InputError, match="a word in common"):
         segment(pl.DataFrame({"body": ["one", "two", None]}), 2, text="body")

@@ -88,7 +88,7 @@ def test_one_wild_value_does_not_take_a_segment(wild):
     frame = pl.DataFrame({"x": np.r_[wild, (X + 50 + 20 * groups)[1:]], "y": X[::-1] + 9 * groups})
     found = segment(frame)
     assert found.labels[1:].tolist() == groups[1:].tolist()
-    assert "1 outlying value" in notes(found)["clip"]
+    assert "x (1)" in notes(found)["clip"]
 
 
 def test_a_tail_with_rows_enough_for_a_segment_is_not_capped():

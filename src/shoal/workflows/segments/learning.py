@@ -32,6 +32,7 @@ class Prepared(NamedTuple):
     preparation: Preparation
     matrix: Array
     notes: list[Note]
+    documents: str | None
 
     @property
     def is_as_given(self) -> bool:
@@ -104,7 +105,7 @@ def _check_overrides(recipe: Recipe, roles: dict[str, str]) -> None:
 
 def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
     """Choose the columns of `table`, learn how to code each, and code them."""
-    roles, columns, identifier, notes = select(table, recipe)
+    roles, columns, identifier, notes, documents = select(table, recipe)
     _check_overrides(recipe, roles)
     coders = threads.map(lambda n: _learn(n, roles, columns[n], recipe), list(roles))
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
@@ -121,4 +122,4 @@ def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
         preparation = Preparation(coders, projection)
         matrix = preparation.projected(matrix)
         notes.append(note)
-    return Prepared(table, columns, identifier, preparation, matrix, notes)
+    return Prepared(table, columns, identifier, preparation, matrix, notes, documents)

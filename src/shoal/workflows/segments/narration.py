@@ -135,6 +135,16 @@ def _commonest(lines: pl.DataFrame) -> list[str]:
     return [f"{shortened(level, _LONGEST_LEVEL)} ({share(it)})" if it else "" for it, level in best]
 
 
+def _most_telling(segments: "Segments") -> list[str]:
+    """Return the columns in order of how much the segments differ in them."""
+    lines = segments.contrasts
+    lines = lines.with_columns(
+        power=lines["strength"] ** 2 * segments.sizes[lines[LABEL_COLUMN].to_numpy()]
+    )
+    columns = lines.group_by("column", maintain_order=True).agg(pl.col("power").sum())
+    return columns.sort("power", descending=True, maintain_order=True)["column"].to_list()
+
+
 def profile_lines(segments: "Segments") -> list[list[str]]:
     """Return a table with a column for each segment, and a line for each column that tells most.
 
@@ -147,11 +157,7 @@ def profile_lines(segments: "Segments") -> list[list[str]]:
         ["share", *map(percent, sizes / sizes.sum()), ""],
     ]
     columns = {n: part for (n,), part in segments.contrasts.group_by("column", maintain_order=True)}
-    power = {
-        name: sizes[it[LABEL_COLUMN]] @ it["strength"].to_numpy() ** 2
-        for name, it in columns.items()
-    }
-    telling = sorted(columns, key=lambda name: -power[name])[:_MOST_COLUMNS]
+    telling = _most_telling(segments)[:_MOST_COLUMNS]
     return table + [
         [
             shortened(name, _LONGEST_NAME),
@@ -206,7 +212,9 @@ def _typical(segments: "Segments", portrait: Portrait) -> str:
     if portrait.document:
         return f'{name}: "{shortened(portrait.document, _LONGEST_DOCUMENT)}"'
     known = {column: value for column, value in portrait.typical.items() if value is not None}
-    telling = dict.fromkeys([*(trait.column for trait in portrait.traits), *known])
+    telling = dict.fromkeys(
+        [*(trait.column for trait in portrait.traits), *_most_telling(segments)]
+    )
     shown = [column for column in telling if column in known][:_TYPICAL_CELLS]
     cells = [f"{shortened(it, _LONGEST_NAME)} {cell(known[it])}" for it in known if it in shown]
     return f"{name}: {', '.join(cells)}" if cells else name

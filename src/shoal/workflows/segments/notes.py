@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from shoal.compute.threads import Threads
-from shoal.tables.wording import counted, listed
+from shoal.tables.wording import counted, listed, shortened
 from shoal.workflows.segments.categories import MOST_LEVELS, CategoryCoder
 from shoal.workflows.segments.numbers import NumberCoder
 from shoal.workflows.segments.preparation import Preparation, VectorCoder
@@ -18,12 +18,15 @@ _SCALED = {
     "range": "Scaled numbers to run from 0 to 1.",
     "none": "Used the numbers as they are, not scaled.",
 }
-_MOST_NAMED = 6
+_MOST_NAMED = 5
+_LONGEST_NAME = 40
 
 
 def _with_counts(counts: dict[str, int]) -> str:
     found = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
-    return listed([f"{name} ({counts[name]:,})" for name in found], _MOST_NAMED)
+    return listed(
+        [f"{shortened(name, _LONGEST_NAME)} ({counts[name]:,})" for name in found], _MOST_NAMED
+    )
 
 
 def notes_of_gaps(preparation: Preparation, columns: dict[str, Any], metric: str) -> list[Note]:
@@ -64,11 +67,13 @@ def _notes_of_numbers(
     if bent := [coder.name for coder in coders if coder.knee is not None]:
         why = ", for a long tail" if recipe.log is None else ""
         notes.append(Note(f"Put {listed(bent, _MOST_NAMED)} on a log-like scale{why}.", "log"))
-    if recipe.clip and (clipped := sum(threads.map(count_clipped, coders))):
-        text = (
-            f"Capped {counted(clipped, 'outlying value')} at {recipe.clip:g} standard deviations."
-        )
-        notes.append(Note(text, "clip"))
+    names = [coder.name for coder in coders]
+    clipped = (
+        dict(zip(names, threads.map(count_clipped, coders), strict=True)) if recipe.clip else {}
+    )
+    if any(clipped.values()):
+        limit = f"{recipe.clip:g} standard deviations"
+        notes.append(Note(f"Capped outliers at {limit}, in {_with_counts(clipped)}.", "clip"))
     parameter = None if recipe.metric in ("gower", "precomputed") else "scale"
     return [*notes, Note(_SCALED[recipe.scale], parameter)] if coders else notes
 

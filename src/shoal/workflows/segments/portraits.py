@@ -16,11 +16,10 @@ from shoal.tables.wording import shortened
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.methods import Clustering
-from shoal.workflows.segments.words import TextCoder
+from shoal.workflows.segments.words import bag_of_words, telling_words
 
 _LEAST_STRENGTH = 0.3
 _MOST_TRAITS = 5
-_MOST_WORDS = 8
 _LONGEST_DOCUMENT = 300
 
 
@@ -71,23 +70,6 @@ def _traits(contrasts: pl.DataFrame, k: int) -> list[list[Trait]]:
     return [found[:_MOST_TRAITS] for found in traits]
 
 
-def _telling_words(prepared: Prepared, labels: Array, sizes: Array) -> list[list[str]]:
-    """Return the words whose mean TF-IDF in each segment most exceeds that in the rest."""
-    scores: list[dict[str, float]] = [{} for _ in sizes]
-    for coder in prepared.preparation.coders:
-        if not isinstance(coder, TextCoder):
-            continue
-        weights = coder.tf_idf(prepared.columns[coder.name])
-        totals = weights.sum(axis=0)
-        for number, size in enumerate(sizes):
-            inside = weights[labels == number].sum(axis=0)
-            excess = inside / size - (totals - inside) / max(len(labels) - size, 1)
-            for word in np.argsort(-excess, kind="stable")[:_MOST_WORDS]:
-                if excess[word] > 0:
-                    scores[number].setdefault(coder.words[word], excess[word])
-    return [sorted(found, key=found.__getitem__, reverse=True)[:_MOST_WORDS] for found in scores]
-
-
 def _typical_rows(prepared: Prepared, labels: Array, metric: str, threads: Threads) -> Array:
     """Return the row nearest the mean of each segment, a row without gaps if there is one."""
     points = checked_points(prepared.matrix, "euclidean", None, threads)
@@ -126,9 +108,12 @@ def portraits(
         names = [
             cell and str(cell).strip() for cell in typical.cells[prepared.identifier].cast(str)
         ]
-    if texts := [name for name, role in prepared.preparation.roles.items() if role == "text"]:
-        documents = read_text(typical, texts[0]).to_list()
-    traits, words = _traits(contrasts, len(sizes)), _telling_words(prepared, labels, sizes)
+    words: list[list[str]] = [[] for _ in sizes]
+    if (text := prepared.documents) is not None:
+        documents = read_text(typical, text).to_list()
+        bag = prepared.columns.get(text) or bag_of_words(read_text(prepared.table, text))
+        words = telling_words(bag, labels)
+    traits = _traits(contrasts, len(sizes))
     return [
         Portrait(
             number,

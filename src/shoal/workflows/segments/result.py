@@ -189,8 +189,8 @@ class Segments:
     @cached_property
     def model(self) -> SegmentModel:
         """What `save` writes and `assign` uses."""
-        table, columns, _, preparation, matrix, _ = self.prepared
-        rows = coded(preparation, self.metric, columns, matrix)
+        table, preparation = self.prepared.table, self.prepared.preparation
+        rows = coded(preparation, self.metric, self.prepared.columns, self.matrix)
         model = SegmentModel(
             preparation,
             self.method,

@@ -35,6 +35,8 @@ class Selection(NamedTuple):
     columns: dict[str, Any]
     identifier: str | None
     notes: list[Note]
+    documents: str | None = None
+    """The text that describes the rows: one that is used, or else one beside an embedding."""
 
 
 def _is_free_text(table: Table, name: str) -> bool:
@@ -149,7 +151,7 @@ def select(table: Table, recipe: Recipe) -> Selection:
 
     notes = [Note(f"Set aside {_note_of_set_aside(reasons)}.", "include")] if reasons else []
     if documents and "text" not in roles.values():
-        notes.append(Note(f"The words of {listed(documents)} were not used.", "text"))
+        notes.append(Note(f"Did not cluster by the words of {listed(documents)}.", "text"))
     spoken_for = {*recipe.roles, *(recipe.log or ())}
     numbers = [name for name, role in roles.items() if role == "number" and name not in spoken_for]
     if recipe.scale == "auto" and (codes := [n for n in numbers if _holds_codes(columns[n])]):
@@ -159,7 +161,9 @@ def select(table: Table, recipe: Recipe) -> Selection:
         notes.append(Note(text, "numeric"))
     identifiers = (name for name, reason in reasons.items() if reason == "identifier")
     naming = (name for name in identifiers if _names_rows(table.column(name)))
-    return Selection(roles, columns, next(naming, None), notes)
+    texts = [name for name, role in roles.items() if role == "text"]
+    texts += documents if "vector" in roles.values() else []
+    return Selection(roles, columns, next(naming, None), notes, next(iter(texts), None))
 
 
 def _has_no_rival(roles: dict[str, str]) -> bool:

@@ -17,6 +17,7 @@ _WORD = r"\p{L}[\p{L}\p{M}\p{N}]+"
 _MOST_WORDS = 10_000
 _COMMONEST_SHARE = 0.5
 _MOST_THEMES = 100
+_MOST_TELLING = 8
 # Rounded, the themes take a third of the room in a saved model.
 _DECIMALS = 4
 
@@ -79,34 +80,47 @@ class TextCoder(NamedTuple):
         return places * (self.factor * _inverse_lengths(np.square(places).sum(axis=1)))[:, None]
 
 
-def _vocabulary(name: str, bag: Bag) -> pl.DataFrame:
+def _vocabulary(bag: Bag) -> tuple[list[str], Array]:
+    """Return the words that may tell documents apart, and the rarity of each."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    spread = bag.counts.group_by("word").len("documents")
+    documents = pl.col("documents")
     # A word of one document links it to no other, and might give away that document in a model.
-    shared = spread.filter(pl.col("documents") > 1)
-    if shared.is_empty():
-        raise InputError(
-            f"No two rows of column {name!r} have a word in common. "
-            "`text` needs documents, in a language that separates its words."
-        )
+    shared = bag.counts.group_by("word").len("documents").filter(documents > 1)
     for wanted in (
         ~pl.col("word").is_in(sorted(ENGLISH_STOP_WORDS)),
-        pl.col("documents") < bag.n_rows,
-        pl.col("documents") <= _COMMONEST_SHARE * bag.n_rows,
+        documents < bag.n_rows,
+        documents <= _COMMONEST_SHARE * bag.n_rows,
     ):
         fewer = shared.filter(wanted)
         shared = fewer if 2 * fewer.height > shared.height else shared
-    return shared.sort("documents", "word", descending=[True, False]).head(_MOST_WORDS)
+    kept = shared.sort("documents", "word", descending=[True, False]).head(_MOST_WORDS)
+    return kept["word"].to_list(), 1 + np.log((1 + bag.n_rows) / (1 + kept["documents"].to_numpy()))
 
 
 def learn_text(name: str, bag: Bag) -> TextCoder:
     """Choose the words of a column of documents, and find its themes."""
     from sklearn.utils.extmath import randomized_svd
 
-    vocabulary = _vocabulary(name, bag)
-    words = vocabulary["word"].to_list()
-    rarities = 1 + np.log((1 + bag.n_rows) / (1 + vocabulary["documents"].to_numpy()))
+    words, rarities = _vocabulary(bag)
+    if not words:
+        raise InputError(
+            f"No two rows of column {name!r} have a word in common. "
+            "`text` needs documents, in a language that separates its words."
+        )
     n_themes = min(_MOST_THEMES, bag.n_rows, len(words))
     _, _, themes = randomized_svd(_tf_idf(bag, words, rarities), n_themes, random_state=0)
     return TextCoder(name, "text", words, rarities, np.ascontiguousarray(themes.T).round(_DECIMALS))
+
+
+def telling_words(bag: Bag, labels: Array) -> list[list[str]]:
+    """Return the words whose mean TF-IDF in each cluster most exceeds that in the rest."""
+    words, rarities = _vocabulary(bag)
+    weights, found = _tf_idf(bag, words, rarities), []
+    totals = weights.sum(axis=0)
+    for number, size in enumerate(np.bincount(labels)):
+        inside = weights[labels == number].sum(axis=0)
+        excess = inside / size - (totals - inside) / max(len(labels) - size, 1)
+        best = np.argsort(-excess, kind="stable")[:_MOST_TELLING]
+        found.append([words[word] for word in best if excess[word] > 0])
+    return found
