@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from typer import Context, Option
 
 from shoal.cli.running import with_flags
+from shoal.compute.observer import Progress, report
 from shoal.errors import ShoalWarning
 from shoal.report.run import Run, check_name
 
@@ -35,6 +36,7 @@ class Page(NamedTuple):
         path, file = self.context.params["report"], self.context.params["file"]
         if path is None:
             return
+        report(Progress("Drawing the report", 0))
         from shoal.report.pages import write_report
 
         source = "standard input" if file == "-" else Path(file).name

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from shoal.errors import InputError
 from shoal.report.plots.inputs import checked_numbers
-from shoal.report.plots.style import FAINT, INK, MUTED, axes, compact_ticks
+from shoal.report.plots.style import FAINT, INK, MUTED, axes, compact_ticks, mark
 
 _MOST_DOTS = 45
 
@@ -67,18 +67,8 @@ def _curve(ks: Any, name: str, scores: Any, chosen: int | None, ax: Axes | None)
     ax = axes(ax)
     ax.plot(ks, scores, color=MUTED, lw=1.3, marker="o" if len(ks) <= _MOST_DOTS else "", ms=3.5)
     if chosen is not None:
-        ax.axvline(chosen, color=INK, lw=0.8, ls=(0, (3, 3)))
+        mark(ax, chosen, f"k = {chosen}")
         ax.plot(ks[ks == chosen], scores[ks == chosen], "o", ms=8, color=INK, mec="white")
-        ax.annotate(
-            f"k = {chosen}",
-            (chosen, 1),
-            (0, 3),
-            xycoords=ax.get_xaxis_transform(),
-            textcoords="offset points",
-            ha="center",
-            va="bottom",
-            weight="bold",
-        )
     ax.update_datalim([(ks[0], 0)])
     ax.autoscale_view()
     ax.set_xlabel("Number of clusters, k")

@@ -14,7 +14,7 @@ from matplotlib.collections import PolyCollection
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.report.plots.inputs import checked_labels, checked_numbers, sample_of_every_cluster
-from shoal.report.plots.style import FAINT, INK, axes, badge, color, percent_ticks
+from shoal.report.plots.style import FAINT, axes, badge, color, mark, percent_ticks
 
 _STEPS = 400
 _MOST_SORTED = 200_000
@@ -53,17 +53,7 @@ def silhouettes(values: Any, labels: Any, *, ax: Axes | None = None) -> Axes:
         PolyCollection(outlines, facecolors=colors, lw=0, rasterized=len(colors) > 50)
     )
     mean = values.mean(dtype=float)
-    ax.axvline(mean, color=INK, lw=0.8, ls=(0, (3, 3)))
-    ax.annotate(
-        f"mean {mean:z.2f}",
-        (mean, 1),
-        (0, 3),
-        xycoords=ax.get_xaxis_transform(),
-        textcoords="offset points",
-        ha="center",
-        va="bottom",
-        weight="bold",
-    )
+    mark(ax, mean, f"mean {mean:z.2f}")
     ax.set(xlim=(min(values.min(), 0) - 0.02, 1), xlabel="Silhouette of each row")
     ax.grid(axis="x", color=FAINT, lw=0.6)
     ax.set_axisbelow(True)

@@ -22,6 +22,7 @@ _LONGEST_LABEL = 60
 INK = "#1c2430"
 MUTED = "#5b6573"
 FAINT = "#dfe3e8"
+DASHES = (0, (3, 3))
 
 # Inches. At this width the text of a figure can still be read on a phone.
 WIDTH = 4.6
@@ -101,6 +102,13 @@ def badge(ax: Axes, cluster: int, x: float, y: float, **placing: Any) -> None:
         annotation_clip=False,
         **placing,
     )
+
+
+def mark(ax: Axes, x: float, text: str) -> None:
+    """Draw a dashed line up the figure at `x`, and name it at the top."""
+    ax.axvline(x, color=INK, lw=0.8, ls=DASHES)
+    above: dict[str, Any] = {"xycoords": ax.get_xaxis_transform(), "textcoords": "offset points"}
+    ax.annotate(text, (x, 1), (0, 3), ha="center", va="bottom", weight="bold", **above)
 
 
 def say(ax: Axes, message: str) -> Axes:

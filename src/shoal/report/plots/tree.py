@@ -14,6 +14,7 @@ from shoal.compute.parameters import whole_number
 from shoal.report.plots.inputs import checked_labels, checked_names
 from shoal.report.plots.style import (
     AS_TEXT,
+    DASHES,
     INK,
     MUTED,
     axes,
@@ -89,7 +90,7 @@ def dendrogram(
     if height is None and 1 < k < n_rows:
         height = merges[n_rows - k - 1 : n_rows - k + 1, 2].mean()
     if height is not None:
-        ax.axhline(height, color=INK, lw=0.8, ls=(0, (3, 3)))
+        ax.axhline(height, color=INK, lw=0.8, ls=DASHES)
         _number(ax, stems, height, _BADGE_ROOM * len(leaves))
     _name_leaves(ax, merges, leaves, names)
     tallest = max(merges[:, 2].max(initial=0), height or 0) or 1
