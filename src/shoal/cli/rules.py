@@ -204,11 +204,10 @@ def _mine(
 
     negative, baskets = context.params["negative"], basket_input.read_baskets(context)
     miner, groups, found = negative_rules if negative else association_rules, split(baskets), {}
-    arguments = settings | {"algorithm": tracing.algorithm(context, baskets)}
+    arguments: dict[str, Any] = settings | {"algorithm": tracing.algorithm(context, baskets)}
     for name, group in groups.items():
-        with tracing.steps(
-            context, screen, None if name is None else f"{context.params['by']} = {name}"
-        ):
+        title = None if name is None else f"{context.params['by']} = {name}"
+        with tracing.steps(context, screen, title):
             found[name] = miner(group, **arguments)
     if screen.output is not None:
         found = {name: own.sort([sort, *TIES]) for name, own in found.items()}

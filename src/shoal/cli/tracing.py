@@ -25,7 +25,7 @@ TraceRows = Annotated[
     ),
 ]
 
-# Apriori finds closed or maximal sets by way of all sets, which so many items cannot make too many.
+# Apriori finds closed or maximal sets by way of all sets, and these few items have few enough.
 _FEW_ITEMS = 16
 
 
@@ -55,13 +55,8 @@ def algorithm(context: Context, baskets: "Baskets") -> str:
     from shoal.association.rows import Rows
 
     flags = context.params
+    if flags["algorithm"] != "auto" or not _is_asked_for(context):
+        return str(flags["algorithm"])
     lists_all = flags.get("kind", "all") == "all" or baskets.n_items <= _FEW_ITEMS
-    if (
-        flags["algorithm"] == "auto"
-        and _is_asked_for(context)
-        and lists_all
-        and isinstance(baskets.rows, Rows)
-        and not flags.get("top")
-    ):
-        return "apriori"
-    return str(flags["algorithm"])
+    suits = lists_all and isinstance(baskets.rows, Rows) and not flags.get("top")
+    return "apriori" if suits else "auto"

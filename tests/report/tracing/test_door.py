@@ -39,6 +39,10 @@ def test_a_table_lends_its_names_to_its_own_run_and_hides_its_resampling(traced)
     assert ("{A" in first, "{x0" in second) == (True, True)
 
 
+def test_batches_are_not_taken_for_a_fit(traced):
+    assert traced(lambda: KMeans(2).partial_fit([[0, 1], [1, 1], [5, 1]])).text == ""
+
+
 def test_nothing_is_printed_after_the_block(capsys):
     with trace():
         linkage([[0], [1]])

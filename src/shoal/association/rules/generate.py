@@ -32,7 +32,9 @@ _RULES_TO_SHARE = 50_000
 def find_rules(shape: Shape, search: Search) -> list[Find]:
     """Return the rules of `shape` that meet the criteria of `search`."""
     splitter = _Splitter(search)
-    return [find for family in families(shape, search) for find in splitter.split(family)]
+    finds = [find for family in families(shape, search) for find in splitter.split(family)]
+    report(Progress("Listing the rules", 0))
+    return finds
 
 
 def check_size(n_rules: float, max_results: int) -> None:

@@ -87,7 +87,8 @@ class Tracer:
             case Discovery():
                 rules.show_discovery(board, event)
             case _:
-                for follow in (*self._run, self._hierarchies):
+                self._hierarchies(event)
+                for follow in self._run:
                     follow(event)
         if isinstance(event, Rules) and "antecedent_negated" in event.to_polars():
             rules.show_negative(board, event)

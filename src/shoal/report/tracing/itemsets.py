@@ -1,6 +1,7 @@
 """The trace of a search for itemsets: the levels of a level-wise miner, and what was found."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from shoal.association.itemsets.levels import size_of
 from shoal.association.itemsets.levelwise import Candidates, LevelCounted
 from shoal.association.itemsets.partition import PartMined
 from shoal.association.results import Itemsets, Rules
-from shoal.association.rows import MISSING
+from shoal.association.rows import MISSING, Rows
 from shoal.compute.arrays import Array
 from shoal.report.tracing.board import Board, number
 from shoal.report.tracing.items import Shop, as_set
@@ -45,7 +46,7 @@ class ItemsetsTrace:
         self._board, self._mining = board, mining
         self.shop = Shop(board, mining.baskets)
         self._last: LevelCounted | None = None
-        self._frequent: dict[frozenset[object], int] = {}
+        self._frequent: dict[frozenset[Any], int] = {}
         self._n_parts = self._n_frequent = 0
         n_baskets, least = len(mining.baskets), mining.limits.min_count
         wanted = f"in at least {least:,} of them, a support of {number(least / max(n_baskets, 1))}"
@@ -54,8 +55,8 @@ class ItemsetsTrace:
         board.heading(
             f"{_NAMES[mining.algorithm]}: {counted(n_baskets, 'basket')}, for the sets {wanted}"
         )
-        if self.shop.is_small:
-            baskets = enumerate(self.shop.sets(mining.baskets.rows), 1)
+        if self.shop.is_small and isinstance(rows := mining.baskets.rows, Rows):
+            baskets = enumerate(self.shop.sets(rows), 1)
             board.table(["basket", "items"], [(str(place), own) for place, own in baskets], "><")
         else:
             board.offer_detail(n_baskets)
