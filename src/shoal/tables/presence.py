@@ -13,9 +13,8 @@ from shoal.tables.spelling import MISSING
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
-_PRESENT = ("1", "1.0", "1,0", "true", "t", "yes", "y", "x", "✓")
-_ABSENT = ("0", "0.0", "0,0", "false", "f", "no", "n", *MISSING)
-_COUNT = r"^[1-9][0-9]*(?:\.0)?$"
+_PRESENT = ("true", "t", "yes", "y", "x", "✓")
+_ABSENT = ("false", "f", "no", "n", *MISSING)
 
 # Quantities are told from measurements by how few of a table's cells they fill.
 _SPARSE_SHARE = 0.35
@@ -34,10 +33,15 @@ def _marks(table: Table, names: Sequence[str]) -> Array:
     # One long column is far quicker to go through than thousands of short ones.
     cells = pl.concat([text(table.column(name)) for name in names], rechunk=False).alias("cell")
     distinct = cells.unique().drop_nulls()
-    cell = pl.first().str.strip_chars().str.to_lowercase()
-    mark = pl.when(cell.is_in([*_ABSENT, *table.reading.missing])).then(0)
-    mark = mark.when(cell.is_in(_PRESENT)).then(1).when(cell.str.contains(_COUNT)).then(2)
-    known = distinct.to_frame().select(mark.otherwise(-1)).to_series()
+    cell = pl.first().str.strip_chars().str.normalize("NFKC").str.to_lowercase()
+    count = cell.str.replace(r",0{1,2}$", "").cast(pl.Float64, strict=False)
+    mark = pl.coalesce(
+        pl.when(cell.is_in([*_ABSENT, *table.reading.missing])).then(0),
+        pl.when(cell.is_in(_PRESENT)).then(1),
+        pl.when((count >= 0) & (count % 1 == 0)).then(count.clip(0, 2)),
+        -1,
+    )
+    known = distinct.to_frame().select(mark.cast(pl.Int8)).to_series()
     marks = cells.replace_strict(distinct, known, default=0, return_dtype=pl.Int8)
     return marks.to_numpy().reshape(len(names), -1)
 
@@ -49,7 +53,7 @@ def _item_columns(
     names = named_columns(table, columns, exclude)
     if columns:
         return names, []
-    odd = ~np.isin(_marks(table, names), (0, 1)).all(axis=1)
+    odd = [not np.isin(marks, (0, 1)).all() for marks in _marks(table, names)]
     ids = [
         name
         for name in compress(names, odd)
