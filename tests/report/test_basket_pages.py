@@ -1,3 +1,5 @@
+from functools import partial
+
 import matplotlib
 import numpy as np
 import polars as pl
@@ -154,10 +156,11 @@ def test_a_bad_destination_is_refused(name, message, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_report_names_its_input_and_never_replaces_it(tmp_path, report):
+@pytest.mark.parametrize("miner", [partial(association_rules, min_count=1), discover_rules])
+def test_a_report_names_its_input_and_never_replaces_it(miner, tmp_path, report):
     path = tmp_path / "till.html"
     path.write_text("tea,scone\ntea,jam\ntea\n")
-    rules = association_rules(Baskets.read(path), min_count=1)
+    rules = miner(Baskets.read(path))
     assert "Association rules · till.html" in report(rules).text
     with pytest.raises(InputError, match="would replace the input"):
         rules.report(path)

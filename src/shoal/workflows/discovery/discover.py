@@ -122,6 +122,7 @@ def discover_rules(
     elif giants := dominant_giants(baskets):
         account.cautions.append(giants_dominate(giants))
     discovery = Discovery(rules, account)
+    discovery.source = baskets.path
     report(discovery)
     return discovery
 
