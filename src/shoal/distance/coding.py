@@ -108,7 +108,7 @@ def columns_of(data: Any) -> dict[Any, Array]:
         # NumPy would turn the numbers of a list with text in it into text.
         cells = np.asarray(data) if hasattr(data, "__array__") else np.array(data, object)
         if np.ma.is_masked(data):
-            cells = np.where(data.mask, None, cells)
+            cells = np.where(data.mask, np.array(None), cells)
         columns = dict(enumerate(map(_typed, cells.T))) if cells.ndim == 2 else {}
         shape = cells.shape
     if not columns or not shape[0]:
