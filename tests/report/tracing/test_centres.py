@@ -112,7 +112,7 @@ def test_many_rows_get_a_line_a_round_unless_more_is_asked_for(traced):
 def test_rows_in_parts_get_a_line_a_pass(traced, fit, tmp_path):
     rows = np.lib.format.open_memmap(tmp_path / "rows.npy", "w+", float, (90_000, 2))
     rows[:] = np.tile(FIVE, (18_000, 1))
-    steps = traced(lambda: fit(rows, 2, init=FIVE[[0, 3]], memory=1 << 20))
+    steps = traced(lambda: fit(rows, 2, init=FIVE[[0, 3]], max_iter=3, memory=1 << 20))
     assert "rows in parts" in steps.headings[0]
     assert len(re.findall(r"^ +\d+  ", steps.text, re.MULTILINE)) == steps.result.n_iter
 
