@@ -18,6 +18,7 @@ _MOST_WORDS = 10_000
 _COMMONEST_SHARE = 0.5
 _MOST_THEMES = 100
 _MOST_TELLING = 8
+_ROUNDING = 1e-9
 # Rounded, the themes take a third of the room in a saved model.
 _DECIMALS = 4
 
@@ -113,14 +114,14 @@ def learn_text(name: str, bag: Bag) -> TextCoder:
     return TextCoder(name, "text", words, rarities, np.ascontiguousarray(themes.T).round(_DECIMALS))
 
 
-def telling_words(bag: Bag, labels: Array) -> list[list[str]]:
+def telling_words(bag: Bag, labels: Array, k: int) -> list[list[str]]:
     """Return the words whose mean TF-IDF in each cluster most exceeds that in the rest."""
     words, rarities = _vocabulary(bag)
     weights, found = _tf_idf(bag, words, rarities), []
     totals = weights.sum(axis=0)
-    for number, size in enumerate(np.bincount(labels)):
+    for number, size in enumerate(np.bincount(labels, minlength=k)):
         inside = weights[labels == number].sum(axis=0)
-        excess = inside / size - (totals - inside) / max(len(labels) - size, 1)
+        excess = inside / max(size, 1) - (totals - inside) / max(len(labels) - size, 1)
         best = np.argsort(-excess, kind="stable")[:_MOST_TELLING]
-        found.append([words[word] for word in best if excess[word] > 0])
+        found.append([words[word] for word in best if excess[word] > _ROUNDING])
     return found
