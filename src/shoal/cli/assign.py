@@ -1,5 +1,6 @@
 """`shoal assign`: new rows into the segments of a saved model."""
 
+from contextlib import closing
 from typing import Annotated
 
 from typer import Argument, Context
@@ -9,7 +10,7 @@ from shoal.cli.cluster_flags import AsOf
 from shoal.cli.running import running
 
 
-@options.reads_tables
+@options.sharing(options.reading_flags, options.scale_flags)
 def assign(
     context: Context,
     model: Annotated[str, Argument(metavar="MODEL", help="A file from shoal cluster --save.")],
@@ -27,13 +28,16 @@ def assign(
         from shoal.tables.wording import counted, percent
         from shoal.tables.write import holds_types
         from shoal.workflows.segments.saved import load
+        from shoal.workflows.segments.sources import sample_of
 
         saved = load(model)
-        found = saved.apply(file, as_of=as_of, n_jobs=n_jobs, **options.reading(context)._asdict())
-        if output is not None:
-            screen.save(found.to_polars(types=holds_types(output)))
+        arguments = options.reading(context)._asdict() | options.scale(context)
+        with closing(saved.apply(file, as_of=as_of, n_jobs=n_jobs, **arguments)) as found:
+            if output is not None:
+                screen.save(found.frames(types=holds_types(output)))
+        name = sample_of(found.table).name
         rows = counted(len(found.labels), "row")
-        screen.say(f"{rows} of {found.table.name} in the {counted(saved.k, 'segment')} of {model}.")
+        screen.say(f"{rows} of {name} in the {counted(saved.k, 'segment')} of {model}.")
         screen.table(
             ["segment", "rows", "share", "share when saved"],
             [

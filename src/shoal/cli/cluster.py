@@ -1,5 +1,6 @@
 """`shoal cluster`: segments of similar rows."""
 
+from contextlib import closing
 from typing import Annotated, Literal
 
 from typer import Context, Option
@@ -17,6 +18,7 @@ Method = Literal[
     cluster_flags.method_flags,
     cluster_flags.rfm_flags,
     options.reading_flags,
+    options.scale_flags,
 )
 def cluster(
     context: Context,
@@ -68,14 +70,15 @@ def cluster(
         from shoal.workflows.segments.centres import check_has_centres
         from shoal.workflows.segments.segment import segment
 
-        arguments = cluster_flags.segment_arguments(context.params)
+        arguments = cluster_flags.segment_arguments(context.params) | options.scale(context)
         if save is not None:
             check_has_centres(method, metric)
         with tracing.steps(context, screen):
             segments = segment(file, **arguments, **options.reading(context)._asdict())
-        show_notes(screen, context, segments)
-        if output is not None:
-            screen.save(segments.to_polars(types=holds_types(output)))
+        with closing(segments):
+            show_notes(screen, context, segments)
+            if output is not None:
+                screen.save(segments.assigned.frames(types=holds_types(output)))
         if save is not None:
             segments.save(save)
             show_saved(screen, segments, save)

@@ -72,7 +72,7 @@ class Screen:
         with bar_hidden():
             self._summary.print(table)
 
-    def save(self, frame: "pl.DataFrame") -> None:
+    def save(self, rows: "pl.DataFrame | Iterable[pl.DataFrame]") -> None:
         """Write the whole result, if the user asked for it."""
         from shoal.tables.write import write_table
 
@@ -81,7 +81,7 @@ class Screen:
             # What goes into a pipe may come out on the same terminal.
             may_show = self.output == STANDARD_STREAM and not sys.stdout.seekable()
             with bar_hidden() if may_show else nullcontext():
-                write_table(frame, self.output)
+                n_rows = write_table(rows, self.output)
             report(Progress("Summarising", 0))
         if self.output not in (None, STANDARD_STREAM):
-            self.note(f"{counted(frame.height, 'row')} in {self.output}.", "Saved", "green")
+            self.note(f"{counted(n_rows, 'row')} in {self.output}.", "Saved", "green")

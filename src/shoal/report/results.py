@@ -63,17 +63,17 @@ def plot_segments(found: "Segments", kind: str, ax: Axes | None) -> Axes:
             most = max(BRANCHES, 2 * found.k)
             return plots.dendrogram(merges, labels=found.labels, max_leaves=most, ax=ax)
         case "memberships" if found.membership is not None:
-            return plots.memberships(found.membership, ax=ax)
+            return plots.memberships(found.membership[found.rows], ax=ax)
     raise InputError(f"There is no {kind!r} to draw: {_KINDS[kind]}.")
 
 
 def _map(found: "Segments", ax: Axes | None) -> Axes:
     """Draw the prepared rows. One or two columns get axes, which should be in their own units."""
-    names = found.feature_names
+    names, labels = found.feature_names, found.labels[found.rows]
     if len(names) <= 2 and not found.prepared.is_as_given:
         values = found.values
         plain = all(column.dtype.is_float() and not column.has_nulls() for column in values)
         if plain and values.columns == names:
-            return plots.clusters(values, found.labels, ax=ax)
+            return plots.clusters(values, labels, ax=ax)
         names = [f"{name} (as prepared)" for name in names]
-    return plots.clusters(found.matrix, found.labels, columns=names, ax=ax)
+    return plots.clusters(found.matrix, labels, columns=names, ax=ax)

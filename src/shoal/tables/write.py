@@ -5,15 +5,24 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
+from itertools import chain
 from typing import IO, TypeAlias, cast
 
 import polars as pl
 
+from shoal.compute.spill import spilling
 from shoal.errors import InputError
-from shoal.tables.paths import STANDARD_STREAM, FilePath, check_destination, whole_file
+from shoal.tables.paths import (
+    STANDARD_STREAM,
+    FilePath,
+    check_destination,
+    scratch_folder,
+    whole_file,
+)
 from shoal.tables.workbook import check_sheet_size, write_workbook
 
-Writer: TypeAlias = Callable[[pl.DataFrame, IO[bytes]], None]
+Frames: TypeAlias = Iterator[pl.DataFrame]
+Writer: TypeAlias = Callable[[Frames, IO[bytes]], None]
 
 # Text is made a slice at a time, which bounds its memory and lets Ctrl-C through.
 _SLICE_CELLS = 1_000_000
@@ -27,19 +36,32 @@ _WORTH_A_LOOK = r"^(?:[\s+=@]|-[0-9.]*[^0-9.])"
 
 
 def write_table(
-    frame: pl.DataFrame, path: FilePath, inputs: Iterable[FilePath | None] = ()
-) -> None:
-    """Write `frame` in the format that `path` ends in, or as CSV to standard output for "-".
+    rows: pl.DataFrame | Iterable[pl.DataFrame],
+    path: FilePath,
+    inputs: Iterable[FilePath | None] = (),
+) -> int:
+    """Write `rows` in the format that `path` ends in, or as CSV to standard output for "-".
 
     The formats are .csv, .csv.gz, .xlsx, .parquet and .json (an array with an object for each
     row). In CSV and xlsx a list is a JSON array. In CSV, text that a spreadsheet would compute gets
     a leading apostrophe. None of `inputs` is replaced.
+
+    The rows are a frame, or at least one part with the same columns each, which need not all fit
+    in memory. Their number is returned.
     """
+    heights = []
+
+    def counted() -> Frames:
+        for frame in [rows] if isinstance(rows, pl.DataFrame) else rows:
+            heights.append(frame.height)
+            yield frame
+
     if path == STANDARD_STREAM:
-        _write_to_standard_output(frame)
-        return
-    with whole_file(path, inputs) as file:
-        _writer(path)(frame, file)
+        _write_to_standard_output(counted())
+    else:
+        with whole_file(path, inputs) as file:
+            _writer(path)(counted(), file)
+    return sum(heights)
 
 
 def holds_types(path: FilePath) -> bool:
@@ -59,7 +81,7 @@ def _writer(path: FilePath) -> Writer:
         ".csv": _write_csv,
         ".csv.gz": _write_gzipped_csv,
         ".xlsx": _write_xlsx,
-        ".parquet": pl.DataFrame.write_parquet,
+        ".parquet": _write_parquet,
         ".json": _write_json,
     }
     for suffix, writer in writers.items():
@@ -68,8 +90,28 @@ def _writer(path: FilePath) -> Writer:
     raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(writers)}.")
 
 
-def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_parquet(frames: Frames, file: IO[bytes]) -> None:
+    first, second = next(frames), next(frames, None)
+    if second is None:
+        first.write_parquet(file)
+        return
+    # Polars cannot append to a file, but it can stream from many into one.
+    with scratch_folder() as folder:
+        paths = []
+        for number, frame in enumerate(chain([first, second], frames)):
+            paths.append(folder / f"{number}.arrow")
+            frame = frame.cast(dict(first.schema)) if frame.schema != first.schema else frame
+            with spilling():
+                frame.write_ipc(paths[-1], compression="lz4")
+        pl.scan_ipc(paths, glob=False).sink_parquet(file)
+
+
+def _write_xlsx(frames: Frames, file: IO[bytes]) -> None:
+    frame = next(frames)
     check_sheet_size(frame)
+    for more in frames:
+        frame = pl.concat([frame, more], how="vertical_relaxed")
+        check_sheet_size(frame)
     cells = _numbered(_without_bytes(frame))
     cells = cells.select(
         _flat(pl.col(name), kind).alias(name) for name, kind in cells.schema.items()
@@ -82,13 +124,13 @@ def _numbered(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.rename({name: str(index) for index, name in enumerate(frame.columns)})
 
 
-def _write_to_standard_output(frame: pl.DataFrame) -> None:
+def _write_to_standard_output(frames: Frames) -> None:
     sys.stdout.flush()
     if hasattr(sys.stdout, "buffer"):
-        _write_csv(frame, sys.stdout.buffer)
+        _write_csv(frames, sys.stdout.buffer)
     else:
         # A notebook's standard output takes only text.
-        _write_csv(frame, text := BytesIO())
+        _write_csv(frames, text := BytesIO())
         sys.stdout.write(text.getvalue().decode())
     sys.stdout.flush()
 
@@ -105,19 +147,28 @@ def _slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return frame.iter_slices(_SLICE_CELLS // max(frame.width, 1) + 1)
 
 
-def _write_json(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_json(frames: Frames, file: IO[bytes]) -> None:
     # JSON has no infinity, and null would make the strongest rules read as undefined.
-    frame = frame.with_columns(pl.col(pl.Float64).clip(-sys.float_info.max, sys.float_info.max))
+    finite = pl.col(pl.Float64).clip(-sys.float_info.max, sys.float_info.max)
+    slices = (
+        rows for frame in frames for rows in _slices(_without_bytes(frame.with_columns(finite)))
+    )
     file.write(b"[")
-    for index, rows in enumerate(_slices(_without_bytes(frame))):
+    for index, rows in enumerate(slices):
         file.write((b"," if index else b"") + rows.write_json()[1:-1].encode())
     file.write(b"]\n")
 
 
-def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    frame = _without_bytes(frame)
-    names = pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(_inert(pl.first()))
-    file.write(names.transpose().write_csv(include_header=False).encode())
+def _write_csv(frames: Frames, file: IO[bytes]) -> None:
+    for index, frame in enumerate(map(_without_bytes, frames)):
+        if index == 0:
+            names = pl.DataFrame({"name": frame.columns}, {"name": pl.String})
+            header = names.select(_inert(pl.first())).transpose()
+            file.write(header.write_csv(include_header=False).encode())
+        _write_csv_rows(frame, file)
+
+
+def _write_csv_rows(frame: pl.DataFrame, file: IO[bytes]) -> None:
     frame = _numbered(frame)
     suspects = frame.select(pl.col(pl.String).str.contains(_WORTH_A_LOOK).any())
     plain = {column.name for column in suspects if not column.item()}
@@ -133,10 +184,10 @@ def _write_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
         file.write(text.getbuffer())
 
 
-def _write_gzipped_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_gzipped_csv(frames: Frames, file: IO[bytes]) -> None:
     # With no name or time in the header, the same table always gives the same bytes.
     with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed:
-        _write_csv(frame, cast(IO[bytes], packed))
+        _write_csv(frames, cast(IO[bytes], packed))
 
 
 def _as_cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:

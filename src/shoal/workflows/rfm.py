@@ -1,25 +1,21 @@
 """Recency, frequency and net spend of each customer, from order lines."""
 
 import datetime
+from collections import Counter
+from contextlib import nullcontext
 from typing import Any
 
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.categories import read_categories
-from shoal.tables.dates import read_dates
-from shoal.tables.numbers import read_numbers
-from shoal.tables.read import as_table
+from shoal.tables.large import LargeTable, opened
 from shoal.tables.reading import Reading
 from shoal.tables.roles import find_roles
 from shoal.tables.table import Table, unused_name
 from shoal.tables.wording import counted, listed, warn
+from shoal.workflows.purchases import NUMBERS, customers_in, customers_in_parts
 
 FEATURES = ("recency", "frequency", "spend")
-
-_NUMBERS = ("amount", "quantity", "price")
-# Enough for any currency, and it leaves no dust where a return cancels a purchase.
-_DECIMALS = 6
 
 
 def rfm(
@@ -32,6 +28,8 @@ def rfm(
     quantity: str | None = None,
     price: str | None = None,
     as_of: datetime.date | str | None = None,
+    memory: int | str | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> pl.DataFrame:
     """Sum up order lines as a row for each customer, ready for `segment`.
@@ -53,6 +51,8 @@ def rfm(
     as_of
         The day from which recency is counted, such as "2024-12-31". Later lines are left out. By
         default it is the last day in the data.
+    memory, scheduler
+        As for `segment`. Lines may be beyond memory, as long as the customers are not.
     **options
         How to read a file, as for `read_table`.
 
@@ -71,24 +71,20 @@ def rfm(
     [('A', 0, 2, 50.0), ('B', 6, 1, 12.0)]
     """
     last_day = _day(as_of)
-    table = as_table(lines, Reading.of(options))
     named = {"customer": customer, "date": date, "order": order}
     named |= {"amount": amount, "quantity": quantity, "price": price}
-    columns = _columns(table, {role: name for role, name in named.items() if name is not None})
-    frame = _typed_lines(table, columns)
-    if last_day is None:
-        last_day = frame.select(pl.col("day").max()).item()
-    else:
-        frame = _without(frame, pl.col("day") > last_day, f"after {last_day}")
-    frame = _without(frame, pl.col("customer").is_null(), f"with no {columns['customer']}")
-    _warn_of_gaps(frame)
-
-    bought = ~pl.col("returned")
-    customers = frame.group_by("customer", maintain_order=True).agg(
-        recency=(pl.lit(last_day, pl.Date) - pl.col("day").filter(bought).max()).dt.total_days(),
-        frequency=pl.col("order").filter(bought).n_unique().cast(pl.Int64),
-        spend=pl.col("value").sum().round(_DECIMALS),
-    )
+    reading, is_open = Reading.of(options), isinstance(lines, LargeTable)
+    with nullcontext(lines) if is_open else opened(lines, reading, memory, scheduler) as source:
+        table = source.sample if isinstance(source, LargeTable) else source
+        columns = _columns(table, {role: name for role, name in named.items() if name is not None})
+        if isinstance(source, LargeTable):
+            customers, counts = customers_in_parts(source, columns, last_day)
+        else:
+            customers, counts = customers_in(source, columns, last_day)
+    _warn_of_lines(counts, last_day, columns["customer"])
+    today = pl.col("last_day").max() if last_day is None else pl.lit(last_day)
+    customers = customers.with_columns(recency=(today - pl.col("last_bought")).dt.total_days())
+    customers = customers.drop_nulls("customer").select("customer", *FEATURES)
     buyers = customers.filter(pl.col("frequency") > 0)
     if buyers.is_empty():
         raise InputError(
@@ -117,7 +113,7 @@ def _columns(table: Table, named: dict[str, str]) -> dict[str, str]:
     roles = find_roles(table)._asdict()
     guessed = {
         role: roles[role]
-        for role in ("customer", "date", "order", *_NUMBERS)
+        for role in ("customer", "date", "order", *NUMBERS)
         if role not in named and roles[role] not in (None, *named.values())
     }
     if "price" in named:
@@ -143,35 +139,12 @@ def _columns(table: Table, named: dict[str, str]) -> dict[str, str]:
     return columns
 
 
-def _typed_lines(table: Table, columns: dict[str, str]) -> pl.DataFrame:
-    """Return each line's customer, day, order and value, and whether it is a return."""
-    roles = [role for role in _NUMBERS if role in columns]
-    numbers = read_numbers(table, list(dict.fromkeys(columns[role] for role in roles)))
-    cells = {role: numbers[columns[role]] for role in roles}
-    cells["customer"] = read_categories(table, columns["customer"])
-    cells["day"] = read_dates(table, columns["date"]).dt.date()
-    order = pl.col("day").cast(pl.String)
-    if "order" in columns:
-        cells["order"] = read_categories(table, columns["order"])
-        order = pl.col("order").fill_null(order)
-    units = pl.col("quantity") if "quantity" in columns else pl.lit(1.0)
-    value = pl.col("amount") if "amount" in columns else units * pl.col("price")
-    # Some systems mark a return only in the quantity, and some in the price as well.
-    value = pl.when(units < 0).then(-value.abs()).otherwise(value)
-    returned = ((units < 0) | (value < 0)).fill_null(False)
-    return pl.DataFrame(cells).select(
-        "customer", "day", order=order, value=value, returned=returned
-    )
-
-
-def _without(frame: pl.DataFrame, unwanted: pl.Expr, reason: str) -> pl.DataFrame:
-    kept = frame.remove(unwanted)
-    if n_lines := frame.height - kept.height:
-        warn(f"Left out {n_lines:,} of {counted(frame.height, 'line')} {reason}.")
-    return kept
-
-
-def _warn_of_gaps(frame: pl.DataFrame) -> None:
-    for name, what in (("value", "no value to add to spend"), ("day", "no date to give a recency")):
-        if n_gaps := frame[name].null_count():
-            warn(f"There is {what} in {counted(n_gaps, 'line')}.")
+def _warn_of_lines(counts: Counter[str], last_day: datetime.date | None, customer: str) -> None:
+    n_lines = counts["all"]
+    for case, reason in ("late", f"after {last_day}"), ("nameless", f"with no {customer}"):
+        if counts[case]:
+            warn(f"Left out {counts[case]:,} of {counted(n_lines, 'line')} {reason}.")
+        n_lines -= counts[case]
+    for case, what in (("value", "no value to add to spend"), ("day", "no date to give a recency")):
+        if counts[case]:
+            warn(f"There is {what} in {counted(counts[case], 'line')}.")

@@ -51,6 +51,8 @@ _SCHEMA = pl.Schema(
 
 # A condition for each of some columns, by their places.
 _Rule = dict[int, Condition]
+Found = list[tuple[int, _Rule]]
+"""Rules, each with its segment."""
 
 
 class _Sample(NamedTuple):
@@ -76,26 +78,62 @@ def segment_rules(frame: pl.DataFrame, labels: Array, threads: Threads) -> pl.Da
     The columns are `cluster`, `rule`, the rows `matched`, the `count` of those in the segment,
     `precision` and `coverage`. A segment that nothing sets apart has no rule.
     """
-    frame = pl.DataFrame(
+    if frame.width == 0:
+        return pl.DataFrame(schema=_SCHEMA)
+    sizes, random = np.bincount(labels), generator(0)
+    rows = drawn_rows(labels, draw_rates(sizes), random)
+    found = find_rules(frame[rows], labels[rows], sizes, random, threads)
+    return rule_table(frame, sizes, found, matches(frame, labels, found))
+
+
+def generator(number: int) -> np.random.Generator:
+    """Return a stream of its own: the data may have been generated from the plain seed."""
+    return np.random.default_rng(np.random.SeedSequence(0, spawn_key=[number]))
+
+
+def _usable(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(
         {
             cells.name: cells.cast(pl.Float64) if cells.dtype.is_decimal() else cells
             for cells in frame
             if cells.dtype.is_numeric() or cells.dtype in _CATEGORIES
         }
     )
-    sizes = np.bincount(labels)
-    segments = np.sort(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:MOST_SEGMENTS])
-    if len(segments) < 2 or frame.width == 0:
-        return pl.DataFrame(schema=_SCHEMA)
-    sample = _draw(frame, labels, sizes, segments)
+
+
+def _largest(sizes: Array) -> Array:
+    return np.sort(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:MOST_SEGMENTS])
+
+
+def draw_rates(sizes: Array) -> Array:
+    """Return the share to draw of each segment, from `sizes` that need only be roughly right."""
+    segments, rates = _largest(sizes), np.full(len(sizes), _SAMPLE / sizes.sum())
+    fewest = np.clip(_SAMPLE // len(segments), _FEWEST_SAMPLED, _MOST_ADDED)
+    rates[segments] = np.maximum(rates[segments], fewest / sizes[segments])
+    return rates
+
+
+def drawn_rows(labels: Array, rates: Array, random: np.random.Generator) -> Array:
+    """Draw the rows on which to find rules."""
+    return np.flatnonzero(random.random(len(labels)) < rates[labels])
+
+
+def find_rules(
+    drawn: pl.DataFrame, labels: Array, sizes: Array, random: np.random.Generator, threads: Threads
+) -> Found:
+    """Find rules on the `drawn_rows` of segments that have those `sizes` in all."""
+    drawn, segments, own = _usable(drawn), _largest(sizes), labels.astype(np.intp)
+    if len(segments) < 2 or drawn.width == 0:
+        return []
+    weights = sizes[own] / np.bincount(own)[own]
+    sample = _Sample(list(map(as_column, drawn)), own, weights, random.random(len(own)))
     merits = np.array(threads.map(partial(_column_merits, sample.labels, segments), sample.columns))
     telling = np.argsort(-merits, axis=0, kind="stable")[:_TELLING_COLUMNS].T.tolist()
-    found = [
+    return [
         (segment, rule)
         for segment, columns in zip(segments.tolist(), telling, strict=True)
         for rule in _rules_of(sample, segment, columns)
     ]
-    return _measured(frame, labels, sizes, found)
 
 
 def rule_sentence(rule: str, precision: float, coverage: float) -> str:
@@ -107,18 +145,6 @@ def rule_sentence(rule: str, precision: float, coverage: float) -> str:
         return f"{share if share == 1 else min(share, 0.99):.0%}"
 
     return f"{rule}: {percent(precision)} of these, {percent(coverage)} of the segment"
-
-
-def _draw(frame: pl.DataFrame, labels: Array, sizes: Array, segments: Array) -> _Sample:
-    rates = np.full(len(sizes), _SAMPLE / len(labels))
-    fewest = np.clip(_SAMPLE // len(segments), _FEWEST_SAMPLED, _MOST_ADDED)
-    rates[segments] = np.maximum(rates[segments], fewest / sizes[segments])
-    # A stream of its own: the data may have been generated from the plain seed.
-    random = np.random.default_rng(0).spawn(1)[0]
-    rows = np.flatnonzero(random.random(len(labels)) < rates[labels])
-    own = labels[rows].astype(np.intp)
-    weights = sizes[own] / np.bincount(own)[own]
-    return _Sample(list(map(as_column, frame[rows])), own, weights, random.random(len(rows)))
 
 
 def _column_merits(labels: Array, segments: Array, column: Column) -> Array:
@@ -226,25 +252,23 @@ def _merit(columns: list[Column], rule: _Rule, sides: _Sides) -> float:
     return float(sides.contrast.merit(*counts))
 
 
-def _measured(
-    frame: pl.DataFrame, labels: Array, sizes: Array, found: list[tuple[int, _Rule]]
-) -> pl.DataFrame:
-    """Count all the rows that meet each rule."""
-    names = frame.columns
+def matches(frame: pl.DataFrame, labels: Array, found: Found) -> Array:
+    """Count, for each rule, the rows that meet it, and those of them that are in its segment."""
     # Polars might take a name for a pattern.
-    cells = frame.rename({name: str(place) for place, name in enumerate(names)})
-    cells = cells.hstack([pl.Series("label", labels)])
-    rows = []
+    columns = {str(place): cells for place, cells in enumerate(_usable(frame))}
+    cells = pl.DataFrame(columns | {"label": labels}).lazy()
+    counts = []
     for segment, rule in found:
         tests = (condition.test(pl.col(str(place))) for place, condition in rule.items())
-        met = pl.all_horizontal(tests)
-        matched, count = (
-            cells.lazy()
-            .filter(met)
-            .select(pl.len(), (pl.col("label") == segment).sum())
-            .collect()
-            .row(0)
-        )
+        met = cells.filter(pl.all_horizontal(tests))
+        counts.append(met.select(pl.len(), (pl.col("label") == segment).sum()).collect().row(0))
+    return np.array(counts, np.int64).reshape(-1, 2)
+
+
+def rule_table(frame: pl.DataFrame, sizes: Array, found: Found, counts: Array) -> pl.DataFrame:
+    """Write down rules over the columns of `frame`, with the figures from their `matches`."""
+    names, rows = _usable(frame.clear()).columns, []
+    for (segment, rule), (matched, count) in zip(found, counts.tolist(), strict=True):
         text = " and ".join(c.text(shortened(names[place])) for place, c in rule.items())
         if count:
             rows.append((segment, text, matched, count, count / matched, count / sizes[segment]))

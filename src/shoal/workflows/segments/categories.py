@@ -61,16 +61,17 @@ class CategoryCoder(NamedTuple):
 
 
 def learn_category(
-    name: str, role: str, values: pl.Series, recipe: Recipe, *, beside_numbers: bool
+    name: str, role: str, counts: pl.DataFrame, recipe: Recipe, *, beside_numbers: bool
 ) -> CategoryCoder:
-    """Find the commonest levels of a column, and their weights."""
+    """Find the commonest levels of a column, and their weights, from its `counts_of`."""
     fill = str(recipe.fill[name]) if name in recipe.fill else None
-    known = values.drop_nulls() if fill is None else values.fill_null(fill)
+    levels = counts["0"] if fill is None else counts["0"].fill_null(fill)
+    known = counts.select("count", level=levels).drop_nulls().filter(pl.col("count") > 0)
     if known.is_empty():
         raise InputError(f"Column {name!r} has no values. Leave it out with `exclude`.")
-    counts = known.alias("level").value_counts().sort("count", "level", descending=[True, False])
+    counts = known.group_by("level").sum().sort("count", "level", descending=[True, False])
     counts = counts.head(MOST_LEVELS)
-    shares = counts["count"].to_numpy() / len(known)
+    shares = counts["count"].to_numpy() / known["count"].sum()
     if recipe.scale in ("auto", "standard"):
         variances = shares * (1 - shares)
         weight = _WEIGHT_OF_A_PAIR if len(shares) == 2 and beside_numbers else _WEIGHT
@@ -82,5 +83,4 @@ def learn_category(
         marks = np.full(len(shares), np.sqrt(0.5))
     marks *= recipe.weights.get(name, 1.0)
     blanks = marks * shares * (recipe.metric != "jaccard")
-    levels = counts["level"].to_list()
-    return CategoryCoder(name, role, levels, marks, blanks, fill)
+    return CategoryCoder(name, role, counts["level"].to_list(), marks, blanks, fill)

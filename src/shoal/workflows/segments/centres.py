@@ -52,11 +52,9 @@ def _centres_of_one(method: Method, data: Any, coded: Array, rows: Array) -> Arr
 def centres_of(method: Method, found: Clustering, data: Any, coded: Array) -> tuple[Array, Array]:
     """Return centres among the `coded` rows, and the cluster of each. `data` was clustered."""
     check_has_centres(method.name, method.metric)
-    clusters = np.arange(found.labels.max() + 1, dtype=np.int32)
-    if found.centres is not None:
-        return found.centres, clusters
-    if found.medoids is not None:
-        return coded[found.medoids], clusters
+    own = found.centres if found.medoids is None else coded[found.medoids]
+    if own is not None:
+        return own, np.arange(len(own), dtype=np.int32)
     blank = method.objects(data).blank
     labels = found.labels if blank is None else np.where(blank, -1, found.labels)
     clusters = np.unique(labels[labels >= 0])

@@ -40,7 +40,8 @@ def _ks_within_limits(method: Method, n_rows: int) -> range:
     return range(least, min(most, least + _MOST_KS_WITHIN_LIMITS - 1) + 1)
 
 
-def _choose_for_means(method: Method, data: Array) -> KChoice:
+def choose_for_means(method: Method, data: Array) -> KChoice:
+    """Choose k for k-means or fuzzy c-means."""
     rows = data[some_rows(len(data), _MOST_ROWS_FOR_MEANS, method.seed)]
     ks = None
     if method.has_limits:
@@ -58,12 +59,17 @@ def _medoids_at(method: Method, distances: Array) -> Callable[[int], Array]:
     return lambda k: fit_medoids(distances, k, metric="precomputed", refine=False, **options).labels
 
 
+def check_can_choose(n_rows: int) -> None:
+    """Refuse to choose k for so few rows."""
+    if n_rows < 3:
+        raise InputError("Choosing the number of segments needs at least 3 rows. Give `k`.")
+
+
 def choose_and_cluster(method: Method, data: Any) -> tuple[Clustering, KChoice]:
     """Choose k on the rows of `data`, or on a sample of many, and cluster them all."""
-    if len(data) < 3:
-        raise InputError("Choosing the number of segments needs at least 3 rows. Give `k`.")
+    check_can_choose(len(data))
     if method.name in WITH_MEANS:
-        choice = _choose_for_means(method, data)
+        choice = choose_for_means(method, data)
         found = cluster(method, data, choice.k)
     else:
         threads = Threads(method.n_jobs)
@@ -77,7 +83,12 @@ def choose_and_cluster(method: Method, data: Any) -> tuple[Clustering, KChoice]:
             cut_at, linkage = hierarchy(method, data)
             choice = any_method.choose_by_labels(objects, lambda k: cut_at(k)[rows], threads)
             found = Clustering(cut_at(choice.k), linkage=linkage)
+    return found, with_outcome(choice, found)
+
+
+def with_outcome(choice: KChoice, found: Clustering) -> KChoice:
+    """Return a choice with the clusters of all the rows, and not of the sample that it judged."""
     judged = choice.sample_size or len(choice.labels)
     centres = choice.centers if found.centres is None else found.centres
-    sample_size = judged if judged < len(data) else None
-    return found, replace(choice, labels=found.labels, centers=centres, sample_size=sample_size)
+    sample_size = judged if judged < len(found.labels) else None
+    return replace(choice, labels=found.labels, centers=centres, sample_size=sample_size)

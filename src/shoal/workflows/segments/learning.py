@@ -9,17 +9,18 @@ from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 from shoal.tables.table import Table
+from shoal.tables.tally import counts_of
 from shoal.tables.wording import counted
 from shoal.workflows.segments.bystanders import bystanders
 from shoal.workflows.segments.categories import (
     CATEGORY_ROLES,
     learn_category,
 )
-from shoal.workflows.segments.notes import notes_of
+from shoal.workflows.segments.notes import Changes, changes_of, notes_of
 from shoal.workflows.segments.numbers import NumberCoder, learn_number
 from shoal.workflows.segments.preparation import Coder, Preparation, Projection, VectorCoder
 from shoal.workflows.segments.recipe import Note, Recipe
-from shoal.workflows.segments.selection import select
+from shoal.workflows.segments.selection import Selection, select
 from shoal.workflows.segments.words import TextCoder, learn_text
 
 
@@ -43,11 +44,12 @@ class Prepared(NamedTuple):
         )
 
 
-def _learn(name: str, roles: dict[str, str], values: Any, recipe: Recipe) -> Coder:
-    role = roles[name]
+def _learn(name: str, selection: Selection, counts: pl.DataFrame | None, recipe: Recipe) -> Coder:
+    roles, role, values = selection.roles, selection.roles[name], selection.columns[name]
     if role in CATEGORY_ROLES:
         others = not set(roles.values()) <= set(CATEGORY_ROLES)
-        return learn_category(name, role, values, recipe, beside_numbers=others)
+        counts = counts_of(values) if counts is None else counts
+        return learn_category(name, role, counts, recipe, beside_numbers=others)
     if role not in ("text", "vector"):
         return learn_number(name, role, values, recipe)
     if recipe.metric in ("gower", "hamming"):
@@ -103,23 +105,56 @@ def _check_overrides(recipe: Recipe, roles: dict[str, str]) -> None:
         raise InputError(f"`log` needs numbers, which column {wrong[0]!r} does not hold.")
 
 
-def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
-    """Choose the columns of `table`, learn how to code each, and code them."""
-    roles, columns, identifier, notes, documents = select(table, recipe)
+def learn_coders(
+    table: Table,
+    selection: Selection,
+    recipe: Recipe,
+    threads: Threads,
+    counts: dict[str, pl.DataFrame],
+) -> list[Coder]:
+    """Learn how to code each column. If `table` is a sample, categories have `counts` from all."""
+    roles, columns = selection.roles, selection.columns
     _check_overrides(recipe, roles)
-    coders = threads.map(lambda n: _learn(n, roles, columns[n], recipe), list(roles))
+    coders = threads.map(lambda n: _learn(n, selection, counts.get(n), recipe), list(roles))
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
         coders = [_balanced(coder, columns) for coder in coders]
     if recipe.scale == "auto":
         unrelated = set(bystanders(coders, columns, table.cells.height))
         idle = unrelated - {*recipe.named, *recipe.weights}
         coders = [_weightless(coder) if coder.name in idle else coder for coder in coders]
-    preparation = Preparation(coders)
+    return coders
+
+
+def coded_by(
+    coders: list[Coder], table: Table, selection: Selection, recipe: Recipe, threads: Threads
+) -> Prepared:
+    """Code the columns, and find any principal axes. The notes are still to be `explained`."""
+    preparation, columns, notes = Preparation(coders), selection.columns, []
     matrix = preparation.matrix(table, columns, threads)
-    notes = [*notes, *notes_of(preparation, columns, recipe, threads)]
     if recipe.pca is not None:
         projection, note = _principal_axes(matrix, recipe.pca)
         preparation = Preparation(coders, projection)
         matrix = preparation.projected(matrix)
         notes.append(note)
-    return Prepared(table, columns, identifier, preparation, matrix, notes, documents)
+    return Prepared(
+        table, columns, selection.identifier, preparation, matrix, notes, selection.documents
+    )
+
+
+def explained(
+    prepared: Prepared, selection: Selection, changes: Changes, recipe: Recipe
+) -> Prepared:
+    """Add the notes on the choice of columns, and on the `changes` to their cells."""
+    notes = notes_of(prepared.preparation, changes, recipe)
+    return prepared._replace(notes=[*selection.notes, *notes, *prepared.notes])
+
+
+def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
+    """Choose the columns of `table`, learn how to code each, and code them."""
+    selection = select(table, recipe)
+    coders = learn_coders(table, selection, recipe, threads, {})
+    prepared = coded_by(coders, table, selection, recipe, threads)
+    changes = changes_of(
+        prepared.preparation, prepared.columns, recipe.metric, threads, capped=True
+    )
+    return explained(prepared, selection, changes, recipe)

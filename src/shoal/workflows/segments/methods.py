@@ -54,6 +54,16 @@ class Method(NamedTuple):
         """Whether `init` holds centres, and not the name of a way to find some."""
         return not (self.init is None or isinstance(self.init, str))
 
+    @property
+    def obstacle(self) -> str | None:
+        """The parameter, if any, that keeps the method from working on rows in parts."""
+        if self.name not in WITH_MEANS:
+            return f"`method={self.name!r}`"
+        if self.metric == "manhattan":
+            return "`metric='manhattan'`"
+        limits = {"`min_size`": self.min_size, "`max_size`": self.max_size}
+        return next((name for name, limit in limits.items() if limit is not None), None)
+
     def objects(self, data: Any) -> Objects:
         """Return rows prepared for the metric."""
         return checked_objects(data, self.metric, Threads(self.n_jobs), self.p)
@@ -123,10 +133,32 @@ def hierarchy(method: Method, data: Any) -> tuple[Callable[[int], Array], Callab
     return lambda k: cut(matrix, n_clusters=k), lambda: matrix
 
 
-def _fuzzy(method: Method, data: Any, k: int, options: dict[str, Any]) -> Clustering:
-    from shoal.cluster.fuzzy.fit import fit_fuzzy
+def _options(method: Method) -> dict[str, Any]:
+    start = {} if method.init is None else {"init": method.init}
+    return {"metric": method.metric, "random_state": method.seed, "n_jobs": method.n_jobs, **start}
 
-    fit = fit_fuzzy(data, k, m="auto" if method.m is None else method.m, **options)
+
+def fit_means(method: Method, data: Any, k: int, **more: Any) -> Any:
+    """Return the fit of k-means or of fuzzy c-means. Without limits, `data` may be in parts."""
+    options = _options(method) | more
+    if method.name == "fuzzy":
+        from shoal.cluster.fuzzy.fit import fit_fuzzy
+
+        return fit_fuzzy(data, k, m="auto" if method.m is None else method.m, **options)
+    if method.has_start:
+        options["tol"] = 0
+    if method.has_limits:
+        from shoal.cluster.constrained.fit import fit_constrained
+
+        limits = {"min_size": method.min_size, "max_size": method.max_size}
+        return fit_constrained(data, k, **limits | options)
+    from shoal.cluster.kmeans.fit import fit_kmeans
+
+    return fit_kmeans(data, k, **options)
+
+
+def _fuzzy(method: Method, data: Any, k: int) -> Clustering:
+    fit = fit_means(method, data, k)
     # Where centres all but coincide, one of them may be nearest to no row.
     used, labels = np.unique(fit.labels, return_inverse=True)
     membership = fit.membership
@@ -138,35 +170,17 @@ def _fuzzy(method: Method, data: Any, k: int, options: dict[str, Any]) -> Cluste
 
 def cluster(method: Method, data: Any, k: int) -> Clustering:
     """Cut the rows of `data` into `k` clusters, or fewer if they are too alike."""
-    options: dict[str, Any] = {
-        "metric": method.metric,
-        "random_state": method.seed,
-        "n_jobs": method.n_jobs,
-    }
-    if method.init is not None:
-        options["init"] = method.init
     if method.name not in FLAT:
         labels_at, linkage = hierarchy(method, data)
         return Clustering(labels_at(k), linkage=linkage)
     if method.name == "fuzzy":
-        return _fuzzy(method, data, k, options)
+        return _fuzzy(method, data, k)
     if method.name == "medoids":
         from shoal.cluster.medoids.fit import fit_medoids
 
         # A start asks for the method of the textbook, whose steps can be checked by hand.
         variant = "pam" if method.has_start or method.init == "build" else "auto"
-        found = fit_medoids(data, k, p=method.p, method=variant, **options)
+        found = fit_medoids(data, k, p=method.p, method=variant, **_options(method))
         return Clustering(found.labels, medoids=found.medoids, loss=found.inertia)
-    if method.has_start:
-        options["tol"] = 0
-    if method.has_limits:
-        from shoal.cluster.constrained.fit import fit_constrained
-
-        fit = fit_constrained(
-            data, k, min_size=method.min_size, max_size=method.max_size, **options
-        )
-    else:
-        from shoal.cluster.kmeans.fit import fit_kmeans
-
-        fit = fit_kmeans(data, k, **options)
+    fit = fit_means(method, data, k)
     return Clustering(fit.labels, fit.centres, loss=fit.inertia)

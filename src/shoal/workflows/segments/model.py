@@ -1,7 +1,9 @@
 """What is needed to put new rows into segments, and no more."""
 
+from collections import Counter
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,37 +14,24 @@ from shoal.cluster.fuzzy.membership import memberships
 from shoal.cluster.kmeans.result import label_rows
 from shoal.cluster.medoids.result import nearest_medoids
 from shoal.compute.arrays import Array
+from shoal.compute.parts import Place
 from shoal.compute.threads import Threads
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError
+from shoal.tables.large import LargeTable
 from shoal.tables.paths import FilePath
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
-from shoal.workflows.segments.labelled import LABEL_COLUMN, with_labels
+from shoal.workflows.segments.labelled import LABEL_COLUMN, Assigned
+from shoal.workflows.segments.large.labels import label_parts, sizes_of
+from shoal.workflows.segments.large.opening import Lease, Room
 from shoal.workflows.segments.methods import METHODS
-from shoal.workflows.segments.notes import notes_of_gaps
+from shoal.workflows.segments.notes import Changes, changes_of, notes_of_gaps
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.profiles import profile
 from shoal.workflows.segments.reading import read_columns
-from shoal.workflows.segments.sources import customers_of, read_source
-
-if TYPE_CHECKING:
-    from shoal.workflows.pictures.collection import Collection
-
-
-class Assigned(NamedTuple):
-    """The rows of a table, the segment of each, and under the fuzzy method their memberships."""
-
-    table: Table
-    labels: Array
-    membership: Array | None
-    collection: "Collection | None"
-
-    def to_polars(self, *, types: bool = True) -> pl.DataFrame:
-        """Return every row with its `cluster`. Without `types`, a text file's cells stay text."""
-        rows = with_labels(self.table, self.labels, self.membership, types=types)
-        return rows if self.collection is None else self.collection.listing(rows)
+from shoal.workflows.segments.sources import customers_of, read_source, sample_of
 
 
 def coded(preparation: Preparation, metric: str, columns: dict[str, Any], matrix: Array) -> Array:
@@ -89,7 +78,7 @@ class SegmentModel:
 
     def shares(self, labels: Array) -> pl.DataFrame:
         """Return each segment's `rows` and `share` among `labels`, and its `share_when_saved`."""
-        rows = np.bincount(labels, minlength=self.k)
+        rows = sizes_of(labels, self.k)
         shares = {"share": rows / len(labels), "share_when_saved": self.sizes / self.sizes.sum()}
         return pl.DataFrame({LABEL_COLUMN: range(self.k), "rows": rows, **shares})
 
@@ -113,9 +102,9 @@ class SegmentModel:
         missing = *self.missing, *reading.missing
         return reading._replace(missing=missing, case_sensitive=exact)
 
-    def _table(self, table: Table, as_of: Any) -> Table:
+    def _table(self, table: Table | LargeTable, as_of: Any) -> Table | LargeTable:
         names = list(self.preparation.roles)
-        if self.rfm is not None and not set(names) <= set(table.cells.columns):
+        if self.rfm is not None and not set(names) <= set(sample_of(table).cells.columns):
             return customers_of(table, {**self.rfm, "as_of": as_of})
         if as_of is not None:
             raise InputError("`as_of` needs order lines, and a model that was made with `rfm`.")
@@ -136,29 +125,62 @@ class SegmentModel:
             f"{self.array_width or len(names):,}."
         )
 
-    def apply(
-        self, data: Any, *, as_of: Any = None, n_jobs: int | None = None, **options: Any
-    ) -> Assigned:
-        """Do as `assign` does, and keep the rows. `.to_polars()` has them beside their segments."""
-        threads = Threads(n_jobs)
-        table, collection = read_source(data, self._reading(Reading.of(options)), threads)
-        table = self._table(table, as_of)
-        named = self._named(table)
+    def _label(
+        self, table: Table, place: Place
+    ) -> tuple[Changes, tuple[Array, Array | None] | None]:
+        """Return what is filled in a table or a part, and its labels and any memberships."""
+        if table.cells.is_empty():
+            return Counter(), None
+        named, threads = self._named(table), place.threads
         columns = read_columns(named, self.preparation.roles)
         # Whatever overflows here is refused when it is measured.
         with np.errstate(over="ignore", invalid="ignore"):
             matrix = self.preparation.matrix(named, columns, threads)
-        for note in notes_of_gaps(self.preparation, columns, self.metric):
-            warn(note.text)
+        changes = changes_of(self.preparation, columns, self.metric, threads)
         labels = self.nearest(coded(self.preparation, self.metric, columns, matrix), threads)
         if self.m is None:
-            return Assigned(table, labels, None, collection)
+            return changes, (labels, None)
         points = checked_points(matrix, self.metric, None, threads)
         centres = self.centres.astype(points.dtype)
-        return Assigned(table, labels, memberships(points, centres, self.m, threads)[0], collection)
+        return changes, (labels, memberships(points, centres, self.m, threads)[0])
+
+    def apply(
+        self,
+        data: Any,
+        *,
+        as_of: Any = None,
+        memory: int | str | None = None,
+        scheduler: str | None = None,
+        n_jobs: int | None = None,
+        **options: Any,
+    ) -> Assigned:
+        """Do as `assign` does, and keep the rows, for `.to_polars()` or `.write(path)`."""
+        threads, reading = Threads(n_jobs), self._reading(Reading.of(options))
+        outcome: Any
+        with ExitStack() as stack:
+            table, collection = read_source(data, reading, Room(memory, scheduler), threads, stack)
+            table, lease = self._table(table, as_of), None
+            if isinstance(table, LargeTable):
+                named = self._named(table.sample)
+                names = [named.find(name) for name in self.preparation.roles]
+                shared = None if self.m is None else self.k
+                changes, outcome = label_parts(table.witnessed(names), self._label, shared)
+                lease = Lease(stack)
+            else:
+                changes, outcome = self._label(table, Place(0, threads))
+        for note in notes_of_gaps(changes):
+            warn(note.text)
+        return Assigned(table, outcome[0], outcome[1], collection, lease)
 
     def assign(
-        self, data: Any, *, as_of: Any = None, n_jobs: int | None = None, **options: Any
+        self,
+        data: Any,
+        *,
+        as_of: Any = None,
+        memory: int | str | None = None,
+        scheduler: str | None = None,
+        n_jobs: int | None = None,
+        **options: Any,
     ) -> Array:
         """Return the segment of each row of a file, a frame or an array.
 
@@ -170,12 +192,16 @@ class SegmentModel:
             counts both.
         as_of
             For a model made with `rfm`, the day from which recency is counted.
+        memory, scheduler
+            As for `segment`. A model of any method can take rows that are beyond memory.
         n_jobs
             How many threads to use. None is every usable core. It never changes the result.
         **options
             How to read a file, as for `read_table`.
         """
-        return self.apply(data, as_of=as_of, n_jobs=n_jobs, **options).labels
+        room = {"memory": memory, "scheduler": scheduler}
+        with closing(self.apply(data, as_of=as_of, n_jobs=n_jobs, **room | options)) as found:
+            return found.labels
 
     def save(self, path: FilePath) -> None:
         """Write the model as one JSON file, for `load` and `shoal assign`."""

@@ -88,7 +88,8 @@ def findings(segments: "Segments") -> list[str]:
         scores.append(loss)
     lines += [" ".join(scores)] if scores else []
     if segments.membership is not None:
-        crispness = float(np.square(segments.membership, dtype=np.float64).sum(axis=1).mean())
+        shares = segments.membership
+        crispness = np.einsum("ij,ij->", shares, shares, dtype=np.float64) / len(shares)
         lines.append(
             f"Fuzziness {segments.found.m:g}. Partition coefficient {crispness:.3f}, "
             f"where 1 is crisp and {1 / segments.k:.3f} is no structure."

@@ -1,6 +1,7 @@
 """Saying what a preparation does to a table."""
 
-from typing import Any
+from collections import Counter
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from shoal.compute.threads import Threads
 from shoal.tables.wording import counted, listed, shortened
 from shoal.workflows.segments.categories import MOST_LEVELS, CategoryCoder
 from shoal.workflows.segments.numbers import NumberCoder
-from shoal.workflows.segments.preparation import Preparation, VectorCoder
+from shoal.workflows.segments.preparation import Coder, Preparation, VectorCoder
 from shoal.workflows.segments.recipe import Note, Recipe
 from shoal.workflows.segments.words import TextCoder
 
@@ -20,6 +21,10 @@ _SCALED = {
 }
 _MOST_NAMED = 5
 _LONGEST_NAME = 40
+_CAPPED = "capped", None
+
+Changes: TypeAlias = Counter[tuple[tuple[str, str | None], str]]
+"""How many cells are changed, by the note that says how and by column. Those of parts add up."""
 
 
 def _with_counts(counts: dict[str, int]) -> str:
@@ -29,67 +34,77 @@ def _with_counts(counts: dict[str, int]) -> str:
     )
 
 
-def notes_of_gaps(preparation: Preparation, columns: dict[str, Any], metric: str) -> list[Note]:
-    """Say which cells of a table tell the preparation nothing, and what becomes of them."""
+def _changes_of_one(coder: Coder, values: Any, metric: str, capped: bool) -> dict[Any, int]:
+    if isinstance(coder, VectorCoder):
+        return {}
+    if isinstance(coder, TextCoder):
+        empty = int(np.count_nonzero(np.diff(coder.tf_idf(values).indptr) == 0))
+        return {("Documents with no known word, in {}, all go together.", None): empty}
+    case: tuple[str, str | None] = "Filled gaps in {}.", "fill"
+    if metric == "gower" and not isinstance(coder.fill, str):
+        case = "Left gaps out of the distances, in {}.", None
+    elif coder.fill is None:
+        case = "Gaps in {} favour no category.", "fill"
+    found = {case: values.null_count()}
+    if isinstance(coder, CategoryCoder):
+        unknown = int((coder.codes(values) == -1).sum())
+        found["Unknown categories, in {}, match no known one.", None] = unknown
+    elif capped and coder.low is not None:
+        numbers = coder.bent(values)
+        found[_CAPPED] = int(np.count_nonzero((numbers < coder.low) | (numbers > coder.high)))
+    return found
+
+
+def changes_of(
+    preparation: Preparation,
+    columns: dict[str, Any],
+    metric: str,
+    threads: Threads,
+    *,
+    capped: bool = False,
+) -> Changes:
+    """Count the cells that tell the preparation nothing, and if asked those that are `capped`."""
+    coders = preparation.coders
+    found = threads.map(lambda it: _changes_of_one(it, columns[it.name], metric, capped), coders)
+    pairs = zip(coders, found, strict=True)
+    return Counter({(case, it.name): n for it, own in pairs for case, n in own.items() if n})
+
+
+def _by_case(changes: Changes) -> dict[tuple[str, str | None], dict[str, int]]:
     cases: dict[tuple[str, str | None], dict[str, int]] = {}
-
-    def count(text: str, parameter: str | None, name: str, cells: int) -> None:
-        if cells:
-            cases.setdefault((text, parameter), {})[name] = cells
-
-    for coder in preparation.coders:
-        name, values = coder.name, columns[coder.name]
-        if isinstance(coder, TextCoder):
-            empty = int(np.count_nonzero(np.diff(coder.tf_idf(values).indptr) == 0))
-            count("Documents with no known word, in {}, all go together.", None, name, empty)
-        elif isinstance(coder, VectorCoder):
-            continue
-        elif metric == "gower" and not isinstance(getattr(coder, "fill", None), str):
-            count("Left gaps out of the distances, in {}.", None, name, values.null_count())
-        elif coder.fill is None:
-            count("Gaps in {} favour no category.", "fill", name, values.null_count())
-        else:
-            count("Filled gaps in {}.", "fill", name, values.null_count())
-        if isinstance(coder, CategoryCoder):
-            unknown = int((coder.codes(values) == -1).sum())
-            count("Unknown categories, in {}, match no known one.", None, name, unknown)
-    return [Note(text.format(_with_counts(it)), cure) for (text, cure), it in cases.items()]
+    for (case, name), count in changes.items():
+        cases.setdefault(case, {})[name] = count
+    return cases
 
 
-def _notes_of_numbers(
-    coders: list[NumberCoder], columns: dict[str, Any], recipe: Recipe, threads: Threads
-) -> list[Note]:
-    def count_clipped(coder: NumberCoder) -> int:
-        numbers = coder.bent(columns[coder.name])
-        return int(np.count_nonzero((numbers < coder.low) | (numbers > coder.high)))
+def notes_of_gaps(changes: Changes) -> list[Note]:
+    """Say which cells of a table tell the preparation nothing, and what becomes of them."""
+    cases = (pair for pair in _by_case(changes).items() if pair[0] != _CAPPED)
+    return [Note(text.format(_with_counts(it)), cure) for (text, cure), it in cases]
 
+
+def _notes_of_numbers(coders: list[NumberCoder], changes: Changes, recipe: Recipe) -> list[Note]:
     notes = []
     if bent := [coder.name for coder in coders if coder.knee is not None]:
         why = ", for a long tail" if recipe.log is None else ""
         notes.append(Note(f"Put {listed(bent, _MOST_NAMED)} on a log-like scale{why}.", "log"))
-    names = [coder.name for coder in coders]
-    clipped = (
-        dict(zip(names, threads.map(count_clipped, coders), strict=True)) if recipe.clip else {}
-    )
-    if any(clipped.values()):
+    if clipped := _by_case(changes).get(_CAPPED):
         limit = f"{recipe.clip:g} standard deviations"
         notes.append(Note(f"Capped outliers at {limit}, in {_with_counts(clipped)}.", "clip"))
     parameter = None if recipe.metric in ("gower", "precomputed") else "scale"
     return [*notes, Note(_SCALED[recipe.scale], parameter)] if coders else notes
 
 
-def notes_of(
-    preparation: Preparation, columns: dict[str, Any], recipe: Recipe, threads: Threads
-) -> list[Note]:
+def notes_of(preparation: Preparation, changes: Changes, recipe: Recipe) -> list[Note]:
     """Say how the columns from which `preparation` was learnt are filled, changed and weighed."""
     coders = preparation.coders
-    notes = notes_of_gaps(preparation, columns, recipe.metric)
+    notes = notes_of_gaps(changes)
     if len(recipe.fill) == 1:
         how = recipe.fill[None]
         filled = f"Filled gaps with {'the ' if how in ('median', 'mean') else ''}{how}"
         notes = [note._replace(text=note.text.replace("Filled gaps", filled, 1)) for note in notes]
     numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
-    notes += _notes_of_numbers(numbers, columns, recipe, threads)
+    notes += _notes_of_numbers(numbers, changes, recipe)
     categories = [coder for coder in coders if isinstance(coder, CategoryCoder)]
     if idle := [coder.name for coder in categories if not coder.marks.any()]:
         text = f"Gave no weight to {listed(idle, _MOST_NAMED)}, being unrelated to other columns."

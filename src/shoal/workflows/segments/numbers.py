@@ -9,6 +9,7 @@ from shoal.cluster.checks import LEAST_VALUE
 from shoal.cluster.choosing.rule import TINY_SHARE
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
+from shoal.workflows.segments.extent import Extent
 from shoal.workflows.segments.recipe import Recipe, checked_fill
 
 _GREAT_SKEW = 2.0
@@ -103,16 +104,22 @@ def learn_number(name: str, role: str, values: pl.Series, recipe: Recipe) -> Num
         values = values if drawn.min() == drawn.max() else drawn
     if role == "number" and (recipe.log is None or name in recipe.log):
         coder = coder._replace(knee=_knee(coder.bent(values), forced=recipe.log is not None))
+    if not recipe.clip and recipe.scale == "none":
+        return scaled(coder, Extent(), recipe)
+    numbers = coder.bent(values)
+    if recipe.clip:
+        low, high, numbers = _limits(numbers, recipe.clip)
+        coder = coder._replace(low=low, high=high)
+    return scaled(coder, Extent.of(numbers), recipe)
+
+
+def scaled(coder: NumberCoder, extent: Extent, recipe: Recipe) -> NumberCoder:
+    """Give a coder its scale, from the `extent` of the values once they are bent and clipped."""
     offset, spread = 0.0, 1.0
-    if recipe.clip or recipe.scale != "none":
-        numbers = coder.bent(values)
-        if recipe.clip:
-            low, high, numbers = _limits(numbers, recipe.clip)
-            coder = coder._replace(low=low, high=high)
-        if recipe.scale == "range":
-            offset, spread = float(numbers.min()), float(np.ptp(numbers))
-        elif recipe.scale != "none":
-            offset, spread = float(numbers.mean()), float(numbers.std())
-        # Rounding gives a constant column a spread that is not quite zero.
-        spread = max(spread, LEAST_VALUE) if np.ptp(numbers) else 1.0
-    return coder._replace(offset=offset, factor=recipe.weights.get(name, 1.0) / spread)
+    if recipe.scale == "range":
+        offset, spread = extent.least, extent.greatest - extent.least
+    elif recipe.scale != "none":
+        offset, spread = extent.mean, extent.deviation
+    # Rounding gives a constant column a spread that is not quite zero.
+    spread = max(spread, LEAST_VALUE) if extent.least < extent.greatest else 1.0
+    return coder._replace(offset=offset, factor=recipe.weights.get(coder.name, 1.0) / spread)

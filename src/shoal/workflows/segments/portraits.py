@@ -2,25 +2,18 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from shoal.cluster.checks import checked_points
 from shoal.cluster.choosing.rule import is_tiny
-from shoal.cluster.scores.compactness import spreads_of
 from shoal.compute.arrays import Array
-from shoal.compute.threads import Threads
-from shoal.distance.assigned import assigned_costs
 from shoal.tables.categories import read_text
-from shoal.tables.wording import shortened
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
-from shoal.workflows.segments.methods import Clustering
+from shoal.workflows.segments.typical import Example
 from shoal.workflows.segments.words import bag_of_words, telling_words
 
 _LEAST_STRENGTH = 0.3
 _MOST_TRAITS = 5
-_LONGEST_DOCUMENT = 300
 
 
 class Trait(NamedTuple):
@@ -70,63 +63,34 @@ def _traits(contrasts: pl.DataFrame, k: int) -> list[list[Trait]]:
     return [found[:_MOST_TRAITS] for found in traits]
 
 
-def _typical_rows(prepared: Prepared, labels: Array, metric: str, threads: Threads) -> Array:
-    """Return the row nearest the mean of each segment, a row without gaps if there is one."""
-    points = checked_points(prepared.matrix, "euclidean", None, threads)
-    if metric in ("cosine", "correlation"):
-        directions = checked_points(prepared.matrix, metric, None, threads).matrix
-        points = checked_points(directions, "euclidean", None, threads)
-    costs = assigned_costs(points, spreads_of(points, labels, threads).means, labels, threads)
-    penalty = costs.max() + 1
-    for values in prepared.columns.values():
-        if isinstance(values, pl.Series) and values.has_nulls():
-            costs = costs + penalty * values.is_null().to_numpy()
-    rows = pl.DataFrame({"label": labels, "cost": costs}).with_row_index()
-    best = rows.group_by("label").agg(pl.col("index").get(pl.col("cost").arg_min()))
-    return best.sort("label")["index"].to_numpy()
-
-
 def portraits(
     prepared: Prepared,
-    found: Clustering,
-    values: pl.DataFrame,
+    labels: Array,
+    sizes: Array,
+    examples: list[Example],
     contrasts: pl.DataFrame,
     stability: Array | None,
-    metric: str,
-    threads: Threads,
 ) -> list[Portrait]:
-    """Describe each segment."""
-    labels, sizes = found.labels, np.bincount(found.labels)
-    shares = sizes / len(labels)
-    rows = found.medoids
-    if rows is None:
-        rows = _typical_rows(prepared, labels, metric, threads)
-    typical = prepared.table._replace(cells=prepared.table.cells[rows])
-    names: list[str | None] = [None] * len(sizes)
-    documents = names
-    if prepared.identifier is not None:
-        names = [
-            cell and str(cell).strip() for cell in typical.cells[prepared.identifier].cast(str)
-        ]
+    """Describe each segment. The `prepared` rows, which have those `labels`, may be a sample."""
+    k, shares = len(sizes), sizes / sizes.sum()
     words: list[list[str]] = [[] for _ in sizes]
     if (text := prepared.documents) is not None:
-        documents = read_text(typical, text).to_list()
         bag = prepared.columns.get(text) or bag_of_words(read_text(prepared.table, text))
-        words = telling_words(bag, labels)
-    traits = _traits(contrasts, len(sizes))
+        words = telling_words(bag, labels, k)
+    traits = _traits(contrasts, k)
     return [
         Portrait(
             number,
             int(sizes[number]),
             float(shares[number]),
-            bool(is_tiny(shares[number], len(sizes))),
+            bool(is_tiny(shares[number], k)),
             None if stability is None else float(stability[number]),
             traits[number],
             words[number],
-            row,
-            names[number],
-            values.row(row, named=True) if values.width else {},
-            document and shortened(" ".join(document.split()), _LONGEST_DOCUMENT),
+            example.row,
+            example.name,
+            example.values,
+            example.document,
         )
-        for number, (row, document) in enumerate(zip(rows.tolist(), documents, strict=True))
+        for number, example in enumerate(examples)
     ]

@@ -1,7 +1,8 @@
 """The segments in the data's own units: their means, and how those differ from the table's."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -10,9 +11,11 @@ from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.tables.table import unused_name
 from shoal.workflows.segments.categories import CATEGORY_ROLES, CategoryCoder
+from shoal.workflows.segments.extent import Extent
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.numbers import NumberCoder
+from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.reading import as_dates
 
 _SCHEMA: dict[str, Any] = {
@@ -25,11 +28,27 @@ _SCHEMA: dict[str, Any] = {
 }
 
 
-def original_values(prepared: Prepared) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Sums:
+    """What a profile needs of a column. Those of the parts of a table add up.
+
+    The `table` has a row for each segment. For numbers it holds their count, their sum and the sum
+    of their `features`. For a category, the count of unknown values, and then of each level.
+    """
+
+    table: Array
+    features: Extent
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.table + other.table, self.features + other.features)
+
+
+def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFrame:
     """Return the columns of numbers, dates and categories that were used, with their gaps."""
     values = {}
     for coder in prepared.preparation.coders:
         column = prepared.columns[coder.name]
+        column = column[rows] if rows is not None and isinstance(column, pl.Series) else column
         if isinstance(coder, CategoryCoder):
             known = column if coder.fill is None else column.fill_null(coder.fill)
             values[coder.name] = known.cast(pl.Enum(coder.levels), strict=False)
@@ -38,29 +57,51 @@ def original_values(prepared: Prepared) -> pl.DataFrame:
     return pl.DataFrame(values)
 
 
-def _means(numbers: Array, labels: Array, sizes: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.bincount(labels, numbers, len(sizes)) / sizes)
-
-
-def _of_number(coder: NumberCoder, values: pl.Series, labels: Array, sizes: Array) -> list[Any]:
+def _sums_of_number(coder: NumberCoder, values: pl.Series, labels: Array, sizes: Array) -> Sums:
     if values.has_nulls():
         labels, values = labels[values.is_not_null().to_numpy()], values.drop_nulls()
         sizes = np.bincount(labels, minlength=len(sizes))
-    if values.is_empty():
-        return []
     numbers, features = values.to_numpy(), coder.encode(values)[:, 0]
-    means, overall = _means(numbers, labels, sizes), numbers.mean()
-    # Judged as it was clustered, one giant does not make its whole segment stand out.
-    strengths = (_means(features, labels, sizes) - features.mean()) / (features.std() or np.inf)
-    strengths[strengths * (means - overall) <= 0] = 0
-    return [(None, means, overall, strengths)]
+    sums = (np.bincount(labels, own, len(sizes)) for own in (numbers, features))
+    return Sums(np.column_stack([sizes, *sums]).astype(float), Extent.of(features))
 
 
-def _of_category(coder: CategoryCoder, values: pl.Series, labels: Array, k: int) -> list[Any]:
+def _sums_of_category(coder: CategoryCoder, values: pl.Series, labels: Array, k: int) -> Sums:
     codes = coder.codes(values).fill_null(-2).to_numpy() + 2
     width = len(coder.levels) + 2
     counts = np.bincount(labels * width + codes, minlength=k * width).reshape(k, width)[:, 1:]
+    return Sums(counts, Extent())
+
+
+def sums_of(prepared: Prepared, labels: Array, k: int, threads: Threads) -> dict[str, Sums]:
+    """Add up each column of numbers or categories, by segment."""
+    labels = labels.astype(np.intp)
+    sizes = np.bincount(labels, minlength=k)
+
+    def measure(coder: NumberCoder | CategoryCoder) -> tuple[str, Sums]:
+        values = prepared.columns[coder.name]
+        if isinstance(coder, NumberCoder):
+            return coder.name, _sums_of_number(coder, values, labels, sizes)
+        return coder.name, _sums_of_category(coder, values, labels, k)
+
+    coders = prepared.preparation.coders
+    measured = [coder for coder in coders if isinstance(coder, NumberCoder | CategoryCoder)]
+    return dict(threads.map(measure, measured))
+
+
+def _of_number(sums: Sums) -> list[Any]:
+    (sizes, numbers, features), extent = sums.table.T, sums.features
+    if not extent.count:
+        return []
+    with np.errstate(invalid="ignore"):
+        means, overall = numbers / sizes, numbers.sum() / extent.count
+        # Judged as it was clustered, one giant does not make its whole segment stand out.
+        strengths = (features / sizes - extent.mean) / (extent.deviation or np.inf)
+    strengths[(strengths * (means - overall) <= 0) | (extent.least == extent.greatest)] = 0
+    return [(None, means, overall, strengths)]
+
+
+def _of_category(coder: CategoryCoder, counts: Array) -> list[Any]:
     with np.errstate(invalid="ignore"):
         shares = (counts / counts.sum(axis=1, keepdims=True))[:, 1:]
     overall = counts.sum(axis=0)[1:] / counts.sum()
@@ -68,23 +109,21 @@ def _of_category(coder: CategoryCoder, values: pl.Series, labels: Array, k: int)
     return list(zip(coder.levels, shares.T, overall, strengths.T, strict=True))
 
 
-def contrasts(prepared: Prepared, labels: Array, sizes: Array, threads: Threads) -> pl.DataFrame:
+def contrasts(preparation: Preparation, sums: dict[str, Sums]) -> pl.DataFrame:
     """Return a row for each segment and each number or level. Dates are in days from 1970."""
-    labels, k = labels.astype(np.intp), len(sizes)
-
-    def measure(coder: Any) -> list[Any]:
-        values = prepared.columns[coder.name]
-        if isinstance(coder, NumberCoder):
-            return _of_number(coder, values, labels, sizes)
-        return _of_category(coder, values, labels, k) if isinstance(coder, CategoryCoder) else []
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for coder, lines in zip(coders, threads.map(measure, coders), strict=True):
+        for coder in (coder for coder in preparation.coders if coder.name in sums):
+            own = sums[coder.name]
+            lines = (
+                _of_category(coder, own.table)
+                if isinstance(coder, CategoryCoder)
+                else _of_number(own)
+            )
             for level, values, overall, strengths in lines:
-                for number in range(k):
+                for number in range(len(values)):
                     yield number, coder.name, level, values[number], overall, strengths[number]
 
-    coders = prepared.preparation.coders
     frame = pl.DataFrame(list(rows()), _SCHEMA, orient="row")
     return frame.with_columns(pl.col("value").fill_nan(None), pl.col("strength").fill_nan(0))
 

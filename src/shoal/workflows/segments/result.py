@@ -13,11 +13,12 @@ from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.tables.paths import FilePath
 from shoal.workflows.segment_rules import segment_rules
-from shoal.workflows.segments import narration, profiles, soundness
+from shoal.workflows.segments import narration, profiles, soundness, typical
 from shoal.workflows.segments.centres import centres_of
+from shoal.workflows.segments.labelled import Assigned
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.methods import Clustering, Method
-from shoal.workflows.segments.model import Assigned, SegmentModel, coded
+from shoal.workflows.segments.model import SegmentModel, coded
 from shoal.workflows.segments.portraits import Portrait, portraits
 from shoal.workflows.segments.recipe import Note
 from shoal.workflows.segments.saved import write_model
@@ -50,6 +51,8 @@ class Segments:
         How well parted the segments are, up to 1, and how well they recur in samples, from 0 to 1.
     matrix, feature_names
         The prepared numbers, and the names of their columns.
+    rows : slice or ndarray
+        The rows that are in `matrix` and `values`: all, or a sample of a table beyond memory.
     membership, linkage_matrix : ndarray or None
         Those of the fuzzy method, and of a hierarchy.
     """
@@ -83,8 +86,18 @@ class Segments:
         return self.how.metric
 
     @property
+    def assigned(self) -> Assigned:
+        """All the rows, with their segments."""
+        found = self.found
+        return Assigned(self.prepared.table, found.labels, found.membership, self.collection)
+
+    @property
+    def rows(self) -> slice | Array:
+        return slice(None)
+
+    @property
     def labels(self) -> Array:
-        return self.found.labels
+        return self.assigned.labels
 
     @cached_property
     def sizes(self) -> Array:
@@ -104,7 +117,7 @@ class Segments:
 
     @property
     def membership(self) -> Array | None:
-        return self.found.membership
+        return self.assigned.membership
 
     @property
     def linkage_matrix(self) -> Array | None:
@@ -124,19 +137,26 @@ class Segments:
         return profiles.original_values(self.prepared)
 
     @cached_property
+    def _sums(self) -> dict[str, profiles.Sums]:
+        return profiles.sums_of(self.prepared, self.labels, self.k, self._threads)
+
+    @cached_property
     def contrasts(self) -> pl.DataFrame:
         """Each segment's mean or share, the `value`, beside the `overall` one."""
-        return profiles.contrasts(self.prepared, self.labels, self.sizes, self._threads)
+        return profiles.contrasts(self.prepared.preparation, self._sums)
 
     @cached_property
     def separation(self) -> soundness.Separation | None:
         """The silhouettes of a sample of the rows, and whether they are weak."""
-        return soundness.separation(self.how, self.how.objects(self.data), self.labels)
+        return soundness.separation(self.how, self.how.objects(self.data), self.found.labels)
 
     @property
     def row_silhouettes(self) -> tuple[Array, Array] | None:
         """The rows behind `silhouette`, and the value of each."""
-        return self.separation and self.separation[:2]
+        if self.separation is None:
+            return None
+        rows, values, _ = self.separation
+        return (rows if isinstance(self.rows, slice) else self.rows[rows]), values
 
     @property
     def silhouette(self) -> float | None:
@@ -144,7 +164,7 @@ class Segments:
 
     @cached_property
     def _stabilities(self) -> Array | None:
-        return soundness.stability(self.how, self.data, self.labels)
+        return soundness.stability(self.how, self.data, self.found.labels, self.k)
 
     @property
     def stability(self) -> float | None:
@@ -152,9 +172,17 @@ class Segments:
         return None if each is None else float(np.average(each, weights=self.sizes))
 
     @cached_property
+    def _examples(self) -> list[typical.Example]:
+        if self.found.medoids is not None:
+            return typical.examples_at(self.prepared, self.found.medoids)
+        labels, how = self.labels, (self.metric, self._threads)
+        means = typical.moments_of(self.matrix, labels, self.k, *how).means
+        return list(typical.nearest_examples(self.prepared, labels, means, *how).values())
+
+    @cached_property
     def portraits(self) -> list[Portrait]:
-        described = self.values, self.contrasts, self._stabilities
-        return portraits(self.prepared, self.found, *described, self.metric, self._threads)
+        described = self.sizes, self._examples, self.contrasts, self._stabilities
+        return portraits(self.prepared, self.found.labels, *described)
 
     @property
     def cautions(self) -> list[str]:
@@ -179,8 +207,15 @@ class Segments:
 
     def to_polars(self, *, types: bool = True) -> pl.DataFrame:
         """Return every row with its `cluster`. Without `types`, a text file's cells stay text."""
-        assigned = Assigned(self.prepared.table, self.labels, self.membership, self.collection)
-        return assigned.to_polars(types=types)
+        return self.assigned.to_polars(types=types)
+
+    def write(self, path: FilePath) -> None:
+        """Write every row with its `cluster`, as `-o` does, without holding a large table."""
+        self.assigned.write(path)
+
+    def close(self) -> None:
+        """Remove any temporary copy of a large table and leave its scheduler, now and not later."""
+        self.assigned.close()
 
     def to_pandas(self) -> Any:
         """Return `to_polars` as a pandas frame."""
@@ -205,7 +240,7 @@ class Segments:
             rfm=self.rfm and {role: name for role, name in self.rfm.items() if role != "as_of"},
             array_width=None if table.array is None else table.cells.width,
         )
-        agreement = np.mean(model.nearest(rows, self._threads) == self.labels)
+        agreement = np.mean(model.nearest(rows, self._threads) == self.found.labels)
         return replace(model, agreement=float(agreement))
 
     def assign(self, data: Any, **options: Any) -> Array:

@@ -1,29 +1,47 @@
 """`segment` from end to end: read, prepare, choose k, cluster."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from inspect import signature
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from shoal.compute.observer import Progress, report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
+from shoal.tables.large import LargeTable
 from shoal.tables.reading import Reading
+from shoal.tables.table import Table
 from shoal.tables.wording import counted
 from shoal.workflows.segments.counting import choose_and_cluster
+from shoal.workflows.segments.large.opening import Room
+from shoal.workflows.segments.large.preparing import prepare_parts
+from shoal.workflows.segments.large.result import segment_parts
 from shoal.workflows.segments.learning import prepare
-from shoal.workflows.segments.methods import checked_method, cluster
+from shoal.workflows.segments.methods import Method, checked_method, cluster
 from shoal.workflows.segments.model import coded
 from shoal.workflows.segments.recipe import checked_recipe
 from shoal.workflows.segments.result import Segments
-from shoal.workflows.segments.sources import check_pictures, checked_rfm, customers_of, read_source
+from shoal.workflows.segments.sources import (
+    check_pictures,
+    checked_rfm,
+    customers_of,
+    read_source,
+    sample_of,
+)
 from shoal.workflows.segments.starts import Start, read_start, rows_at, start_centres
+
+if TYPE_CHECKING:
+    from shoal.workflows.pictures.collection import Collection
 
 Names = str | Sequence[str] | None
 
+_LISTS = ("exclude", "include", "text", "categorical", "numeric")
+_STEPS = ("scale", "log", "clip", "fill", "weights", "pca")
 
-def _checked_k(k: Any, start: Start | None, n_rows: int) -> int | None:
+
+def _checked_k(k: Any, start: Start | None, n_rows: float) -> int | None:
     count = None if k is None else whole_number("k", k)
     if start is not None:
         given = start.table.cells.height
@@ -32,7 +50,7 @@ def _checked_k(k: Any, start: Start | None, n_rows: int) -> int | None:
         count = given
     if count is not None and count > n_rows:
         raise InputError(
-            f"`k` is {count:,}, but there are only {counted(n_rows, 'row')}. Ask for fewer."
+            f"`k` is {count:,}, but there are only {counted(int(n_rows), 'row')}. Ask for fewer."
         )
     return count
 
@@ -83,6 +101,8 @@ def segment(
     max_size: int | None = None,
     m: float | None = None,
     random_state: Any = 0,
+    memory: int | str | None = None,
+    scheduler: str | None = None,
     n_jobs: int | None = None,
     **options: Any,
 ) -> Segments:
@@ -95,8 +115,8 @@ def segment(
     Parameters
     ----------
     data
-        A file, a pandas, Polars or Arrow table, or a 2-D array. Or a folder of pictures, whose
-        columns are "shape", "colour" and "texture", not scaled, and reduced by `pca` to 40.
+        A file, a folder of them, a pandas, Polars, Arrow or Dask table, or a 2-D array. Or a folder
+        of pictures, with "shape", "colour" and "texture" unscaled, and reduced by `pca` to 40.
     k : int, optional
         The number of segments. By default it is chosen.
     method : str, default="kmeans"
@@ -134,6 +154,11 @@ def segment(
         The fuzziness. By default 2, or lower if centres would merge.
     random_state : int, generator or None, default=0
         The seed. None gives another result each time.
+    memory : str or int, optional
+        A file or a memory-mapped array that would take more than this, 2 GB by default, is read in
+        parts, as Dask's collections are. Only k-means and fuzzy c-means can work in parts.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are to read the file and do the work.
     n_jobs : int or None, default=None
         How many threads to use. None is every usable core. It never changes the result.
     **options
@@ -159,53 +184,62 @@ def segment(
         method, metric, p=p, m=m, **limits, init=init, random_state=random_state, n_jobs=n_jobs
     )
     check_pictures(data, how.metric)
-    table, collection = read_source(data, reading, threads)
-    report(Progress("Preparing the columns", 0))
-    if lines is not None:
-        table = customers_of(table, lines)
+    # Customers are held in memory, however many their lines are.
+    room = Room(memory, scheduler, how.obstacle if lines is None else None)
+    with ExitStack() as stack, _calling_it_k():
+        source, collection = read_source(data, reading, room, threads, stack)
+        report(Progress("Preparing the columns", 0))
+        if lines is not None:
+            source = customers_of(source, lines)
+            stack.close()
+        segments = _segments_of(source, collection, lines, how, given, stack)
+    report(segments)
+    return segments
+
+
+def _segments_of(
+    source: Table | LargeTable,
+    collection: "Collection | None",
+    lines: dict[str, Any] | None,
+    how: Method,
+    given: dict[str, Any],
+    stack: ExitStack,
+) -> Segments:
+    """Prepare and cluster a table, as the arguments that `segment` was `given` ask."""
+    table, columns, threads = sample_of(source), given["columns"], Threads(how.n_jobs)
     # The first column of such a table names the rows, and the others describe them.
     is_derived = lines is not None or collection is not None
     if is_derived:
         columns = columns or table.cells.columns[1:]
-    start = read_start(init, table)
-    k = _checked_k(k, start, table.cells.height)
+    start = read_start(given["init"], table)
+    k = _checked_k(given["k"], start, table.cells.height if table is source else math.inf)
     if columns is None and start is not None and start.named:
         columns = start.table.cells.columns
-    lists = {"columns": columns, "exclude": exclude, "include": include}
-    lists |= {"text": text, "categorical": categorical, "numeric": numeric}
-    steps: dict[str, Any] = {
-        "scale": scale,
-        "log": log,
-        "clip": clip,
-        "fill": fill,
-        "weights": weights,
-        "pca": pca,
-    }
+    lists = {"columns": columns} | {name: given[name] for name in _LISTS}
+    steps = {name: given[name] for name in _STEPS}
     recipe = checked_recipe(table, lists, metric=how.metric, has_centres=bool(start), **steps)
     if lines is not None:
         recipe = recipe._replace(roles=dict.fromkeys(recipe.candidates, "number") | recipe.roles)
     if collection is not None:
         components = recipe.pca or collection.n_components(recipe.candidates)
-        recipe = recipe._replace(scale=scale or "none", pca=components)
+        recipe = recipe._replace(scale=given["scale"] or "none", pca=components)
 
-    prepared = prepare(table, recipe, threads)
+    spread = prepare_parts(source, recipe, threads) if isinstance(source, LargeTable) else None
+    prepared = prepare(table, recipe, threads) if spread is None else spread.sample
     if is_derived:
         prepared = prepared._replace(identifier=table.cells.columns[0])
     if start is not None:
         centres = start_centres(start, prepared, threads)
         how = how._replace(
-            init=rows_at(centres, prepared.matrix) if method == "medoids" else centres
+            init=rows_at(centres, prepared.matrix) if how.name == "medoids" else centres
         )
     report(prepared)
     report(Progress("Clustering", 0))
+    arguments = _without_defaults(given)
+    if spread is not None:
+        return segment_parts(spread, how, k, arguments, stack)
     rows: Any = coded(prepared.preparation, how.metric, prepared.columns, prepared.matrix)
     if how.metric == "gower":
         rows = prepared.preparation.mixed(rows)
-    with _calling_it_k():
-        found, choice = (
-            choose_and_cluster(how, rows) if k is None else (cluster(how, rows, k), None)
-        )
-    arguments = _without_defaults(given)
-    segments = Segments(prepared, how, rows, found, choice, arguments, lines, collection)
-    report(segments)
-    return segments
+    found, choice = choose_and_cluster(how, rows) if k is None else (cluster(how, rows, k), None)
+    return Segments(prepared, how, rows, found, choice, arguments, lines, collection)

@@ -16,7 +16,7 @@ from shoal.workflows.segments.recipe import MIXED_METRICS, Note, Recipe
 
 _MOST_CATEGORIES = 50
 # A few whole numbers that many rows share are codes, such as region 1, 2 or 3.
-_MOST_CODES = 3
+MOST_CODES = 3
 _FEWEST_ROWS_FOR_CODES = 30
 _WORDS_IN_FREE_TEXT = 4
 _SAMPLE = 2000
@@ -39,19 +39,33 @@ class Selection(NamedTuple):
     """The text that describes the rows: one that is used, or else one beside an embedding."""
 
 
+class Outline(NamedTuple):
+    """What a sample does not show of a table: its `first` rows, and its columns' rare `values`."""
+
+    first: Table
+    values: dict[str, pl.Series]
+
+    def completed(self, name: str, sampled: pl.Series) -> pl.Series:
+        """Return a sampled column, and the values that only other rows have."""
+        if name not in self.values:
+            return sampled
+        others = self.values[name]
+        return pl.concat([sampled, others.filter(~others.is_in(sampled.drop_nulls().implode()))])
+
+
 def _is_free_text(table: Table, name: str) -> bool:
     cells = table.column(name).drop_nulls().head(_SAMPLE).cast(pl.String)
     words = cells.str.count_matches(r"\S+").sum()
     return words >= _WORDS_IN_FREE_TEXT * len(cells) and 2 * cells.n_unique() > len(cells) > 2
 
 
-def _reason_by_look(table: Table, name: str, kind: str, recipe: Recipe) -> str | None:
+def _reason_by_look(table: Table, first: Table, name: str, kind: str, recipe: Recipe) -> str | None:
     """Say why a column is not to be used, if that shows before it is read."""
     if is_earlier_result(name):
         return "earlier result"
     if kind in _REASONS or kind == "vector":
         return _REASONS.get(kind)
-    if is_identifier(table, name):
+    if is_identifier(first, name):
         return "identifier"
     if kind == "text" and _is_free_text(table, name):
         return "free text"
@@ -81,9 +95,9 @@ def _is_whole(numbers: pl.Series) -> bool:
 
 def _holds_codes(numbers: pl.Series) -> bool:
     known = numbers.drop_nulls()
-    if len(known) < _FEWEST_ROWS_FOR_CODES or known.head(_SAMPLE).n_unique() > _MOST_CODES:
+    if len(known) < _FEWEST_ROWS_FOR_CODES or known.head(_SAMPLE).n_unique() > MOST_CODES:
         return False
-    return 1 < known.n_unique() <= _MOST_CODES and _is_whole(known)
+    return 1 < known.n_unique() <= MOST_CODES and _is_whole(known)
 
 
 def _role(name: str, kind: str, recipe: Recipe) -> str:
@@ -103,11 +117,13 @@ def _note_of_set_aside(reasons: dict[str, str]) -> str:
     return "; ".join(f"{listed(names, most=8)} ({reason})" for reason, names in groups.items())
 
 
-def _first_choice(table: Table, recipe: Recipe) -> tuple[dict[str, str], dict[str, str]]:
+def _first_choice(
+    table: Table, recipe: Recipe, first: Table
+) -> tuple[dict[str, str], dict[str, str]]:
     """Return the roles of the columns worth reading, and the reasons against the others."""
     kinds = {name: kind_of(table, name) for name in recipe.candidates}
     unnamed = [name for name in kinds if name not in recipe.named]
-    looks = {name: _reason_by_look(table, name, kinds[name], recipe) for name in unnamed}
+    looks = {name: _reason_by_look(table, first, name, kinds[name], recipe) for name in unnamed}
     reasons = {name: reason for name, reason in looks.items() if reason}
     roles = {name: _role(name, kind, recipe) for name, kind in kinds.items() if name not in reasons}
     # A document or an embedding stands for its whole row. The rest is most likely metadata.
@@ -119,7 +135,26 @@ def _first_choice(table: Table, recipe: Recipe) -> tuple[dict[str, str], dict[st
     return roles, reasons
 
 
-def select(table: Table, recipe: Recipe) -> Selection:
+def worth_reading(sample: Table, recipe: Recipe, first: Table) -> tuple[dict[str, str], list[str]]:
+    """Return the roles that `select` may give, and the columns that may name or describe a row."""
+    if sample.array is not None:
+        return select(sample, recipe).roles, []
+    roles, reasons = _first_choice(sample, recipe, first)
+    for name in [name for name, role in roles.items() if role == "category"]:
+        # However a larger sample turns out, these are too many. Twice leaves room for spellings.
+        if name not in recipe.named and sample.column(name).n_unique() > 2 * _MOST_CATEGORIES:
+            del roles[name]
+            reasons[name] = "identifier"
+    naming = [
+        name
+        for name in recipe.candidates
+        if reasons.get(name) == "identifier" and _names_rows(first.column(name))
+    ]
+    documents = [name for name in reasons if reasons[name] == "free text"]
+    return roles, naming + (documents if "vector" in roles.values() else [])
+
+
+def select(table: Table, recipe: Recipe, outline: Outline | None = None) -> Selection:
     """Choose and read the columns. Those that the recipe names are used whatever they hold."""
     if table.array is not None or recipe.metric == "precomputed":
         roles = {name: recipe.roles.get(name, "number") for name in recipe.candidates}
@@ -129,18 +164,22 @@ def select(table: Table, recipe: Recipe) -> Selection:
             del roles[first]
         return Selection(roles, read_columns(table, roles), None if first in roles else first, [])
 
-    roles, reasons = _first_choice(table, recipe)
+    outline = outline or Outline(table, {})
+    roles, reasons = _first_choice(table, recipe, outline.first)
     columns = read_columns(table, roles)
+    seen = {name: outline.completed(name, values) for name, values in columns.items()}
     for name, role in list(roles.items()):
         judged = name not in recipe.named and role in ("number", "category")
-        if judged and (reason := _reason_by_values(name, role, columns[name], recipe)):
+        if judged and (reason := _reason_by_values(name, role, seen[name], recipe)):
             reasons[name] = reason
             del roles[name], columns[name]
     reasons = {name: reasons[name] for name in recipe.candidates if name in reasons}
 
     documents = [name for name, reason in reasons.items() if reason == "free text"]
     if len(documents) == 1 and not recipe.named and _has_no_rival(roles):
-        chosen = select(table, recipe._replace(named=documents, roles={documents[0]: "text"}))
+        chosen = select(
+            table, recipe._replace(named=documents, roles={documents[0]: "text"}), outline
+        )
         note = Note(f"Read {documents[0]} as documents, there being no numbers.", "columns")
         return chosen._replace(notes=[note, *chosen.notes])
     if not roles:
@@ -154,7 +193,7 @@ def select(table: Table, recipe: Recipe) -> Selection:
         notes.append(Note(f"Did not cluster by the words of {listed(documents)}.", "text"))
     spoken_for = {*recipe.roles, *(recipe.log or ())}
     numbers = [name for name, role in roles.items() if role == "number" and name not in spoken_for]
-    if recipe.scale == "auto" and (codes := [n for n in numbers if _holds_codes(columns[n])]):
+    if recipe.scale == "auto" and (codes := [n for n in numbers if _holds_codes(seen[n])]):
         roles |= dict.fromkeys(codes, "code")
         columns |= {name: as_codes(columns[name]) for name in codes}
         text = f"Took {listed(codes, most=8)} for categories, having only two or three values."

@@ -103,9 +103,9 @@ def _for_a_share(method: Method, share: float) -> Method:
 
 
 @aside("Resampling")
-def stability(method: Method, data: Any, labels: Array) -> Array | None:
+def stability(method: Method, data: Any, labels: Array, k: int) -> Array | None:
     """Return each segment's stability, from 0 to 1, or None where it would mean nothing."""
-    k, n_rows = int(labels.max()) + 1, len(labels)
+    n_rows = len(labels)
     most = max(_MOST_ROWS, _ROWS_PER_SEGMENT * k) if method.name in WITH_MEANS else _MOST_ROWS
     size = min(int(_RESAMPLED_SHARE * n_rows), most)
     if method.has_start or n_rows < _FEWEST_ROWS or not 1 < k <= min(_MOST_SEGMENTS, size // 2):

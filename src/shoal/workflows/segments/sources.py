@@ -1,15 +1,17 @@
 """The table that is segmented: the caller's own, or a row for each customer or each picture."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
+from shoal.tables.large import LargeTable
 from shoal.tables.paths import resolved
-from shoal.tables.read import as_table
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.workflows.pictures.folder import holds_pictures
+from shoal.workflows.segments.large.opening import Room, open_table
 from shoal.workflows.segments.recipe import MIXED_METRICS
 
 if TYPE_CHECKING:
@@ -31,10 +33,14 @@ def check_pictures(data: Any, metric: str) -> None:
         raise InputError(f"`metric={metric!r}` cannot compare pictures. Leave it out.")
 
 
-def read_source(data: Any, reading: Reading, threads: Threads) -> "tuple[Table, Collection | None]":
+def read_source(
+    data: Any, reading: Reading, room: Room, threads: Threads, stack: ExitStack
+) -> "tuple[Table | LargeTable, Collection | None]":
     """Return the table in `data`, and the pictures that it describes if `data` is some."""
     if not holds_pictures(data):
-        return as_table(data, reading), None
+        return open_table(data, reading, room, threads, stack), None
+    if room.scheduler is not None:
+        raise InputError("Pictures are grouped in this process. Leave out `scheduler`.")
     from shoal.workflows.pictures.collection import read_collection
 
     collection = read_collection(data, threads)
@@ -51,8 +57,13 @@ def checked_rfm(rfm: Any) -> dict[str, Any] | None:
     return {name: value for name, value in rfm.items() if value is not None}
 
 
-def customers_of(lines: Table, arguments: Mapping[str, Any]) -> Table:
+def sample_of(table: Table | LargeTable) -> Table:
+    """Return a table, or some rows of a large one, which have its name, path and columns."""
+    return table.sample if isinstance(table, LargeTable) else table
+
+
+def customers_of(lines: Table | LargeTable, arguments: Mapping[str, Any]) -> Table:
     """Return each customer's name, recency, frequency and spend."""
     from shoal.workflows.rfm import rfm
 
-    return Table(rfm(lines, **arguments), lines.name, lines.path)
+    return Table(rfm(lines, **arguments), sample_of(lines).name, sample_of(lines).path)

@@ -1,0 +1,1 @@
+"""Segments of a table that is beyond memory, or on the workers of a Dask scheduler."""
