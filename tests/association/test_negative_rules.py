@@ -147,3 +147,15 @@ def test_values_of_one_column_are_not_a_finding():
 def test_a_fixed_antecedent_narrows_the_pairs_that_are_counted():
     baskets = [[0, item] for item in range(1, 300)]
     assert len(negative_rules(baskets, antecedent=1, alpha=None, max_results=5000)) == 597
+
+
+def test_the_sizes_of_small_baskets_are_no_finding():
+    random = np.random.default_rng(0)
+    pairs = [random.choice(14, 2, replace=False).tolist() for _ in range(6000)]
+    baskets = [pair for pair in pairs if set(pair) != {0, 1}]
+    found = negative_rules(baskets, forms="not_y").to_polars()
+    assert found.select("antecedent", "consequent").sort("antecedent").rows() == [
+        ([0], [1]),
+        ([1], [0]),
+    ]
+    assert len(negative_rules(baskets, forms="not_y", size_test=False)) > 100

@@ -10,6 +10,7 @@ from shoal.association.itemsets.frequent import frequent_itemsets
 from shoal.association.results import RISING, Rules
 from shoal.association.rules.measures import EXTRA, Measures
 from shoal.association.rules.negative import DEFAULT_ALPHA, MIN_EXPECTED
+from shoal.association.rules.random_deal import sizes_can_explain
 from shoal.association.rules.wording import conditions, figure, item_names, rare_pairs, side
 from shoal.association.spread.rows import size_counts
 from shoal.cli.basket_summary import best_support, say_what_is_hidden, take_best, threshold
@@ -20,7 +21,6 @@ from shoal.errors import InputError
 from shoal.tables.wording import counted
 from shoal.workflows.discovery.sentences import base_rates_in_words
 from shoal.workflows.discovery.shortlist import novel_first
-from shoal.workflows.discovery.sizes import sizes_can_explain
 
 TIES = ("count", "confidence")
 """What decides between rules that are equal by the measure to sort by."""
@@ -67,6 +67,7 @@ def show_negative_rules(
         f"({counted(baskets.n_items, 'item')}){conditions(settings, negative=True)}."
     )
     if len(found) == 0:
+        _say_if_cramped(screen, baskets, settings)
         screen.say(_why_no_negative_rule(settings))
     elif (
         settings.keys() & _ONE_WAY
@@ -76,7 +77,7 @@ def show_negative_rules(
     ):
         _show_table(screen, found, best, ["if", "then"], sort, settings)
     elif show:
-        _show_pairs(screen, baskets, found, show)
+        _show_pairs(screen, baskets, found, show, settings)
 
 
 def _show_base_rates(screen: Screen, baskets: Baskets, consequent: list[str]) -> None:
@@ -114,7 +115,9 @@ def _show_table(
     say_what_is_hidden(screen, found, best, f"with the {end} {sort}")
 
 
-def _show_pairs(screen: Screen, baskets: Baskets, found: Rules, show: int) -> None:
+def _show_pairs(
+    screen: Screen, baskets: Baskets, found: Rules, show: int, settings: dict[str, Any]
+) -> None:
     """Print each pair once."""
     pairs = rare_pairs(found)
     verb = "is" if pairs.height == 1 else "are"
@@ -129,11 +132,8 @@ def _show_pairs(screen: Screen, baskets: Baskets, found: Rules, show: int) -> No
             f"Not shown are the {never.sum():,} that never meet. The baskets look like rows of a "
             "table, in which two values of one attribute cannot."
         )
-    elif sizes_can_explain(baskets) and (room := _room_for_pairs(mean, square)) < 1 - _ALIKE:
-        screen.say(
-            f"Baskets this small leave little room: even unrelated items meet only about "
-            f"{room:.0%} as often as by chance."
-        )
+    else:
+        _say_if_cramped(screen, baskets, settings)
     items = contenders.select(pl.concat_list("first", "second")).to_series().to_list()
     best = contenders[sorted(novel_first(items)[:show])]
     rows = (
@@ -150,9 +150,17 @@ def _mean_and_mean_square(heights: Array) -> tuple[float, float]:
     return float(shares @ sizes), float(shares @ sizes**2)
 
 
-def _room_for_pairs(mean: float, square: float) -> float:
-    """Return the lift of two rare items, if all were dealt at random to baskets of these sizes."""
-    return (square - mean) / mean**2
+def _say_if_cramped(screen: Screen, baskets: Baskets, settings: dict[str, Any]) -> None:
+    mean, square = _mean_and_mean_square(size_counts(baskets.rows))
+    if not (mean and sizes_can_explain(baskets)) or settings["alpha"] is None:
+        return
+    # The lift of two rare items, if all were dealt at random to baskets of these sizes.
+    if (room := (square - mean) / mean**2) < 1 - _ALIKE:
+        allowed = " The test allows for that, unless you give --no-size-test."
+        screen.say(
+            "Baskets this small leave little room: even unrelated items meet only about "
+            f"{room:.0%} as often as by chance." + allowed * settings.get("size_test", True)
+        )
 
 
 def _why_no_rule(baskets: Baskets, min_count: int, settings: dict[str, Any]) -> str:

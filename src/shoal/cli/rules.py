@@ -31,13 +31,13 @@ _OWN_FLAGS: dict[_Mode, tuple[tuple[str, ...], str]] = {
         (*_COMPLETE, "drop_redundant"),
         "rules with a threshold. Give `min_support` or `min_count` too",
     ),
-    "negative": (
-        (*_COMPLETE, "forms", "min_expected", "no_test"),
-        "negative rules. Give `negative` too",
-    ),
     "discover": (
         ("size_test", "max_basket"),
         "rules with no threshold. Leave out one or the other",
+    ),
+    "negative": (
+        (*_COMPLETE, "forms", "min_expected", "no_test", "size_test"),
+        "negative rules. Give `negative` too",
     ),
 }
 
@@ -109,7 +109,7 @@ def rules(
     ] = "bonferroni",
     size_test: Annotated[
         bool,
-        Option(help="With no threshold, leave out rules that the sizes of baskets explain."),
+        Option(help="With no threshold or --negative, leave out what basket sizes explain."),
     ] = True,
     max_basket: Annotated[
         int | None, _number("With no threshold, leave out baskets with more items than this.")

@@ -23,6 +23,7 @@ from shoal.association.rules.constraints import Items, Shape, read_shape, read_s
 from shoal.association.rules.fisher import fisher_tail
 from shoal.association.rules.generate import check_size
 from shoal.association.rules.measures import Measures, measure_names, ratios, with_measures
+from shoal.association.rules.random_deal import RandomDeal, sizes_can_explain
 from shoal.association.rules.side_pairs import Pairs, fits, side_pairs
 from shoal.association.rules.significance import Significance, read_significance
 from shoal.association.rules.table import no_rules, rules_frame
@@ -42,6 +43,9 @@ from shoal.errors import InputError
 DEFAULT_ALPHA = 0.05
 MIN_EXPECTED = 10
 
+# Where no basket has room for both sides, chance gives them no lift at all.
+_LEAST_LIFT = 1e-3
+
 
 class _Form(NamedTuple):
     """Which sides of a rule are negated."""
@@ -53,7 +57,7 @@ class _Form(NamedTuple):
     def repels(self) -> bool:
         return self.antecedent_negated != self.consequent_negated
 
-    def counted(self, pairs: Pairs, n: int) -> Pairs:
+    def counted(self, pairs: Pairs, n: int | Array) -> Pairs:
         """Turn the counts of X and Y into those of the rule's own sides."""
         both, x, y = pairs.both, pairs.x, pairs.y
         if self.antecedent_negated:
@@ -81,6 +85,7 @@ def negative_rules(
     forms: str | Iterable[str] = ("not_y", "not_x"),
     alpha: float | None = DEFAULT_ALPHA,
     correction: str = "bonferroni",
+    size_test: bool = True,
     min_expected: float | None = None,
     min_support: float | None = None,
     min_count: int | None = None,
@@ -114,6 +119,8 @@ def negative_rules(
     alpha, correction
         The level of Fisher's one-sided test, and "bonferroni", "bh" or "none". With `alpha=None`
         nothing is tested, and most rules then say only that Y is rare.
+    size_test
+        Allow for the sizes of baskets: in small ones, any two items are rarely together.
     min_expected
         Consider X and Y only if at least so many baskets would hold both by chance. The default
         is 10, or 0 if nothing is tested.
@@ -170,7 +177,10 @@ def negative_rules(
     limits = Limits(rarest, min(shape.max_len - 1, max(left.max_len, right.max_len)), most)
     report(Mining(baskets, limits, algorithm))
     levels = run(RuleJob(rows, counts, baskets.vocabulary.codes, limits, threads), algorithm)
-    groups = _tested(side_pairs(baskets, levels, shape, expected, most, threads), chosen, n, test)
+    by_size = size_test and test is not None and counts.any() and sizes_can_explain(baskets)
+    deal = RandomDeal(baskets, np.flatnonzero(counts), tight=True) if by_size else None
+    batches = side_pairs(baskets, levels, shape, expected, most, threads)
+    groups = _tested(batches, chosen, n, test, deal)
 
     tests = () if test is None else ("p_value", "p_adjusted")
     tables = [_labelled(no_rules(baskets.vocabulary), chosen[0], dict.fromkeys(tests, np.empty(0)))]
@@ -193,7 +203,11 @@ def _read_forms(forms: Any) -> list[_Form]:
 
 
 def _tested(
-    batches: Iterator[Pairs], forms: list[_Form], n: int, test: Significance | None
+    batches: Iterator[Pairs],
+    forms: list[_Form],
+    n: int,
+    test: Significance | None,
+    deal: RandomDeal | None,
 ) -> Iterator[_Group]:
     """Keep the significant pairs. A pair is one test for repulsion, and another for attraction."""
     if test is None:
@@ -208,12 +222,29 @@ def _tested(
             hopeful.append(_Group(pairs.take(kept), own, {"p_value": p_values[kept]}))
             n_tests += len(p_values)
     raw = [group.tests["p_value"] for group in hopeful]
-    adjusted = test.adjusted(np.concatenate([np.empty(0), *raw]), n_tests)
+    weakest = raw if deal is None else [_beyond_sizes(group, n, deal) for group in hopeful]
+    adjusted = test.adjusted(np.concatenate([np.empty(0), *weakest]), n_tests)
     for group, p_values in zip(hopeful, raw, strict=True):
         p_adjusted, adjusted = np.split(adjusted, [len(p_values)])
         kept = p_adjusted <= test.alpha
         tests = {"p_value": p_values[kept], "p_adjusted": p_adjusted[kept]}
         yield _Group(group.pairs.take(kept), group.forms, tests)
+
+
+def _beyond_sizes(group: _Group, n: int, deal: RandomDeal) -> Array:
+    """Return the larger p-value of two: against independence, and against a random deal.
+
+    If the deal gives a pair the lift L, then so does independence among n / L baskets.
+    """
+    pairs = group.pairs
+    together = deal.counts(np.hstack([pairs.left, pairs.right]))
+    apart = deal.counts(pairs.left) * deal.counts(pairs.right)
+    lift = np.divide(n * together, apart, out=np.ones(len(apart)), where=apart > 0)
+    n_like = np.rint(n / np.maximum(lift, _LEAST_LIFT)).astype(np.int64)
+    n_like = np.maximum(n_like, pairs.x + pairs.y - pairs.both)
+    dealt = fisher_tail(n_like, *group.forms[0].counted(pairs, n_like)[2:])
+    weakest: Array = np.maximum(group.tests["p_value"], dealt)
+    return weakest
 
 
 def _rules(

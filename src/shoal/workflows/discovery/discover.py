@@ -10,6 +10,7 @@ from shoal.association.baskets import Baskets, as_baskets
 from shoal.association.naming import codes_named
 from shoal.association.origin import recorded
 from shoal.association.rules.constraints import Items, read_shape, read_side
+from shoal.association.rules.random_deal import sizes_can_explain
 from shoal.association.spread.rows import Hand
 from shoal.association.thresholds import ratio, whole_number
 from shoal.compute.arrays import Array
@@ -22,7 +23,7 @@ from shoal.workflows.discovery.groups import labelled, split, stacked
 from shoal.workflows.discovery.result import Discovery
 from shoal.workflows.discovery.search import Searched, search
 from shoal.workflows.discovery.sentences import giants_dominate, giants_left_out
-from shoal.workflows.discovery.sizes import dominant_giants, sizes_can_explain
+from shoal.workflows.discovery.sizes import dominant_giants
 from shoal.workflows.discovery.support import FEWEST_BASKETS
 
 

@@ -19,11 +19,11 @@ from shoal.association.itemsets.levels import Level
 from shoal.association.rules.constraints import Shape
 from shoal.association.rules.fisher import fisher_tail
 from shoal.association.rules.measures import Measures, ratios
+from shoal.association.rules.random_deal import RandomDeal
 from shoal.association.rules.significance import layered_tests
 from shoal.association.rules.table import rules_frame
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
-from shoal.workflows.discovery.sizes import RandomDeal
 
 # In large data a trifle is significant. A condition matters if it multiplies the odds by this.
 _LEAST_GAIN = 1.2
