@@ -189,3 +189,45 @@ def test_settings_of_two_layouts_are_refused(read, options):
 def test_public_files_need_no_settings(data, name, n_baskets, n_items):
     baskets = Baskets.read(data / name)
     assert (len(baskets), baskets.n_items) == (n_baskets, n_items)
+
+
+ORDERS = [(f"A{100 + n}", f"2024-01-{1 + n // 3:02}", item) for n, item in PAIRS]
+UNTIDY = {
+    "each item in its own column": lines(ITEMS, *([i * (i in b) for i in ITEMS] for b in BASKETS)),
+    "and an id before them": lines(
+        ["id", *ITEMS], *([n, *(i * (i in b) for i in ITEMS)] for n, b in enumerate(BASKETS))
+    ),
+    "no header, and a quantity": lines(*((n, item, 1 + n % 2) for n, item in PAIRS)),
+    "no header, and a date": lines(*ORDERS),
+    "names in another language": lines(["Bon", "Dag", "Omschrijving"], *ORDERS),
+    "each order named once": lines(
+        ["Order", "Item"],
+        *(("" if i else n, b[i]) for n, b in enumerate(BASKETS) for i in range(len(b))),
+    ),
+    "subtotals": "Order,Item,Qty\n"
+    + "".join(
+        lines(*((n, item, 1) for item in b), (f"{n} Total", "", len(b)))
+        for n, b in enumerate(BASKETS)
+    )
+    + "Grand Total,,48\n",
+}
+
+
+@pytest.mark.parametrize("form", UNTIDY)
+def test_untidy_exports_give_the_same_baskets_aloud(read, form):
+    with pytest.warns(ShoalWarning):
+        assert sorted(contents(read(UNTIDY[form]))) == sorted(map(sorted, BASKETS))
+
+
+def test_lines_with_no_order_among_whole_orders_join_none(read):
+    assert contents(read("Order,Item\n1,tea\n1,jam\n,milk\n2,tea\n")) == [["jam", "tea"], ["tea"]]
+
+
+def test_repeated_measures_are_not_order_lines(read):
+    rows = ((n, dose, n % 3) for n in range(30) for dose in ("low", "mid", "high"))
+    assert list(read(lines(["rat", "dose", "score"], *rows)).columns) == ["rat", "dose", "score"]
+
+
+def test_the_header_of_order_lines_alone_is_no_basket(read):
+    with pytest.raises(InputError, match="column names but no rows"):
+        read("OrderID,Product\n")

@@ -1,6 +1,7 @@
 """Matrices as tables: a caller's, or that of a .npy or .npz file, which is never unpickled."""
 
 import io
+import tokenize
 import zipfile
 import zlib
 from typing import Any
@@ -13,7 +14,10 @@ from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
-_DAMAGE = (ValueError, OSError, EOFError, SyntaxError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    *(ValueError, OSError, EOFError, RuntimeError, SyntaxError, tokenize.TokenError),
+    *(zipfile.BadZipFile, zlib.error),
+)
 
 
 def read_array(data: bytes, name: str, wanted: str | None) -> Array:

@@ -39,7 +39,7 @@ def holds_table(text: Text, header: bool | None) -> bool:
         return False
     rows = first_records(head, text.separator or find_item_separator(head), _SAMPLE_ROWS)
     if len(rows) < 2:
-        return False
+        return bool(rows) and header is not False and _name_lines(rows[0].filled())
     titles = count_titles(rows)
     first, *below = rows[titles if titles < min(_MOST_TITLE_LINES, len(rows) - 1) else 0 :]
     below = [row for row in below if row.cells != first.cells] or below
@@ -119,8 +119,9 @@ def _is_bare_table(rows: list[Record], text: Text) -> bool:
     if not all(cell.isdecimal() for cells in numeric for cell in cells):
         return True
     if len(numeric) < len(columns):
-        coded = len(columns) == 2 and all(re.fullmatch(r"\D*\d+", cell) for cell in columns[0])
-        repeated = any(len(set(cells)) < len(cells) for cells in numeric or columns[:coded])
+        fewest = 0 if len(columns) == 2 else _MANY_ROWS / 2
+        coded = [cells for cells in columns[:-1] if len(set(cells)) > fewest and _are_codes(cells)]
+        repeated = any(len(set(cells)) < len(cells) for cells in numeric or coded)
         return repeated and len(columns[-1]) > len(rows) // 2 and not _share_values(rows)
     if len(rows) >= _MANY_ROWS and not _are_item_numbers(rows, columns):
         raise InputError(
@@ -129,6 +130,10 @@ def _is_bare_table(rows: list[Record], text: Text) -> bool:
             "and an item, or table if they are measurements."
         )
     return False
+
+
+def _are_codes(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"\D*\d+", cell) for cell in cells)
 
 
 def _are_item_numbers(rows: list[Record], columns: list[list[str]]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import polars as pl
@@ -9,10 +10,12 @@ import polars as pl
 from shoal.errors import InputError
 from shoal.tables.lists import are_joined, split_lists
 from shoal.tables.records import QUOTED, SEPARATORS, Text, all_records, literal
+from shoal.tables.spelling import is_missing
 from shoal.tables.wording import shortened, warn, warn_of_skipped
 
 _MOST_TITLE_LINES = 10
 _FEWEST_BASKETS = 4
+_SAMPLE_LINES = 1_000
 
 # Where fewer baskets than one in so many are a lone item that no other has, a first one is odd.
 _RARELY_ALONE = 20
@@ -107,7 +110,7 @@ def _below_heading(
     """Return the baskets without any heading, and without the ids that may start each line."""
     ids = _count_id_columns(lines["cells"][0].to_list())
     items = _after_ids(lines, ids)
-    if header is None and _starts_with_names(lines, items):
+    if header is None and (_starts_with_names(lines, items) or _heads_own_columns(lines, ids)):
         warn_of_skipped(text.name, 1, ", ".join(lines["basket"][0]))
         header = True
     if header and lines.height == 1:
@@ -137,6 +140,19 @@ def _starts_with_names(lines: pl.DataFrame, baskets: pl.Series) -> bool:
         return False
     once = baskets[1:].explode().is_unique().sum()
     return _stand_alone(baskets, 1) and once * _RARELY_ALONE < len(baskets)
+
+
+def _heads_own_columns(lines: pl.DataFrame, n_ids: int) -> bool:
+    """Recognise a line of all the items, each above a column that holds that item or a gap."""
+    names, *rows = lines["cells"].head(_SAMPLE_LINES).list.slice(n_ids).to_list()
+    has_holes = False
+    for row in rows:
+        pairs = list(zip_longest(names, row, fillvalue=""))
+        if any(cell != name and not is_missing(cell) for name, cell in pairs):
+            return False
+        present = [cell == name for name, cell in pairs if name]
+        has_holes |= present != sorted(present, reverse=True)
+    return has_holes
 
 
 def bracketed_lines(text: Text) -> re.Match[str] | None:
@@ -199,7 +215,7 @@ def _count_titles(lines: pl.DataFrame, text: Text) -> int:
     after_blank = (lines["line"].diff() > 1).arg_true()
     if len(after_blank) == 1 and after_blank[0] <= min(_MOST_TITLE_LINES, len(baskets) // 4):
         return after_blank[0] if _stand_alone(baskets, after_blank[0]) else 0
-    title, items = " ".join(baskets[0]), baskets[1:1000].explode()
+    title, items = " ".join(baskets[0]), baskets[1:_SAMPLE_LINES].explode()
     if items.str.contains("^[0-9]+$").all():
         return int(re.search(r"[^\W\d]", title) is not None)
     if len(baskets[0]) > 1 or not _stand_alone(baskets, 1):

@@ -169,7 +169,7 @@ def _without_remarks(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Seri
 
 
 def _without_total(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
-    """Drop a last row that holds the word Total and otherwise only numbers."""
+    """Drop a last row that holds the word Total and otherwise only numbers, and its subtotals."""
     if len(rows) < 2:
         return rows
     label, *sums = sorted(_filled(cells, rows[-1]), key=is_amount)
@@ -178,7 +178,16 @@ def _without_total(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series
     if cells.head(rows[-1]).select(pl.any_horizontal(pl.all() == label).any()).item():
         return rows
     warn(f"Skipped the last row of {name}, which is headed {label!r}.")
-    return rows.head(-1)
+    place = [(cell or "").strip() for cell in cells.row(rows[-1])].index(label)
+    rows = rows.head(-1)
+    # A spreadsheet heads each subtotal with the value above it, in the column of the grand total.
+    labels = cells.to_series(place).gather(rows).str.strip_chars()
+    stems = labels.str.extract(r"^(.+) Total$")
+    is_subtotal = (stems == labels.forward_fill().shift()).fill_null(False)
+    if not (label.lower().startswith("grand") and is_subtotal.any()):
+        return rows
+    warn(f"Skipped {counted(int(is_subtotal.sum()), 'row')} of subtotals in {name}.")
+    return rows.filter(~is_subtotal)
 
 
 def blank_columns(cells: pl.DataFrame, header: list[str]) -> list[bool]:

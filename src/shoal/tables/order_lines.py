@@ -16,6 +16,8 @@ from shoal.tables.wording import counted, listed, warn
 # Columns make baskets if there are at least so many lines for each.
 _LINES_A_BASKET = 1.05
 _MANY_BASKETS = 50
+# Where names tell nothing, it takes so many runs of an id, with so many lines in each on average.
+_FEWEST_RUNS, _FULL_RUN = 10, 1.5
 SAMPLE_LINES = 20_000
 _NUMBERED = r"^\s*[\w#-]*[0-9]\s*$"
 
@@ -68,6 +70,8 @@ def are_order_lines(table: Table) -> bool:
     """Say whether rows that share an order, or else a customer, name products."""
     roles = find_roles(table)
     basket = find_basket(table, roles, None)
+    if not basket and _by_content(table, roles):
+        return True
     if not basket or roles.item or basket == [roles.order]:
         return bool(basket)
     item = _find_item(table, roles, basket)
@@ -79,6 +83,8 @@ def complete_columns(table: Table, given: LineColumns) -> LineColumns:
     roles = find_roles(table)
     basket = given.basket or find_basket(table, roles, given.item)
     item = given.item or _find_item(table, roles, basket)
+    if not basket and (found := _by_content(table, roles, item)):
+        basket, item = found.basket, found.item
     if not (basket and item):
         wanted = " and ".join(
             flag for flag, found in (("`basket`", basket), ("`item`", item)) if not found
@@ -145,6 +151,26 @@ def _holds_orders(table: Table, name: str) -> bool:
     return plausible and _makes_baskets(table, [name])
 
 
+def _by_content(table: Table, roles: Roles, item: str | None = None) -> LineColumns | None:
+    """Recognise ids in runs of unequal length, beside text that repeats but not within a run."""
+    if roles.order or roles.customer or not table.is_file:
+        return None
+    table = table._replace(cells=table.cells.head(SAMPLE_LINES))
+    flat = [name for name, dtype in table.cells.schema.items() if not dtype.is_nested()]
+    for basket in flat:
+        ids = table.column(basket).alias("")
+        runs = ids.rle().struct.field("len")
+        in_runs = _FEWEST_RUNS <= len(runs) == ids.n_unique() and runs.n_unique() > 2
+        if not (in_runs and _holds_orders(table, basket) and kind_of(table, basket) != "date"):
+            continue
+        for name in [item] if item else flat:
+            lines = pl.DataFrame({"id": ids, "item": table.column(name)})
+            repeats = 2 * lines["item"].n_unique() < len(ids) < _LINES_A_BASKET * lines.n_unique()
+            if repeats and len(ids) > _FULL_RUN * len(runs) and kind_of(table, name) == "text":
+                return LineColumns([basket], name)
+    return None
+
+
 def _find_item(table: Table, roles: Roles, basket: Sequence[str]) -> str | None:
     """Prefer a column that is called a product, and then the only one that has no other role."""
     if roles.item and roles.item not in basket:
@@ -173,6 +199,10 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
 
     ids, items = [read(name, True) for name in columns.basket], read(columns.item, False)
     groups = None if by is None else read_categories(table, by).alias(by)
+    if table.is_text and (above := _first_lines(ids)) is not None:
+        ids = [column.gather(above) for column in ids]
+        if groups is not None:
+            groups = groups.zip_with(groups.is_not_null(), groups.gather(above))
     item_of: dict[str, str] = {}
     if columns.names is not None:
         items, item_of = named(items.cast(pl.String), table, columns.names)
@@ -187,6 +217,21 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
     return Lines(
         list(map(kept, ids)), kept(items), None if groups is None else kept(groups), item_of
     )
+
+
+def _first_lines(ids: list[pl.Series]) -> pl.Series | None:
+    """Return the first line of each line's order, if only that names it, as in merged cells."""
+    if not all(column.has_nulls() for column in ids):
+        return None
+    keys = pl.DataFrame({str(place): column for place, column in enumerate(ids)})
+    is_first = keys.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    if not is_first[0] or is_first.all() or keys.filter(is_first).is_duplicated().any():
+        return None
+    names = " and ".join(column.name for column in ids)
+    warn(
+        f"Took {counted(int((~is_first).sum()), 'line')} with no {names} to go with the one above."
+    )
+    return is_first.arg_true().gather(is_first.cum_sum() - 1)
 
 
 def purchases(table: Table, quantity: str) -> pl.Series:

@@ -1,6 +1,9 @@
 """A sheet of a workbook as text with tabs, so that it is read by the same rules as any export."""
 
 import io
+import re
+import zipfile
+import zlib
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -15,16 +18,24 @@ if TYPE_CHECKING:
 # A sheet with so many times fewer cells than another holds notes or a summary, not the data.
 _MINOR = 5
 
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*)t="e"')
+# A formula that gives empty text has no value either, but its cell has the type "str".
+_NO_VALUE = rb"</f>(?:<v ?/>|<v></v>)?</c>"
+_UNCALCULATED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<]*' + _NO_VALUE)
+_DAMAGE = (UnicodeError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
 
 def read_sheet(data: bytes, name: str, wanted: str | int | None) -> Text:
     """Return the `wanted` sheet, by name or by number from 1, or else the one that has the data."""
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(data)
+        book = fastexcel.read_excel(_with_errors_spelled(data, name))
         sheet = _main_sheet(book, name) if wanted is None else _named_sheet(book, name, wanted)
         cells = _exact_cells(book, sheet)
-    except (fastexcel.FastExcelError, UnicodeError) as error:
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, *_DAMAGE) as error:
         raise InputError(
             f"{name} is not a workbook that can be opened. It may be damaged or have a password: "
             "save it again as .xlsx without one."
@@ -39,6 +50,26 @@ def read_sheet(data: bytes, name: str, wanted: str | int | None) -> Text:
         return int(cells.select((heights.cum_sum() < line).sum()).item()) + 1
 
     return Text(text.getvalue(), name, "\t", row_of)
+
+
+def _with_errors_spelled(data: bytes, name: str) -> bytes:
+    """Make text of cells such as #DIV/0!, as in a CSV export. The library would make them gaps."""
+    if not data.startswith(b"PK"):
+        return data
+    book = zipfile.ZipFile(io.BytesIO(data))
+    sheets = {part: book.read(part) for part in book.namelist() if "worksheets/" in part}
+    if any(re.search(_NO_VALUE, xml) and _UNCALCULATED.search(xml) for xml in sheets.values()):
+        warn(
+            f"{name} has formulas that were never calculated, which are read as gaps. "
+            "To get their values, open it in a spreadsheet and save it."
+        )
+    if not any(b' t="e"' in xml for xml in sheets.values()):
+        return data
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as spelled:
+        for part in book.namelist():
+            content = sheets.get(part) or book.read(part)
+            spelled.writestr(part, _ERROR_CELL.sub(rb'\1t="str"', content))
+    return copy.getvalue()
 
 
 def _load(book: "ExcelReader", sheet: str) -> "ExcelSheet":
@@ -77,6 +108,9 @@ def _exact_cells(book: "ExcelReader", sheet: "ExcelSheet") -> pl.DataFrame:
     for text, number in zip(texts, numbers, strict=True):
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False).arg_true()
         cells = text.scatter(rounded, number.gather(rounded).cast(pl.String))
+        if not cells.str.contains(r"^1900-\d\d-\d\d ").any():
+            # A time of day comes with the day before the first that a workbook counts.
+            cells = cells.str.replace(r"^1899-12-31 (\d\d:)", "$1")
         days = cells.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
         cells = cells if days.str.contains(r"^\d{4}-\d\d-\d\d \d").any() else days
         columns.append(
