@@ -1,18 +1,17 @@
 """From a path to its content: unpacked, and either plain text, a typed frame or a matrix."""
 
-import gzip
 import io
 import os
 import re
 import sys
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from isal import igzip, isal_zlib
 
 from shoal.errors import InputError
 from shoal.tables.arrays import array_table, read_array
@@ -99,7 +98,7 @@ def unpacking(path: FilePath) -> Iterator[tuple[Any, bool]]:
         raise InputError(f"There is no file {path}. Check the name and the folder.") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name a file in it.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:
         raise InputError(
             f"{name_of(path)} is a damaged or cut-off gzip file. Copy it again."
         ) from error
@@ -117,7 +116,9 @@ def _opened(path: FilePath, stack: ExitStack) -> tuple[Any, bool]:
         stream = io.BufferedReader(stream)
         stack.callback(stream.detach)
         start = stream.peek(len(_GZIP))
-    return (gzip.GzipFile(fileobj=stream), False) if start.startswith(_GZIP) else (stream, is_plain)
+    return (
+        (igzip.GzipFile(fileobj=stream), False) if start.startswith(_GZIP) else (stream, is_plain)
+    )
 
 
 def _zipped_names(data: bytes, name: str) -> list[str]:
