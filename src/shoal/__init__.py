@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from shoal.workflows.pictures.image import segment_image as segment_image
     from shoal.workflows.pictures.result import ImageSegments as ImageSegments
     from shoal.workflows.rfm import rfm as rfm
+    from shoal.workflows.segments.model import SegmentModel as SegmentModel
     from shoal.workflows.segments.result import Segments as Segments
     from shoal.workflows.segments.saved import load as load
     from shoal.workflows.segments.segment import segment as segment
@@ -75,6 +76,7 @@ _HOMES = {
     "Recommender": "shoal.association.recommending.recommender",
     "Rules": "shoal.association.results",
     "SearchFailedError": "shoal.errors",
+    "SegmentModel": "shoal.workflows.segments.model",
     "Segments": "shoal.workflows.segments.result",
     "ShoalError": "shoal.errors",
     "ShoalWarning": "shoal.errors",
