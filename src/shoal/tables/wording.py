@@ -10,8 +10,10 @@ from contextvars import ContextVar
 
 from shoal.errors import ShoalWarning
 
-# Control codes, line separators, and the marks that reorder text.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Control codes, line separators, the marks that reorder text, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 

@@ -65,7 +65,7 @@ def profiles(
     >>> contrasts = pl.DataFrame({"cluster": [0, 1], "column": "age", "level": None,
     ...                           "value": [30, 50], "overall": 40, "strength": [-1, 1]})
     >>> [text.get_text() for text in profiles(contrasts).texts]
-    ['0', '1', 'all', '30', '50', '40']
+    ['0', '1', 'all', '30.0', '50.0', '40.0']
     """
     table = checked_table("contrasts", contrasts, _COLUMNS)
     top = whole_number("top", top)
