@@ -8,7 +8,9 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ import polars as pl
 
 import shoal
 from benchmarks.memory import watched
+from shoal.association.results import Rules
 
 PRODUCTS, THEMES, THEME_SIZE, LINES_AN_ORDER = 20_000, 300, 6, 10
 SUPPORT = 0.0002
@@ -43,43 +46,42 @@ def write_orders(path: Path, n_lines: int) -> Path:
     return path
 
 
-def _rules(path: Path, memory: str | None, discover: bool) -> pl.DataFrame:
-    baskets = shoal.Baskets.read(path, memory=memory)
-    if discover:
-        return shoal.discover_rules(baskets).to_polars()
-    return shoal.association_rules(baskets, min_support=SUPPORT).to_polars()
-
-
-def _measured(path: Path, memory: str | None, discover: bool) -> tuple[str, pl.DataFrame]:
-    warnings.simplefilter("ignore", shoal.ShoalWarning)
-    for allowed in "20MB", None:
-        _rules(path.with_name("warm.csv"), allowed, discover)
+def _timed(name: str, work: Callable[[], Rules]) -> pl.DataFrame:
     with watched() as peak:
         start, used = time.perf_counter(), time.process_time()
-        rules = _rules(path, memory, discover)
+        rules = work().to_polars()
         seconds, used = time.perf_counter() - start, time.process_time() - used
-    return f"{seconds:.1f} | {used:.1f} | {peak[0]:,.0f} | {rules.height:,}", rules
+    print(f"| {name} | {seconds:.1f} | {used:.1f} | {peak[0]:,.0f} | {len(rules):,} |", flush=True)
+    return rules
 
 
-def _line(name: str, path: Path, memory: str | None, discover: bool = False) -> pl.DataFrame:
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        figures, rules = pool.submit(_measured, path, memory, discover).result()
-    print(f"| {path.stem} | {name} | {figures} |", flush=True)
+def measure(path: Path, memory: str, discover: bool = False) -> pl.DataFrame:
+    """Print a line for the rules of a file, and if asked another for those with no threshold."""
+    warnings.simplefilter("ignore", shoal.ShoalWarning)
+    for allowed in "10MB", None:
+        shoal.discover_rules(shoal.Baskets.read(path.with_name("warm.csv"), memory=allowed))
+    read = cache(lambda: shoal.Baskets.read(path, memory=memory))
+    name = f"{path.stem} | {memory}"
+    rules = _timed(name, lambda: shoal.association_rules(read(), min_support=SUPPORT))
+    if discover:
+        _timed(f"{name}, then with no threshold", lambda: shoal.discover_rules(read()))
     return rules
 
 
 def main(folder: str, millions: float = 200) -> None:
-    print("| Lines | Case | Seconds | CPU seconds | Peak, MB | Rules |\n|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        write_orders(Path(scratch, "warm.csv"), 1_000_000)
+    print("| Lines | Memory | Seconds | CPU seconds | Peak, MB | Rules |" + "\n" + "|---" * 6 + "|")
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
+    ):
+        write_orders(Path(scratch, "warm.csv"), 200_000)
         sizes = int(millions * 1e5), int(millions * 1e6)
         tenth, whole = (write_orders(Path(scratch, f"{size:,}.csv"), size) for size in sizes)
-        held = _line("in memory", tenth, "100GB")
         # With a tenth of the memory, even the codes of a tenth of the lines stay in parts.
-        for memory in f"{millions * 10:g}MB", f"{millions:g}MB":
-            assert _line(f"memory={memory}", tenth, memory).equals(held)
-        _line(f"memory={millions * 10:g}MB", whole, f"{millions * 10:g}MB")
-        _line("the same, no threshold", whole, f"{millions * 10:g}MB", discover=True)
+        usual, less = f"{millions * 10:g}MB", f"{millions:g}MB"
+        held, *streamed = pool.map(measure, [tenth] * 3, ["100GB", usual, less])
+        assert all(map(held.equals, streamed))
+        pool.submit(measure, whole, usual, discover=True).result()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 from shoal.errors import InputError
 from shoal.tables.categories import read_categories
 from shoal.tables.dates import read_dates
+from shoal.tables.footprint import of_each_byte
 from shoal.tables.kinds import kind_of
 from shoal.tables.large import LargeTable, opened
 from shoal.tables.numbers import read_numbers
@@ -176,7 +177,18 @@ def test_folders_name_columns_and_types_must_agree(tmp_path):
 
 
 def test_a_million_rows_of_twenty_columns_fit_the_default():
-    from shoal.tables.footprint import of_each_byte
-
     row = ",".join(map(str, np.random.default_rng(0).standard_normal(20))).encode() + b"\n"
     assert 1e9 < of_each_byte(row) * len(row) * 1e6 < 2e9
+
+
+def test_formats_that_cannot_be_cut_are_read_whole(tmp_path):
+    rows = [{"name": "é", "n": n} for n in range(9_000)]
+    (tmp_path / "a.json").write_text(json.dumps(rows, ensure_ascii=False), "cp1252")
+    with opened(tmp_path / "a.json", Reading(encoding="cp1252"), SMALL) as table:
+        assert table.cells.to_dicts() == rows
+
+
+def test_parquet_may_hold_objects(tmp_path):
+    (frame := pl.DataFrame({"x": [{"a": 1}], "y": [[1, 2]]})).write_parquet(tmp_path / "a.parquet")
+    with opened(tmp_path / "a.parquet", Reading()) as table:
+        assert_frame_equal(table.cells, frame)

@@ -78,7 +78,7 @@ class Read(NamedTuple):
 def read_file(content: Table | Text, path: FilePath, request: Request, reading: Reading) -> Read:
     """Read the baskets in a file's `content`, finding its layout if `request` leaves that open."""
     if isinstance(content, Text) and holds_lines(content, request, reading):
-        return Read(_encode_lists(parse_baskets(content, reading.header), reading))
+        return Read(encode_items(parse_baskets(content, reading.header), reading))
     try:
         table = table_in(content, path, reading)
         request = request._replace(lines=request.lines.found_in(table))
@@ -92,7 +92,7 @@ def read_file(content: Table | Text, path: FilePath, request: Request, reading: 
     if layout == "table":
         return from_attributes(table, request)
     if layout == "baskets":
-        encoded = _encode_lists(read_list_column(table, request.lines.item), reading)
+        encoded = encode_items(read_list_column(table, request.lines.item), reading)
     else:
         names, present = read_presence(table, request.columns, request.excluded())
         items = tidied(pl.Series(names), reading, "among the columns")
@@ -124,7 +124,9 @@ def layout_of(table: Table, request: Request) -> str:
     return layout
 
 
-def _encode_lists(lists: pl.Series, reading: Reading) -> Encoded:
+def encode_items(lists: pl.Series, reading: Reading) -> Encoded:
+    """Encode the lists of a file, with their items tidied."""
+
     def tidy(cells: pl.Series) -> pl.Series:
         if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return cells

@@ -48,8 +48,10 @@ def _typed(step: Step, dtype: Any, block: Any, place: Place) -> Any:
     return np.asarray(step(block, place), dtype)
 
 
-def _summary(pair: tuple[Any, Any], _: Place) -> Any:
-    return pair[0]
+def _summary(pair: tuple[Any, Any], _: Place) -> tuple[Any, str]:
+    from distributed import get_worker
+
+    return pair[0], get_worker().address
 
 
 def _block(pair: tuple[Any, Any], _: Place) -> Any:
@@ -103,6 +105,7 @@ class Remote(Parts):
 
     def __init__(self, blocks: Sequence[Any], client: Any = None) -> None:
         self.blocks, self.client = list(blocks), client
+        self._homes: list[str] = []
 
     @classmethod
     def loading(cls, sources: Sequence[Any], load: Step, client: Any = None) -> Self:
@@ -152,7 +155,9 @@ class Remote(Parts):
     def stored(self, step: Step, receive: Receiver, stage: str) -> Parts:
         if (pairs := self._summarised(step, receive, stage)) is None:
             return self._here().stored(step, receive, stage)
-        return pairs.then(_block)
+        stored = pairs.then(_block)
+        stored._homes = pairs._homes
+        return stored
 
     def shuffled(self, step: Step, receive: Receiver, stage: str) -> Parts:
         if (pairs := self._summarised(step, receive, stage)) is None:
@@ -164,8 +169,9 @@ class Remote(Parts):
         if self.client is None and not has_workers():
             return None
         pairs = self.then(step).kept()
-        for summary in pairs.map(_summary, stage):
+        for summary, home in pairs.map(_summary, stage):
             receive(summary)
+            pairs._homes.append(home)
         return pairs
 
     def _here(self) -> Parts:
@@ -174,7 +180,12 @@ class Remote(Parts):
     def joined(self, most: int) -> Self:
         import dask
 
-        return self._like([dask.delayed(self.blocks[span]) for span in spans(len(self), most)])
+        # Only parts on the same worker are joined, so that none has to move.
+        neighbours: dict[str, list[Any]] = {}
+        for home, block in zip(self._homes, self.blocks, strict=True):
+            neighbours.setdefault(home, []).append(block)
+        lists = [own[span] for own in neighbours.values() for span in spans(len(own), most)]
+        return self._like(list(map(dask.delayed, lists)))
 
 
 @contextmanager

@@ -94,6 +94,8 @@ def chained(crossings: Iterable[Crossing], size: int, name: str) -> Iterator[Str
 
 def opening(path: Path, stretch: Stretch, separator: str | None, most: int) -> Stretch:
     """Return the first records of a stretch, of about `most` bytes."""
+    if stretch.stop - stretch.start <= most:
+        return stretch
     _, outside, _ = crossing(path, Stretch(stretch.start, stretch.start + most), separator)
     end = stretch.start + outside.last_end if outside.last_end else stretch.stop
     return stretch._replace(stop=min(end, stretch.stop))

@@ -120,11 +120,15 @@ class LargeTable:
         """
         table = self.witnessed(names)
         texts = [name for name in names if kind_of(table.sample, name) == "text"]
+        return table.spelled(table.tallies(texts if table.sample.is_file else []))
+
+    def spelled(self, tallies: dict[str, pl.DataFrame]) -> Self:
+        """Return a table whose parts give these counted categories their commonest spellings."""
         spellings = {
-            name: respellings(counts, table.sample.reading, f"in column {name!r}")
-            for name, counts in table.tallies(texts if table.sample.is_file else []).items()
+            name: respellings(counts, self.sample.reading, f"in column {name!r}")
+            for name, counts in tallies.items()
         }
-        return replace(table, whole=Whole(table.sample, spellings))
+        return replace(self, whole=Whole(self.sample, spellings))
 
     def tallies(self, names: Sequence[str], read: _Reader | None = None) -> dict[str, pl.DataFrame]:
         """Count the values of each column, as text or as `read`, unless they are very many."""
@@ -219,7 +223,7 @@ def open_file(
         return content_of(files, path, reading)
     is_folder = path != STANDARD_STREAM and resolved(path).is_dir()
     if not is_folder and (not files[0].length or (files[0].format == "other" and not scheduler)):
-        return content_of(files[0].path.read_bytes(), path, reading)
+        return files[0].content(path, reading)
     for file in files:
         if file.format != "other":
             check_choices(file.name, reading)

@@ -46,7 +46,8 @@ def _is_same(target: Path, source: FilePath) -> bool:
         status = os.fstat(0) if source == STANDARD_STREAM else resolved(source).stat()
     except OSError:
         return False
-    return os.path.samestat(target.stat(), status)
+    # Every file of a folder is an input.
+    return any(os.path.samestat(own.stat(), status) for own in (target, *target.parents))
 
 
 def _cannot_write(path: FilePath, error: OSError) -> InputError:

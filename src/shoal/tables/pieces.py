@@ -25,7 +25,7 @@ from shoal.tables.paths import FilePath
 from shoal.tables.read import table_in
 from shoal.tables.reading import Reading
 from shoal.tables.records import Text
-from shoal.tables.source import content_of, reading_parquet, utf8_lines
+from shoal.tables.source import reading_parquet, utf8_lines
 from shoal.tables.stored import Stored, map_array, scan_parquet
 from shoal.tables.table import Table
 
@@ -61,7 +61,7 @@ class Piece(NamedTuple):
         _check_in_sight(self.file)
         (path, name, format, length, *_), (start, stop, _) = self.file, self.stretch
         if format == "other":
-            return table_in(content_of(path.read_bytes(), name, self.reading), path, self.reading)
+            return table_in(self.file.content(name, self.reading), path, self.reading)
         if self.layout is not None:
             return parse_rows(self.text(), self.layout, is_end=stop == length)
         if format == "json":

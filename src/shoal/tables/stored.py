@@ -23,7 +23,8 @@ from shoal.tables.json_rows import is_json, is_one_array
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved, scratch_folder
 from shoal.tables.reading import Reading
 from shoal.tables.records import Text
-from shoal.tables.source import decoding, format_of, name_of, reading_parquet, unpacking
+from shoal.tables.source import content_of, decoding, format_of, name_of, reading_parquet, unpacking
+from shoal.tables.table import Table
 
 _BYTES_AT_ONCE = 1 << 22
 _ROWS_TO_MEASURE = 1_000
@@ -42,6 +43,10 @@ class Stored(NamedTuple):
     length: int
     footprint: float
     labels: tuple[tuple[str, str], ...] = ()
+
+    def content(self, path: FilePath, reading: Reading) -> Table | Text:
+        """Read the whole file, which its owner knows by `path`."""
+        return content_of(self.path.read_bytes(), path, reading._replace(encoding="utf-8"))
 
 
 def stored_files(
@@ -128,17 +133,19 @@ def _described(path: Path, name: str, head: bytes) -> Stored:
             rows = scan_parquet(path)
             n_rows = rows.select(pl.len()).collect().item()
             some = rows.head(_ROWS_TO_MEASURE).collect()
-        n_cells = sum(len(own.explode() if own.dtype.is_nested() else own) for own in some)
+        n_cells = sum(
+            len(own.explode() if own.dtype in (pl.List, pl.Array) else own) for own in some
+        )
         each = footprint.of_typed(some.estimated_size(), n_cells) / max(some.height, 1)
         return Stored(path, name, "parquet", n_rows, each * n_rows)
     if format == "array" and (array := map_array(path)) is not None:
         n_cells = array.size * len(array.dtype.names or "1")
         return Stored(path, name, "array", len(array), footprint.of_typed(size, n_cells))
     bulk = size * footprint.of_each_byte(head)
-    if format != "text" or (is_json(Text(head, name)) and is_one_array(head)):
+    text = Text(head.removeprefix(codecs.BOM_UTF8), name)
+    if format != "text" or (is_json(text) and is_one_array(text.data)):
         return Stored(path, name, "other", size, bulk)
-    is_lines = is_json(Text(head.removeprefix(codecs.BOM_UTF8), name))
-    return Stored(path, name, "json" if is_lines else "text", size, bulk)
+    return Stored(path, name, "json" if is_json(text) else "text", size, bulk)
 
 
 def scan_parquet(path: Path) -> pl.LazyFrame:

@@ -48,8 +48,9 @@ def deal_attributes(large: LargeTable, request: Request, allowance: Allowance) -
     """Do as `from_attributes` does."""
     names = named_columns(large.sample, request.columns, request.excluded())
     by = None if request.by is None else large.sample.find(request.by)
-    large = large.settled([*names, *([] if by is None else [by])])
-    plain = [name for name in names if kind_of(large.sample, name) != "number"]
+    wanted = [*names, *([] if by is None else [by])]
+    large = large.witnessed(wanted)
+    plain = [name for name in wanted if kind_of(large.sample, name) not in ("number", "vector")]
     tallies = large.tallies(plain, _cells)
 
     def is_unique(name: str) -> bool:
@@ -61,6 +62,10 @@ def deal_attributes(large: LargeTable, request: Request, allowance: Allowance) -
     found = treatments(
         table, request.bins, request.columns, request.excluded(), identifies, is_unique
     )
+    texts = [name for name in tallies if name == by or name in found]
+    texts = [name for name in texts if kind_of(table, name) == "text" and table.is_file]
+    large = large.spelled({name: tallies[name].cast({"0": pl.String}) for name in texts})
+    table = table._replace(whole=large.whole)
     binned = {name: own.binning for name, own in found.items() if own.binning is not None}
     columns: dict[str, Ranges | pl.DataFrame] = dict(_ranges(large, binned))
     tallies |= large.tallies([name for name in found if name not in (*binned, *plain)], _cells)

@@ -7,10 +7,12 @@ import polars as pl
 from shoal.association.files import (
     Read,
     Request,
+    encode_items,
     groups_of,
     holds_lines,
     item_respellings,
     layout_of,
+    read_file,
 )
 from shoal.association.onehot import encode_onehot
 from shoal.association.spread.attributes import deal_attributes
@@ -41,8 +43,10 @@ def read_large(file: LargeFile, request: Request, allowance: Allowance) -> Read:
     """Do as `read_file` does."""
     all_text = all(own.format == "text" for own in file.files)
     if all_text and holds_lines(file.head(file.files[0]), request, file.reading):
-        return Read(_deal_lines(file, allowance))
+        return _read_lines(file, allowance)
     large = large_table(file)
+    if file.fits:
+        return read_file(large.held(), file.path, request, file.reading)
     request = request._replace(lines=request.lines.found_in(large.sample))
     by = None if request.by is None else large.sample.find(request.by)
     sample = telling_sample(large, request.lines) if "orders" in request.layouts() else large.sample
@@ -83,7 +87,7 @@ def _onehot_lines(
     return lines_of_rows(encoded, groups_of(table, by), place)
 
 
-def _deal_lines(file: LargeFile, allowance: Allowance) -> Dealt:
+def _read_lines(file: LargeFile, allowance: Allowance) -> Read:
     """Read text with a basket on each line. The first piece of a file shows how it is written."""
     usual = line_separator(file.head(file.files[0]))
     pieces = file.pieces(lambda own: line_separator(file.head(own), usual))
@@ -94,14 +98,17 @@ def _deal_lines(file: LargeFile, allowance: Allowance) -> Dealt:
             for own in {piece.file for piece in pieces if piece.stretch.start}
         }
     sources = [(piece, forms[piece.file] if piece.stretch.start else None) for piece in pieces]
+    if file.fits:
+        return Read(encode_items(pl.concat(_lists(usual, *own) for own in sources), file.reading))
     naming = partial(_tidied_items, file.reading)
-    return deal(file.parts(sources), partial(_text_lines, usual), naming, allowance)
+    return Read(deal(file.parts(sources), partial(_text_lines, usual), naming, allowance))
+
+
+def _lists(usual: str, piece: Piece, form: LineForm | None) -> pl.Series:
+    if form is None:
+        return parse_opening(piece.text(), piece.reading.header, usual)[0]
+    return parse_further(piece.text(), form)
 
 
 def _text_lines(usual: str, source: tuple[Piece, LineForm | None], place: Place) -> Lines:
-    piece, form = source
-    if form is None:
-        lists, _ = parse_opening(piece.text(), piece.reading.header, usual)
-    else:
-        lists = parse_further(piece.text(), form)
-    return lines_of_lists(lists, None, place)
+    return lines_of_lists(_lists(usual, *source), None, place)
