@@ -104,7 +104,9 @@ class LargeTable:
         """Read through, so that the sample decides for these columns as all the rows would."""
         kinds = {name: kind_of(self.sample, name) for name in names}
         survey = partial(_survey, kinds, _EVEN_ROWS / len(self.sources))
-        lengths, even, odd = [], [], []
+        lengths = []
+        even: list[Table] = []
+        odd: list[Table] = []
         for number, (height, *found) in enumerate(self.parts.map(survey, "Surveying the rows")):
             lengths.append(height)
             for tables, (rows, cells) in zip((even, odd), found, strict=True):

@@ -18,6 +18,7 @@ from shoal.compute.observer import Progress, report
 from shoal.compute.spill import spilling
 from shoal.errors import InputError
 from shoal.tables import footprint
+from shoal.tables.arrays import DAMAGE
 from shoal.tables.footprint import HEAD_BYTES
 from shoal.tables.json_rows import is_json, is_one_array
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved, scratch_folder
@@ -100,7 +101,8 @@ def _stored(path: FilePath, reading: Reading, room: int, stack: ExitStack) -> St
     if found.footprint > room:
         return found
     with unpacking(path) as (stream, _):
-        return stream.read()
+        data: bytes = stream.read()
+    return data
 
 
 def _up_to(chunks: Iterator[bytes], most: float) -> Iterator[bytes]:
@@ -157,6 +159,6 @@ def map_array(path: Path) -> Array | None:
     """Map the rows of a .npy file. If that cannot be done, reading it whole will say why."""
     try:
         array: Array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, OSError, EOFError, SyntaxError):
+    except DAMAGE:
         return None
     return array if array.ndim in (1, 2) and array.size else None

@@ -117,6 +117,8 @@ class Recommender:
 
     def _known_items(self, carts: Baskets) -> Rows:
         """Give the carts' items the codes of the rules, in order, so that votes add up alike."""
+        if not isinstance(carts.rows, Rows):
+            raise InputError("Carts in parts have no order to answer in. Give them in memory.")
         codes = translate(carts.vocabulary, self._vocabulary)
         if unknown := carts.vocabulary.labels.filter(codes == MISSING).to_list():
             hint = suggestion(self._vocabulary, unknown[0]) if len(unknown) == 1 else ""

@@ -4,6 +4,7 @@ Each column is worked out from its distinct values and their counts. Only number
 many of those are cut by a sample.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +18,6 @@ from shoal.association.spread.rows import Allowance
 from shoal.compute.parts import Place
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.attributes import (
-    Binning,
     Treatment,
     in_ranges,
     is_nearly_unique,
@@ -114,7 +114,7 @@ def _check_values(name: str, treatment: Treatment, table: Table, _: Place) -> No
     values_as_text(table, name, treatment)
 
 
-def _ranges(large: LargeTable, binned: dict[str, Binning]) -> dict[str, Ranges]:
+def _ranges(large: LargeTable, binned: dict[str, int | Sequence[float]]) -> dict[str, Ranges]:
     names = list(binned)
     tallies = large.tallies(names, numbers_to_cut)
     if many := [name for name in names if name not in tallies]:
@@ -127,7 +127,6 @@ def _ranges(large: LargeTable, binned: dict[str, Binning]) -> dict[str, Ranges]:
         )
     ranges = {}
     for name, binning in binned.items():
-        assert binning is not None
         distinct, counts = tallies[name].drop_nulls().sort("0")
         ranges[name] = find_ranges(distinct.to_numpy(), counts.to_numpy(), binning)
     return ranges

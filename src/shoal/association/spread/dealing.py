@@ -18,7 +18,7 @@ from shoal.association.spread.rows import Allowance, Hand, SpreadRows
 from shoal.association.vocabulary import Encoded, Vocabulary, encode_column
 from shoal.compute.parts import Parts, Place, Step
 from shoal.errors import InputError, TooLargeError
-from shoal.tables.notes import Notes, noting
+from shoal.tables.keeping import noted_pass
 from shoal.tables.tally import Tally, counts_of
 
 # Naming the items takes about this much for each.
@@ -89,7 +89,6 @@ class _Summary(NamedTuple):
     counts: pl.DataFrame
     groups: pl.DataFrame | None
     form: "_Form"
-    notes: list[str]
 
 
 class _Form(NamedTuple):
@@ -103,7 +102,7 @@ class _Form(NamedTuple):
 
 def deal(sources: Parts, lines: Step, naming: Naming, allowance: Allowance) -> Dealt:
     """Make baskets of the `Lines` that `lines` gives for each of the `sources`."""
-    items, groups, notes, forms, types = Tally(), Tally(), Notes(), [], set()
+    items, groups, forms, types = Tally(), Tally(), [], set()
     most = max(allowance.memory // _BYTES_FOR_AN_ITEM, _FEWEST_ITEMS)
 
     def receive(summary: _Summary) -> None:
@@ -112,7 +111,6 @@ def deal(sources: Parts, lines: Step, naming: Naming, allowance: Allowance) -> D
         forms.append(summary.form)
         _check(len(types) > 1, forms[0].probe != forms[-1].probe)
         items.add(summary.counts)
-        notes.add(summary.notes)
         if summary.groups is not None:
             groups.add(summary.groups)
         if max(items.n_distinct, groups.n_distinct) > most:
@@ -121,8 +119,8 @@ def deal(sources: Parts, lines: Step, naming: Naming, allowance: Allowance) -> D
                 "`memory`. Check the `layout` and the `item` column, or raise `memory`."
             )
 
-    hands = sources.shuffled(partial(_deal, lines, len(sources)), receive, "Reading the baskets")
-    notes.tell()
+    step = partial(_deal, lines, len(sources))
+    hands = noted_pass(sources.shuffled, step, receive, "Reading the baskets")
     written, names = naming(items.total())
     codes, vocabulary = encode_column(names)
     key = pl.DataFrame({"written": written, "code": codes}).drop_nulls()
@@ -144,7 +142,7 @@ def _check(types_differ: bool, hashes_differ: bool) -> None:
 
 
 def _deal(step: Step, n_hands: int, source: object, place: Place) -> tuple[_Summary, list[bytes]]:
-    lines, notes = noting(step, source, place)
+    lines = step(source, place)
     columns = {str(number): _packed(ids) for number, ids in enumerate(lines.ids)}
     columns["item"] = lines.items
     if lines.groups is not None:
@@ -157,7 +155,7 @@ def _deal(step: Step, n_hands: int, source: object, place: Place) -> tuple[_Summ
     probe = _hashed([pl.Series(["a probe of 18 bytes"]), pl.Series([1])])[0]
     form = _Form([ids.name for ids in lines.ids], group, lines.are_whole, probe)
     groups = None if lines.groups is None else counts_of(lines.groups)
-    return _Summary(lines.counts, groups, form, notes), shares
+    return _Summary(lines.counts, groups, form), shares
 
 
 def _hashed(ids: list[pl.Series]) -> pl.Series:

@@ -45,7 +45,7 @@ def from_onehot(matrix: Any, items: Sequence[Any] | None) -> Read:
 def _from_blocks(collection: Any, encode: Callable[[Any], Encoded]) -> Read:
     if hasattr(collection, "chunks"):
         whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
-        blocks = np.ravel(whole_rows.to_delayed())
+        blocks = list(np.ravel(whole_rows.to_delayed()))
     else:
         blocks = collection.to_delayed()
     return Read(deal(Remote(blocks), partial(_lines, encode), as_written, _allowance()))

@@ -87,8 +87,8 @@ def deal_orders(
             item_of.update(found)
         pairs = pl.DataFrame({"written": written, "item": items})
         if columns.quantity is not None and bought is not None:
-            totals = (int(counts["count"].filter(own).sum()) for own in (bought, ~bought))
-            check_purchases(columns.quantity, *totals)
+            n_lines = (int(counts["count"].filter(own).sum()) for own in (bought, ~bought))
+            check_purchases(columns.quantity, *n_lines)
             pairs = pairs.filter(bought)
         pairs = pairs.unique("written")
         return pairs["written"], pairs["item"]

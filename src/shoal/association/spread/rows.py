@@ -11,8 +11,7 @@ from shoal.compute.arrays import Array, frozen
 from shoal.compute.memory import fits_in_memory, in_words
 from shoal.compute.parts import Parts, Place, itself
 from shoal.errors import TooLargeError
-from shoal.tables.notes import Notes
-from shoal.tables.wording import collected
+from shoal.tables.keeping import noted_pass
 
 # A search holds about this much for each item of each basket, and for the basket itself.
 _BYTES_FOR_A_CELL = 24
@@ -49,14 +48,11 @@ class SpreadRows:
         self.counts, self.sizes = np.zeros(n_items, np.int64), np.zeros(1, np.int64)
         self.allowance = allowance
         self._held: Rows | None = None
-        notes = Notes()
         step = partial(_with_census, make)
-        self.hands = parts.stored(step, partial(self._add, notes), "Gathering baskets")
-        notes.tell()
+        self.hands = noted_pass(parts.stored, step, self._add, "Gathering baskets")
 
-    def _add(self, notes: Notes, census: tuple[Array, Array, Array, list[str]]) -> None:
-        items, counts, sizes, warnings = census
-        notes.add(warnings)
+    def _add(self, census: tuple[Array, Array, Array]) -> None:
+        items, counts, sizes = census
         self.counts[items] += counts
         self.sizes = np.pad(self.sizes, (0, max(len(sizes) - len(self.sizes), 0)))
         self.sizes[: len(sizes)] += sizes
@@ -163,11 +159,10 @@ def _recoded(codes: Array, n_items: int, hand: Hand) -> Hand:
 
 
 def _with_census(make: Callable[[Any], Hand], block: Any, _: Place) -> tuple[Any, Hand]:
-    with collected() as notes:
-        hand = make(block)
+    hand = make(block)
     counts = np.bincount(hand.rows.codes)
     items = np.flatnonzero(counts)
-    return (items.astype(np.uint32), counts[items], size_counts(hand.rows), notes), hand
+    return (items.astype(np.uint32), counts[items], size_counts(hand.rows)), hand
 
 
 def _end_to_end(hands: Sequence[Hand], _: Place | None = None) -> Rows:
