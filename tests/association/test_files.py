@@ -197,6 +197,20 @@ UNTIDY = {
     "and an id before them": lines(
         ["id", *ITEMS], *([n, *(i * (i in b) for i in ITEMS)] for n, b in enumerate(BASKETS))
     ),
+    "a name before each basket": lines(*([f"P{n}x", *b] for n, b in enumerate(BASKETS))),
+    "and a header above": lines(
+        ["Who", "First", "Second", "Third"],
+        *([f"P{n}x", *b, "", ""][:4] for n, b in enumerate(BASKETS)),
+    ),
+    "a date before each basket": lines(
+        *([f"{1 + n // 9}/1/2000", *b] for n, b in enumerate(BASKETS))
+    ),
+    "as in a textbook": "".join(f"T{n}: {', '.join(b)}\n" for n, b in enumerate(BASKETS)),
+    "a pivot table": lines(
+        ["Order", *ITEMS, "Grand Total"],
+        *([n, *row, row.count(1)] for n, row in enumerate(marked(1, ""))),
+        ["Grand Total", 12, 12, 12, 12, 48],
+    ),
     "no header, and a quantity": lines(*((n, item, 1 + n % 2) for n, item in PAIRS)),
     "no header, and a date": lines(*ORDERS),
     "names in another language": lines(["Bon", "Dag", "Omschrijving"], *ORDERS),

@@ -2,8 +2,8 @@
 
 from datetime import time
 
-import openpyxl
 import pytest
+import xlsxwriter
 
 from shoal import read_table
 from shoal.errors import InputError, ShoalWarning
@@ -11,11 +11,15 @@ from shoal.errors import InputError, ShoalWarning
 
 @pytest.fixture
 def with_cells(tmp_path):
+    """Save a column, in which text stands for the value of a formula."""
+
     def save(*cells):
-        book = openpyxl.Workbook()
-        for row in [("who", "x"), *zip("abcd", cells, strict=False)]:
-            book.active.append(row)
-        book.save(tmp_path / "book.xlsx")
+        with xlsxwriter.Workbook(tmp_path / "book.xlsx", {"default_date_format": "hh:mm"}) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["who", "x"])
+            for row, cell in enumerate(cells, 1):
+                sheet.write(row, 0, f"p{row}")
+                sheet.write(row, 1, *(("=B2/0", None, cell) if isinstance(cell, str) else (cell,)))
         return tmp_path / "book.xlsx"
 
     return save
@@ -35,7 +39,7 @@ def test_not_available_is_a_gap(with_cells):
 
 def test_a_formula_with_no_value_is_a_gap_aloud(with_cells):
     with pytest.warns(ShoalWarning, match="never calculated"):
-        assert read_table(with_cells(1.5, "=B2*2", 4))["x"].to_list() == [1.5, None, 4]
+        assert read_table(with_cells(1.5, "", 4))["x"].to_list() == [1.5, None, 4]
 
 
 def test_a_time_of_day_gets_no_date(with_cells):

@@ -14,7 +14,7 @@ from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
-_DAMAGE = (
+DAMAGE = (
     *(ValueError, OSError, EOFError, RuntimeError, SyntaxError, tokenize.TokenError),
     *(zipfile.BadZipFile, zlib.error),
 )
@@ -29,7 +29,7 @@ def read_array(data: bytes, name: str, wanted: str | None) -> Array:
         return np.asarray(loaded[_chosen(loaded, name, wanted)])
     except InputError:
         raise
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(
             f"{name} is damaged, or holds Python objects, which could run code if they were "
             "loaded. Save it again as an array of numbers."

@@ -32,6 +32,10 @@ _ID_COLUMN = re.compile(
 _REMARKS = re.compile(r"\n*(?:(?:# .*|#|sep=.)\n+)+")
 _BRACKETED_LINES = re.compile(r'\n*(\w+\n)?(?:"?[\[{][^\[\]{}\n]*[\]}]"?,?(?:\n+|$))+')
 _NO_SEPARATOR = "\x1f"
+_DATE = r"^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}\b"
+
+# As textbooks number their baskets: "T1: milk, bread".
+_PREFIX = re.compile(rb"^[A-Za-z]* ?[0-9]+: +", re.MULTILINE)
 
 
 class LineForm(NamedTuple):
@@ -41,6 +45,7 @@ class LineForm(NamedTuple):
     n_ids: int = 0
     is_numbered: bool = False
     is_joined: bool = False
+    is_prefixed: bool = False
 
 
 def parse_baskets(text: Text, header: bool | None, fallback: str = " ") -> pl.Series:
@@ -61,24 +66,37 @@ def line_separator(text: Text, fallback: str = " ") -> str:
 
 def parse_opening(text: Text, header: bool | None, fallback: str) -> tuple[pl.Series, LineForm]:
     """Do as `parse_baskets` does, and return the form too, for any further pieces of the file."""
+    if is_prefixed := header is None and _are_prefixed(text):
+        _warn_of_ids(text, text.head().strip().partition(":")[0])
+        text = _without_prefixes(text)
     head, first_line, separator = text.head(), 1, line_separator(text, fallback)
+    form = LineForm(separator, is_prefixed=is_prefixed)
     if remarks := _REMARKS.match(head):
         warn_of_skipped(text.name, remarks[0].strip().count("\n") + 1, head.strip().split("\n")[0])
         first_line += remarks[0].count("\n")
     if lists := bracketed_lines(text):
-        return _bracketed(text, first_line + bool(lists[1])), LineForm(separator)
+        return _bracketed(text, first_line + bool(lists[1])), form
     lines = _filled_lines(text, separator, first_line)
     if header is None and (titles := _count_titles(lines, text)):
         warn_of_skipped(text.name, titles, ", ".join(lines["basket"][0]))
         lines = lines[titles:]
     if lines.is_empty():
         raise InputError(f"{text.name} is empty.")
+    return _below_heading(lines, text, header, form)
 
-    return _below_heading(lines, text, header, LineForm(separator))
+
+def _are_prefixed(text: Text) -> bool:
+    head = text.head().encode()
+    return 1 < len(set(_PREFIX.findall(head))) == len(list(filter(None, head.splitlines())))
+
+
+def _without_prefixes(text: Text) -> Text:
+    return text._replace(data=_PREFIX.sub(b"", text.data))
 
 
 def parse_further(text: Text, form: LineForm) -> pl.Series:
     """Return the baskets of a piece that is not the first of its file."""
+    text = _without_prefixes(text) if form.is_prefixed else text
     if form.separator == _NO_SEPARATOR:
         return _bracketed(text, 1)
     lines = _filled_lines(text, form.separator, 1)
@@ -108,7 +126,8 @@ def _below_heading(
     lines: pl.DataFrame, text: Text, header: bool | None, form: LineForm
 ) -> tuple[pl.Series, LineForm]:
     """Return the baskets without any heading, and without the ids that may start each line."""
-    ids = _count_id_columns(lines["cells"][0].to_list())
+    first, labelled = lines["cells"][0].to_list(), header is not False and _are_labelled(lines)
+    ids = _count_id_columns(first) or labelled * (first.index(lines["basket"][0][0]) + 1)
     items = _after_ids(lines, ids)
     if header is None and (_starts_with_names(lines, items) or _heads_own_columns(lines, ids)):
         warn_of_skipped(text.name, 1, ", ".join(lines["basket"][0]))
@@ -118,18 +137,34 @@ def _below_heading(
     whole = baskets = lines["basket"][1:] if header else lines["basket"]
     if header:
         baskets, form = items[1:], form._replace(n_ids=ids)
-    elif header is None and _are_numbered(whole):
+    elif header is None and (labelled or _are_numbered(whole)):
         baskets, form = whole.list.slice(1), form._replace(is_numbered=True)
     if len(baskets[0]) < len(whole[0]):
-        warn(
-            f"What starts each line of {text.name}, such as {shortened(whole[0][0])!r}, is taken "
-            "to identify the basket. If it is an item, give `header=False`."
-        )
+        _warn_of_ids(text, whole[0][0])
     # One column of a spreadsheet may hold a whole basket in each cell.
     single = (text.separator is None or text.row_of) and (baskets.list.len() == 1).all()
     if single and are_joined(baskets.list.first()):
         return split_lists(baskets.list.first()), form._replace(is_joined=True)
     return baskets, form
+
+
+def _warn_of_ids(text: Text, first: str) -> None:
+    warn(
+        f"What starts each line of {text.name}, such as {shortened(first)!r}, is taken "
+        "to identify the basket. If it is an item, give `header=False`."
+    )
+
+
+def _are_labelled(lines: pl.DataFrame) -> bool:
+    """Say whether lines start with dates, or with many values that stand nowhere else."""
+    baskets = lines["basket"][1:_SAMPLE_LINES]
+    if len(baskets) < _RARELY_ALONE:
+        return False
+    firsts, others = baskets.list.first(), baskets.list.slice(1).explode(empty_as_null=False)
+    if len(others) < len(firsts) or firsts.is_in(others.implode()).any():
+        return False
+    are_many = 2 * firsts.n_unique() > len(firsts) and 2 * others.n_unique() < len(others)
+    return are_many or firsts.str.contains(_DATE).all()
 
 
 def _starts_with_names(lines: pl.DataFrame, baskets: pl.Series) -> bool:

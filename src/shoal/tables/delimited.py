@@ -5,20 +5,16 @@ rows without saying so. Those files are first cut into records, which are checke
 """
 
 import io
-import re
 from itertools import islice
 
 import polars as pl
 
 from shoal.errors import InputError
+from shoal.tables.footers import without_footer, without_remarks, without_totals
 from shoal.tables.layout import Layout, find_layout
 from shoal.tables.records import Text, all_records, literal, tighten_quotes
-from shoal.tables.spelling import is_amount
 from shoal.tables.table import Table, unused_name
-from shoal.tables.wording import counted, shortened, warn
-
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
-_MOST_FOOTER_ROWS = 5
+from shoal.tables.wording import counted, warn
 
 
 def parse_table(text: Text, header: bool | None) -> Table:
@@ -43,7 +39,7 @@ def parse_rows(text: Text, layout: Layout, is_end: bool = True) -> Table:
         cells = _parse_irregular(text, layout, is_end)
     rows = _data_rows(cells, layout.header, text.name)
     if is_end:
-        rows = _without_total(cells, _without_remarks(cells, rows, text.name), text.name)
+        rows = without_totals(cells, without_remarks(cells, rows, text.name), text.name)
     cells = cells.head(len(rows)) if rows.last() in (None, len(rows) - 1) else cells[rows]
 
     def place_of(row: int) -> str:
@@ -98,7 +94,7 @@ def _parse_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
 def _parse_irregular(text: Text, layout: Layout, is_end: bool) -> pl.DataFrame:
     separator, width = layout.separator, len(layout.header)
     records = all_records(text, separator, layout.first_line)
-    records = _without_footer(records, width, text.name) if is_end else records
+    records = without_footer(records, width, text.name) if is_end else records
     record, excess = pl.col("record"), pl.col("width").cast(pl.Int64) - width
     trailing = record.str.extract(rf'((?:{literal(separator)}(?:""| *))*)$')
     empty_cells = trailing.str.count_matches(separator, literal=True)
@@ -120,20 +116,6 @@ def _parse_irregular(text: Text, layout: Layout, is_end: bool) -> pl.DataFrame:
     return _read(data.getvalue(), layout, cut=True)
 
 
-def _without_footer(records: pl.DataFrame, width: int, name: str) -> pl.DataFrame:
-    """Drop the last lines if they have no separator, as with "Source: ..." or "(12 rows)"."""
-    if width == 1 or records.is_empty() or records["width"][-1] > 1:
-        return records
-    rows = (records["width"] > 1).arg_true()
-    end = rows[-1] + 1 if len(rows) else 0
-    _warn_of_footer(name, records.height - end, records["record"][end])
-    return records.head(end)
-
-
-def _warn_of_footer(name: str, lines: int, first: str) -> None:
-    warn(f"Skipped {counted(lines, 'line')} at the end of {name}, from {shortened(first)!r}.")
-
-
 def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
     """Number all but empty rows, and the headers that joining files leaves."""
     # Few rows are suspects by their first named cell, so the other cells are seldom looked at.
@@ -150,44 +132,6 @@ def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
     if repeat.any():
         warn(f"Skipped {counted(int(repeat.sum()), 'repeat')} of the header in {name}.")
     return kept.scatter(suspects, ~empty & ~repeat).arg_true()
-
-
-def _filled(cells: pl.DataFrame, row: int) -> list[str]:
-    return [cell.strip() for cell in cells.row(row) if cell and cell.strip()]
-
-
-def _without_remarks(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
-    """Drop the notes that stand under a table, set off by an empty row, each in a single cell."""
-    for end in range(len(rows) - 1, max(len(rows) - 1 - _MOST_FOOTER_ROWS, 0), -1):
-        remark, *others = _filled(cells, rows[end])
-        if others or is_amount(remark):
-            break
-        if rows[end] > rows[end - 1] + 1 and len(_filled(cells, rows[end - 1])) > 1:
-            _warn_of_footer(name, len(rows) - end, remark)
-            return rows.head(end)
-    return rows
-
-
-def _without_total(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
-    """Drop a last row that holds the word Total and otherwise only numbers, and its subtotals."""
-    if len(rows) < 2:
-        return rows
-    label, *sums = sorted(_filled(cells, rows[-1]), key=is_amount)
-    if not (_TOTAL.fullmatch(label) and all(map(is_amount, sums))):
-        return rows
-    if cells.head(rows[-1]).select(pl.any_horizontal(pl.all() == label).any()).item():
-        return rows
-    warn(f"Skipped the last row of {name}, which is headed {label!r}.")
-    place = [(cell or "").strip() for cell in cells.row(rows[-1])].index(label)
-    rows = rows.head(-1)
-    # A spreadsheet heads each subtotal with the value above it, in the column of the grand total.
-    labels = cells.to_series(place).gather(rows).str.strip_chars()
-    stems = labels.str.extract(r"^(.+) Total$")
-    is_subtotal = (stems == labels.forward_fill().shift()).fill_null(False)
-    if not (label.lower().startswith("grand") and is_subtotal.any()):
-        return rows
-    warn(f"Skipped {counted(int(is_subtotal.sum()), 'row')} of subtotals in {name}.")
-    return rows.filter(~is_subtotal)
 
 
 def blank_columns(cells: pl.DataFrame, header: list[str]) -> list[bool]:

@@ -9,6 +9,7 @@ import polars as pl
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.tables.columns import is_identifier, named_columns
+from shoal.tables.footers import TOTAL
 from shoal.tables.spelling import MISSING
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
@@ -53,6 +54,9 @@ def _item_columns(
     names = named_columns(table, columns, exclude)
     if columns:
         return names, []
+    names = [name for name in names if name not in _totals(table)]
+    if not names:
+        return [], []
     odd = [not np.isin(marks, (0, 1)).all() for marks in _marks(table, names)]
     ids = [
         name
@@ -60,6 +64,11 @@ def _item_columns(
         if is_identifier(table, name) or (name == names[0] and table.column(name).is_unique().all())
     ]
     return [name for name in names if name not in ids], ids
+
+
+def _totals(table: Table) -> list[str]:
+    """Return the column with which a pivot table ends, if there is one."""
+    return [name for name in table.cells.columns[-1:] if TOTAL.fullmatch(name) and " " in name]
 
 
 def _sample(table: Table) -> Table:
@@ -86,6 +95,8 @@ def read_presence(
         raise InputError(f"{table.name} has no column of an item. Name the `columns` to use.")
     if ids:
         warn(f"Columns left out (identifier: {listed(ids)}). Choose with `columns`.")
+    if not columns and _totals(table):
+        warn(f"Columns left out (total: {listed(_totals(table))}). Choose with `columns`.")
     marks = _marks(table, names)
     if marks.min() < 0:
         place = int(marks.min(axis=1).argmin())
