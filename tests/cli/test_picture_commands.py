@@ -28,6 +28,15 @@ def test_the_palette_is_printed_and_the_picture_written(shoal, flag):
         assert np.array_equal(written.convert("RGB"), flag)
 
 
+def test_a_terminal_shows_each_colour(shoal, flag, monkeypatch):
+    for name, value in {"FORCE_COLOR": "1", "COLORTERM": "truecolor", "TERM": "xterm"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    *_, red, blue = shoal("image", "flag.png", "-k", 2).stdout.splitlines()
+    assert "\x1b[48;2;255;0;0m    " in red
+    assert "\x1b[48;2;0;0;255m    " in blue
+
+
 def test_from_standard_input_to_a_table_on_standard_output(flag):
     arguments = ["image", "-", "-k", "2", "--palette", "-"]
     result = CliRunner().invoke(app, arguments, input=Path("flag.png").read_bytes())

@@ -82,4 +82,5 @@ def image(
                 for number, (code, channels, share) in enumerate(rows)
             ],
             words=2,
+            swatches=found.codes,
         )

@@ -50,8 +50,17 @@ class Screen:
         """Add a line to the summary."""
         self._summary.print(Text(printable(line)), soft_wrap=True)
 
-    def table(self, names: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
-        """Add a table to the summary. Its first `words` columns are text, and the rest numbers."""
+    def table(
+        self,
+        names: Sequence[str],
+        rows: Iterable[Sequence[str]],
+        words: int = 1,
+        swatches: Sequence[str] = (),
+    ) -> None:
+        """Add a table to the summary. Its first `words` columns are text, and the rest numbers.
+
+        Where there is colour, each row ends in a patch of its colour among `swatches`.
+        """
         table = Table(box=None, pad_edge=False, header_style="bold")
         for index, name in enumerate(names):
             table.add_column(
@@ -61,8 +70,10 @@ class Screen:
                 overflow="fold",
             )
         lines = [names, *rows]
-        for row in lines[1:]:
-            table.add_row(*(Text(printable(cell)) for cell in row))
+        has_colour = self._summary.color_system and not self._summary.no_color
+        patches = [Text(" " * 6, f"on {colour}") for colour in swatches if has_colour]
+        for number, row in enumerate(lines[1:]):
+            table.add_row(*(Text(printable(cell)) for cell in row), *patches[number : number + 1])
         # Rich would cut digits off to fit a narrow terminal. Long lines are the lesser harm.
         widths = [max(map(cell_len, column)) + 2 for column in zip(*lines, strict=True)]
         self._summary.width = max(

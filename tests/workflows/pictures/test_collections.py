@@ -149,7 +149,7 @@ def test_what_is_no_collection_is_refused(few, tmp_path):
         segment(few, columns="path")
     (tmp_path / "bad").mkdir()
     (tmp_path / "bad" / "notes.txt").write_text("words")
-    with pytest.raises(InputError, match="folder"):
+    with pytest.raises(InputError, match="no rows"):
         segment(tmp_path / "bad")
     (tmp_path / "bad" / "a.png").write_text("words")
     with pytest.raises(InputError, match=r"No picture in bad can be read\. a\.png is damaged"):
