@@ -99,3 +99,11 @@ def test_segments_that_nothing_sets_apart_have_no_rule():
 
 def test_only_all_is_a_hundred_percent():
     assert rule_sentence("a > 1", 0.999, 1) == "a > 1: 99% of these, 100% of the segment"
+
+
+def test_the_first_segments_have_the_same_rules_without_the_rest():
+    frame = pl.DataFrame({"x": np.arange(400.0)})
+    labels = np.arange(400) // 50
+    whole, first = (segment_rules(frame, labels, Threads(1), below) for below in (8, 3))
+    assert whole.height == 8
+    assert first.equals(whole.head(3))

@@ -3,12 +3,9 @@
 import re
 from typing import NamedTuple
 
-import polars as pl
-
 from shoal.report.sheets import Sheet
 from shoal.tables.wording import counted, shortened
 from shoal.workflows.segments.figures import cell, figures, share
-from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.portraits import Portrait, Trait
 from shoal.workflows.segments.result import Segments
 
@@ -49,7 +46,7 @@ def card(found: Segments, portrait: Portrait, thumbnails: Sheet) -> Card:
     """Return the card of one segment."""
     noun, roles = found.noun, found.prepared.preparation.roles
     size = [counted(portrait.size, noun), share(portrait.share), *["tiny"] * portrait.tiny]
-    own = found.rules().filter(pl.col(LABEL_COLUMN) == portrait.number)
+    own = found.rules_of(portrait.number)
     rules = [
         (
             shortened(rule, _LONGEST_RULE),

@@ -72,17 +72,20 @@ class _Sides(NamedTuple):
     contrast: Contrast
 
 
-def segment_rules(frame: pl.DataFrame, labels: Array, threads: Threads) -> pl.DataFrame:
+def segment_rules(
+    frame: pl.DataFrame, labels: Array, threads: Threads, below: float = np.inf
+) -> pl.DataFrame:
     """Return up to two rules for each segment, made of the numbers and categories in `frame`.
 
     The columns are `cluster`, `rule`, the rows `matched`, the `count` of those in the segment,
-    `precision` and `coverage`. A segment that nothing sets apart has no rule.
+    `precision` and `coverage`. A segment that nothing sets apart has no rule. Nor has one that is
+    not numbered `below` that, which changes nothing for the others.
     """
     if frame.width == 0:
         return pl.DataFrame(schema=_SCHEMA)
     sizes, random = np.bincount(labels), generator(0)
     rows = drawn_rows(labels, draw_rates(sizes), random)
-    found = find_rules(frame[rows], labels[rows], sizes, random, threads)
+    found = find_rules(frame[rows], labels[rows], sizes, random, threads, below)
     return rule_table(frame, sizes, found, matches(frame, labels, found))
 
 
@@ -119,7 +122,12 @@ def drawn_rows(labels: Array, rates: Array, random: np.random.Generator) -> Arra
 
 
 def find_rules(
-    drawn: pl.DataFrame, labels: Array, sizes: Array, random: np.random.Generator, threads: Threads
+    drawn: pl.DataFrame,
+    labels: Array,
+    sizes: Array,
+    random: np.random.Generator,
+    threads: Threads,
+    below: float = np.inf,
 ) -> Found:
     """Find rules on the `drawn_rows` of segments that have those `sizes` in all."""
     drawn, segments, own = _usable(drawn), _largest(sizes), labels.astype(np.intp)
@@ -132,6 +140,7 @@ def find_rules(
     return [
         (segment, rule)
         for segment, columns in zip(segments.tolist(), telling, strict=True)
+        if segment < below
         for rule in _rules_of(sample, segment, columns)
     ]
 

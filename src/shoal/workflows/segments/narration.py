@@ -234,7 +234,7 @@ def _centre(segments: "Segments", number: int) -> str:
 def description(segments: "Segments", portrait: Portrait) -> list[tuple[str, str]]:
     """Return what there is to say of one segment, each part under its heading."""
     traits = ", ".join(_trait(segments, portrait.number, it) for it in portrait.traits[:_TRAITS])
-    rules = segments.rules().filter(pl.col(LABEL_COLUMN) == portrait.number)
+    rules = segments.rules_of(portrait.number)
     best = rules.select("rule", "precision", "coverage").head(1).rows()
     parts = [
         ("Stands out", traits),

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 
     from shoal.workflows.pictures.collection import Collection
 
+# No summary or page describes more segments than this.
+_RULED_FIRST = 30
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Segments:
@@ -196,6 +199,17 @@ class Segments:
     @cached_property
     def _rules(self) -> pl.DataFrame:
         return segment_rules(self.values, self.labels, self._threads)
+
+    @cached_property
+    def _first_rules(self) -> pl.DataFrame:
+        if self.k <= _RULED_FIRST or not isinstance(self.rows, slice):
+            return self._rules
+        return segment_rules(self.values, self.labels, self._threads, below=_RULED_FIRST)
+
+    def rules_of(self, number: int) -> pl.DataFrame:
+        """Return the `rules` of one segment. Those of the first few do not wait for the rest."""
+        rules = self._first_rules if number < _RULED_FIRST else self._rules
+        return rules.filter(pl.col("cluster") == number)
 
     def rules(self) -> pl.DataFrame:
         """Return up to two short rules for each segment, in the data's own units.
