@@ -84,3 +84,13 @@ def test_what_is_missing_is_named(orders, dropped, named, message):
 def test_the_retail_customer_who_sent_it_all_back(data):
     customers, _ = with_notes(data / "baskets" / "online_retail.csv.gz")
     assert customers.filter(CustomerID="16446").rows() == [("16446", 0, 2, 2.9)]
+
+
+def test_lines_under_merged_cells_belong_to_the_order_above(tmp_path):
+    path = tmp_path / "lines.csv"
+    path.write_text(
+        "Order,Customer,Date,Product,Amount\n"
+        "1,Ann,2024-03-01,tea,5\n,,,jam,7\n2,Bo,2024-03-04,tea,5\n,,,milk,1\n,,,jam,7\n"
+    )
+    with pytest.warns(ShoalWarning, match="Took"):
+        assert rfm(path).rows() == [("Ann", 3, 1, 12.0), ("Bo", 0, 1, 13.0)]

@@ -199,7 +199,7 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
 
     ids, items = [read(name, True) for name in columns.basket], read(columns.item, False)
     groups = None if by is None else read_categories(table, by).alias(by)
-    if table.is_text and (above := _first_lines(ids)) is not None:
+    if table.is_text and (above := first_lines(ids)) is not None:
         ids = [column.gather(above) for column in ids]
         if groups is not None:
             groups = groups.zip_with(groups.is_not_null(), groups.gather(above))
@@ -219,7 +219,7 @@ def read_lines(table: Table, columns: LineColumns, by: str | None) -> Lines:
     )
 
 
-def _first_lines(ids: list[pl.Series]) -> pl.Series | None:
+def first_lines(ids: list[pl.Series]) -> pl.Series | None:
     """Return the first line of each line's order, if only that names it, as in merged cells."""
     if not all(column.has_nulls() for column in ids):
         return None
