@@ -92,4 +92,4 @@ def main(folder: str, suffix: str, gigabytes: float = 8) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:3], *map(float, sys.argv[3:]))
+    main(sys.argv[1], sys.argv[2], *map(float, sys.argv[3:]))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-SMALL = "--memory", "500kB"
+SMALL = "--memory", "1MB"
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_a_large_file_is_streamed_saved_reported_and_assigned(shoal, rows):
     assert "6,000 rows in out.csv" in found.stderr
     assert "2 segments in 6,000 rows" in found.stdout
     assert pl.read_csv("out.csv").equals(rows)
-    assert "A sample of 5,000 gave" in Path("page.html").read_text()
+    assert "From a sample of 5,000 come" in Path("page.html").read_text()
     again = shoal("assign", "model.json", "rows.csv", *SMALL, "-o", "-")
     assert "in parts" in again.stderr
     assert again.stdout == Path("out.csv").read_text()

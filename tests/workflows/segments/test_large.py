@@ -17,7 +17,7 @@ from shoal.compute.threads import Threads
 from shoal.workflows.segments.large.medians import medians
 from shoal.workflows.segments.large.survey import Read
 
-N_ROWS, SMALL = 12_000, "1MB"
+N_ROWS, SMALL = 12_000, "3MB"
 START = pl.DataFrame({"x": [0, 5, 9], "y": [0, 5, 1], "shop": ["north", "south", "north"]})
 
 pytestmark = pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
@@ -92,7 +92,9 @@ def test_k_is_chosen_and_the_figures_are_those_of_all_rows(streamed, rows):
     )
     assert_frame_equal(streamed.profile()["x", "y"], means["x", "y"])
     note = streamed.notes[-1].text
-    assert "all 12,000 rows. A sample of 5,000 gave the scales, k," in note
+    assert (
+        "all 12,000 rows. From a sample of 5,000 come k, separation, stability, the scales" in note
+    )
     assert streamed.values["x"].equals(rows["x"][streamed.rows])
 
 
@@ -113,10 +115,10 @@ def test_values_that_come_late_are_known(streamed, path):
 def test_a_segment_that_the_sample_misses_is_described(tmp_path):
     matrix = np.random.default_rng(0).standard_normal((N_ROWS, 2))
     np.save(tmp_path / "rows.npy", matrix)
-    missed = np.setdiff1d(range(N_ROWS), segment(tmp_path / "rows.npy", 1, memory="200kB").rows)[-1]
+    missed = np.setdiff1d(range(N_ROWS), segment(tmp_path / "rows.npy", 1, memory="900kB").rows)[-1]
     matrix[missed] = 1e4
     np.save(tmp_path / "rows.npy", matrix)
-    found = segment(tmp_path / "rows.npy", 2, memory="200kB")
+    found = segment(tmp_path / "rows.npy", 2, memory="900kB")
     assert missed not in found.rows
     assert [(it.size, it.tiny) for it in found.portraits] == [(N_ROWS - 1, False), (1, True)]
     assert found.portraits[1].typical_row == missed
@@ -137,7 +139,7 @@ def test_every_form_of_input_streams(form, rows, tmp_path):
         np.save(tmp_path / "rows.npy", matrix)
         data = data if form == "npy" else np.load(tmp_path / "rows.npy", mmap_mode="r")
     start = START["x", "y"].rows()
-    assert_same(*(segment(data, init=start, memory=it) for it in ("300kB", None)))
+    assert_same(*(segment(data, init=start, memory=it) for it in ("900kB", None)))
 
 
 def test_threads_change_nothing(streamed, path):
@@ -152,7 +154,7 @@ def test_every_row_is_written_as_from_memory(suffix, tmp_path):
     cells = {name: ["1"] * 2999 + [value] for name, value in late.items()}
     frame = pl.DataFrame({"x": np.arange(3000) % 7, **cells, "filled": [None] * 2999 + [4]})
     frame.write_csv(tmp_path / "in.csv")
-    for name, memory in ("streamed", "200kB"), ("held", None):
+    for name, memory in ("streamed", "900kB"), ("held", None):
         found = segment(tmp_path / "in.csv", init="0;6", columns="x", memory=memory)
         found.write(tmp_path / f"{name}.{suffix}")
     read = pl.read_parquet if suffix == "parquet" else lambda path: pl.DataFrame([path.read_text()])
@@ -174,7 +176,7 @@ def test_documents_stream(tmp_path):
     kinds = np.repeat([0, 1], [4000, 2000])
     texts = [" ".join(rng.choice(topics[kind], 4)) for kind in kinds]
     pl.DataFrame({"note": texts}).write_csv(tmp_path / "notes.csv")
-    found = segment(tmp_path / "notes.csv", 2, text="note", memory="500kB")
+    found = segment(tmp_path / "notes.csv", 2, text="note", memory="1MB")
     assert (found.labels == kinds).all()
     assert set(found.portraits[1].words) == set(topics[1])
     assert found.portraits[1].document == texts[found.portraits[1].typical_row]
@@ -189,13 +191,13 @@ def test_orders_that_span_parts_count_once(tmp_path):
     lines = pl.DataFrame({**lines, "amount": rng.integers(-5, 50, 4000)})
     lines.with_columns(pl.col("customer").replace(3, None)).write_csv(path := tmp_path / "in.csv")
     outcomes = []
-    for memory in "200kB", None:
+    for memory in "900kB", None:
         with warnings.catch_warnings(record=True, action="always") as caught:
             customers = shoal.rfm(path, as_of="2024-09-01", memory=memory)
         outcomes.append((customers.rows(), [str(it.message) for it in caught]))
     assert "in parts" in outcomes[0][1].pop(0)
     assert outcomes[0] == outcomes[1]
-    streamed, held = (segment(path, 2, "ward", rfm=True, memory=it) for it in ("200kB", None))
+    streamed, held = (segment(path, 2, "ward", rfm=True, memory=it) for it in ("900kB", None))
     assert streamed.to_polars().equals(held.to_polars())
 
 
@@ -218,6 +220,23 @@ def test_a_late_fault_is_placed(rows, tmp_path):
     (tmp_path / "bad.csv").write_text(text)
     with pytest.raises(InputError, match=r"line 12,?002: 'oops' in column 'x'"):
         segment(tmp_path / "bad.csv", 2, memory=SMALL)
+
+
+def test_a_file_that_has_changed_is_not_written_with_old_labels(rows, tmp_path):
+    rows.write_csv(path := tmp_path / "rows.csv")
+    found = segment(path, 2, columns="x", memory=SMALL)
+    rows[:9000].write_csv(path)
+    with pytest.raises(InputError):
+        found.write(tmp_path / "out.csv")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_many_features_make_smaller_parts(rows, tmp_path):
+    rows.with_columns(kind=pl.format("k{}", pl.int_range(N_ROWS) % 50)).write_csv(
+        path := tmp_path / "rows.csv"
+    )
+    narrow, wide = (segment(path, 2, columns=["x", it], memory="4MB") for it in ("y", "kind"))
+    assert max(wide.assigned.table.lengths) < max(narrow.assigned.table.lengths)
 
 
 def test_copies_are_removed(path, tmp_path, monkeypatch):

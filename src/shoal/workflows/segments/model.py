@@ -16,6 +16,7 @@ from shoal.cluster.medoids.result import nearest_medoids
 from shoal.compute.arrays import Array
 from shoal.compute.parts import Place
 from shoal.compute.threads import Threads
+from shoal.distance.coding import MIXED_METRICS
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError
 from shoal.tables.large import LargeTable
@@ -24,19 +25,19 @@ from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
 from shoal.workflows.segments.labelled import LABEL_COLUMN, Assigned
+from shoal.workflows.segments.large.cutting import cut_for
 from shoal.workflows.segments.large.labels import label_parts, sizes_of
 from shoal.workflows.segments.large.opening import Lease, Room
 from shoal.workflows.segments.methods import METHODS
 from shoal.workflows.segments.notes import Changes, changes_of, notes_of_gaps
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.profiles import profile
-from shoal.workflows.segments.reading import read_columns
 from shoal.workflows.segments.sources import customers_of, read_source, sample_of
 
 
 def coded(preparation: Preparation, metric: str, columns: dict[str, Any], matrix: Array) -> Array:
     """Return the rows as `metric` compares them. For most, that is the `matrix` of features."""
-    return preparation.compared(columns, metric) if metric in ("gower", "hamming") else matrix
+    return preparation.compared(columns, metric) if metric in MIXED_METRICS else matrix
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,8 +104,7 @@ class SegmentModel:
         return reading._replace(missing=missing, case_sensitive=exact)
 
     def _table(self, table: Table | LargeTable, as_of: Any) -> Table | LargeTable:
-        names = list(self.preparation.roles)
-        if self.rfm is not None and not set(names) <= set(sample_of(table).cells.columns):
+        if self.rfm is not None and self.preparation.lacking(sample_of(table)):
             return customers_of(table, {**self.rfm, "as_of": as_of})
         if as_of is not None:
             raise InputError("`as_of` needs order lines, and a model that was made with `rfm`.")
@@ -113,6 +113,12 @@ class SegmentModel:
     def _named(self, table: Table) -> Table:
         """Return `table` under the model's names. The columns of an array go by their places."""
         if table.array is None:
+            # For a single one, the table's own error has the better hint.
+            if len(lacking := self.preparation.lacking(table)) > 1:
+                raise InputError(
+                    f"The model needs the columns {listed(lacking)}, which {table.name} lacks. "
+                    f"Its columns are: {listed(table.cells.columns)}."
+                )
             return table
         names, width = list(self.preparation.roles), table.cells.width
         if list(self.preparation.roles.values()) == ["vector"]:
@@ -125,6 +131,13 @@ class SegmentModel:
             f"{self.array_width or len(names):,}."
         )
 
+    def _settled(self, large: LargeTable) -> LargeTable:
+        """Return a large table whose parts read the model's columns as the whole would."""
+        named, coders = self._named(large.sample), self.preparation.coders
+        roles = {named.find(coder.name): coder.role for coder in coders}
+        n_features = sum(len(coder.features) for coder in coders)
+        return cut_for(large, n_features, roles).witnessed(list(roles))
+
     def _label(
         self, table: Table, place: Place
     ) -> tuple[Changes, tuple[Array, Array | None] | None]:
@@ -132,7 +145,7 @@ class SegmentModel:
         if table.cells.is_empty():
             return Counter(), None
         named, threads = self._named(table), place.threads
-        columns = read_columns(named, self.preparation.roles)
+        columns = self.preparation.read(named)
         # Whatever overflows here is refused when it is measured.
         with np.errstate(over="ignore", invalid="ignore"):
             matrix = self.preparation.matrix(named, columns, threads)
@@ -161,10 +174,8 @@ class SegmentModel:
             table, collection = read_source(data, reading, Room(memory, scheduler), threads, stack)
             table, lease = self._table(table, as_of), None
             if isinstance(table, LargeTable):
-                named = self._named(table.sample)
-                names = [named.find(name) for name in self.preparation.roles]
-                shared = None if self.m is None else self.k
-                changes, outcome = label_parts(table.witnessed(names), self._label, shared)
+                table = self._settled(table)
+                changes, outcome = label_parts(table, self._label, self.k if self.m else None)
                 lease = Lease(stack)
             else:
                 changes, outcome = self._label(table, Place(0, threads))

@@ -105,7 +105,8 @@ def _for_a_share(method: Method, share: float) -> Method:
 @aside("Resampling")
 def stability(method: Method, data: Any, labels: Array, k: int) -> Array | None:
     """Return each segment's stability, from 0 to 1, or None where it would mean nothing."""
-    n_rows = len(labels)
+    # The rows may be a sample, which a tiny segment is not in.
+    n_rows, n_present = len(labels), np.count_nonzero(np.bincount(labels))
     most = max(_MOST_ROWS, _ROWS_PER_SEGMENT * k) if method.name in WITH_MEANS else _MOST_ROWS
     size = min(int(_RESAMPLED_SHARE * n_rows), most)
     if method.has_start or n_rows < _FEWEST_ROWS or not 1 < k <= min(_MOST_SEGMENTS, size // 2):
@@ -116,7 +117,7 @@ def stability(method: Method, data: Any, labels: Array, k: int) -> Array | None:
         rows = some_rows(n_rows, size, method.seed + 1 + turn)
         some = data[np.ix_(rows, rows)] if method.metric == "precomputed" else data[rows]
         with warnings.catch_warnings(action="ignore", category=ShoalWarning):
-            again = cluster(_for_a_share(method, size / n_rows), some, k)
+            again = cluster(_for_a_share(method, size / n_rows), some, int(n_present))
         overlaps.append(_overlaps(labels[rows], again.labels, k))
     seen = np.count_nonzero(~np.isnan(overlaps), axis=0)
     return np.asarray(np.nansum(overlaps, axis=0) / np.maximum(seen, 1))

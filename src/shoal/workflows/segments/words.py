@@ -16,7 +16,7 @@ from shoal.errors import InputError
 _WORD = r"\p{L}[\p{L}\p{M}\p{N}]+"
 _MOST_WORDS = 10_000
 _COMMONEST_SHARE = 0.5
-_MOST_THEMES = 100
+MOST_THEMES = 100
 _MOST_TELLING = 8
 _ROUNDING = 1e-9
 # Rounded, the themes take a third of the room in a saved model.
@@ -109,7 +109,7 @@ def learn_text(name: str, bag: Bag) -> TextCoder:
             f"No two rows of column {name!r} have a word in common. "
             "`text` needs documents, in a language that separates its words."
         )
-    n_themes = min(_MOST_THEMES, bag.n_rows, len(words))
+    n_themes = min(MOST_THEMES, bag.n_rows, len(words))
     _, _, themes = randomized_svd(_tf_idf(bag, words, rarities), n_themes, random_state=0)
     return TextCoder(name, "text", words, rarities, np.ascontiguousarray(themes.T).round(_DECIMALS))
 

@@ -21,7 +21,7 @@ from shoal.compute.threads import Threads
 from shoal.workflows import segment_rules as rules
 from shoal.workflows.segments import profiles, typical
 from shoal.workflows.segments.large.labels import gathered
-from shoal.workflows.segments.large.preparing import Coding, Spread
+from shoal.workflows.segments.large.preparing import Coding, PreparedParts
 from shoal.workflows.segments.large.survey import Read
 from shoal.workflows.segments.profiles import Sums
 from shoal.workflows.segments.typical import Example
@@ -117,23 +117,23 @@ def _search(
     return examples, rules.matches(profiles.original_values(part), labels, found)
 
 
-def take_census(spread: Spread, centres: Centres, threads: Threads) -> Census:
+def take_census(prepared: PreparedParts, centres: Centres, threads: Threads) -> Census:
     """Label and describe all the rows. A centre that is nearest to none is left out."""
-    large, k, total = spread.table, len(centres.places), _Total()
-    sampled = np.bincount(centres.labels(spread.sample.matrix, threads), minlength=k)
-    rates = rules.draw_rates(np.maximum(sampled * large.n_rows // len(spread.rows), 1))
-    step = partial(_count, spread.coding, centres, rates)
-    outcomes = spread.columns.stored(step, total.add, "Describing the segments")
+    large, k, total = prepared.table, len(centres.places), _Total()
+    sampled = np.bincount(centres.labels(prepared.sample.matrix, threads), minlength=k)
+    rates = rules.draw_rates(np.maximum(sampled * large.n_rows // len(prepared.rows), 1))
+    step = partial(_count, prepared.coding, centres, rates)
+    outcomes = prepared.columns.stored(step, total.add, "Describing the segments")
     sizes = total.moments.weights.astype(np.int64)
     if not sizes.all():
-        return take_census(spread, centres._replace(places=centres.places[sizes > 0]), threads)
+        return take_census(prepared, centres._replace(places=centres.places[sizes > 0]), threads)
     shared = None if centres.m is None else k
     labels, membership = gathered(outcomes, shared, large.memory)
 
     drawn, owners = pl.concat(total.drawn), np.concatenate(total.drawn_labels)
     found = rules.find_rules(drawn, owners, sizes, rules.generator(0), threads)
-    step = partial(_search, spread.coding, centres, total.moments.means, found)
-    results = spread.columns.map(step, "Checking the rules")
+    step = partial(_search, prepared.coding, centres, total.moments.means, found)
+    results = prepared.columns.map(step, "Checking the rules")
     best: dict[int, Example] = {}
     matches = np.zeros((len(found), 2), np.int64)
     for result, start in zip(results, accumulate(large.lengths, initial=0), strict=False):

@@ -18,6 +18,7 @@ from shoal.tables.reading import Reading
 from shoal.tables.source import name_of
 from shoal.tables.table import Table
 from shoal.tables.wording import collected, warn
+from shoal.workflows.segments.large.cutting import file_table
 
 _THOSE_THAT_CAN = "`method='kmeans'` and `method='fuzzy'` can work in parts"
 
@@ -99,7 +100,7 @@ def _in_file(
         return table_in(content, path, reading)
     if large_arrays.is_plain_array(content):
         return large_arrays.array_in_file(content)
-    return large_table(content).held() if content.fits else large_table(content)
+    return large_table(content).held() if content.fits else file_table(content)
 
 
 def _on_dask(data: Any, reading: Reading, room: Room, stack: ExitStack) -> LargeTable:

@@ -8,6 +8,7 @@ import polars as pl
 
 from shoal.compute.fetching import fetched
 from shoal.compute.parts import Place, itself
+from shoal.errors import InputError
 from shoal.tables.large import LargeTable
 from shoal.tables.numbers import typed_cells
 from shoal.tables.spelling import without_gaps
@@ -58,4 +59,8 @@ def _cells(types: dict[str, Any], table: Table, _: Place) -> pl.DataFrame:
 def frames_of(large: LargeTable, *, types: bool) -> Iterator[pl.DataFrame]:
     """Yield the cells of each part. With `types`, they are as `typed_cells` makes the whole."""
     common = _common_types(large) if types and large.sample.is_text else {}
-    return fetched(large.parts.then(partial(_cells, common)), large.memory).map(itself, "Writing")
+    parts = fetched(large.parts.then(partial(_cells, common)), large.memory)
+    for cells, length in zip(parts.map(itself, "Writing"), large.lengths, strict=True):
+        if cells.height != length:
+            raise InputError(f"{large.sample.name} has changed since it was read. Start again.")
+        yield cells

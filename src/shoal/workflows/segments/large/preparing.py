@@ -1,11 +1,10 @@
 """The preparation of a large table: learnt on a sample, corrected by all rows, and applied to all.
 
 Categories, what fills a gap, and plain z-scores and ranges are those of all rows. What the sample
-decides is listed in `Spread.estimated`.
+decides is listed in `PreparedParts.estimated`.
 """
 
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,23 +14,21 @@ import polars as pl
 from shoal.compute.arrays import Array
 from shoal.compute.parts import Parts, Place
 from shoal.compute.threads import Threads
-from shoal.tables.categories import respellings
-from shoal.tables.kinds import kind_of
 from shoal.tables.large import LargeTable
 from shoal.tables.large_arrays import LargeArray
-from shoal.tables.table import Whole
 from shoal.workflows.segments import learning
 from shoal.workflows.segments.categories import CATEGORY_ROLES
 from shoal.workflows.segments.extent import Extent
+from shoal.workflows.segments.large.columns import settled, surveyed
 from shoal.workflows.segments.large.medians import medians
-from shoal.workflows.segments.large.survey import Read, Survey, survey
+from shoal.workflows.segments.large.survey import Read, Survey
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.notes import Changes, changes_of
 from shoal.workflows.segments.numbers import NumberCoder, scaled
 from shoal.workflows.segments.preparation import Coder, Preparation
 from shoal.workflows.segments.reading import as_codes
 from shoal.workflows.segments.recipe import Recipe
-from shoal.workflows.segments.selection import Outline, Selection, select, worth_reading
+from shoal.workflows.segments.selection import Selection
 
 
 class Coding(NamedTuple):
@@ -54,7 +51,7 @@ class Coding(NamedTuple):
         )
 
 
-class Spread(NamedTuple):
+class PreparedParts(NamedTuple):
     """A large table, prepared. The `sample` has the notes on all of it, and the numbers `rows`."""
 
     table: LargeTable
@@ -65,38 +62,6 @@ class Spread(NamedTuple):
     """Each is a `Read`, or None."""
     matrices: Parts
     estimated: list[str]
-
-
-def _settled(large: LargeTable, recipe: Recipe) -> LargeTable:
-    """Settle how the columns that may be used are read. Only categories have spellings to count."""
-    likely, _ = worth_reading(large.sample, recipe, large.first)
-    empty = [name for name in recipe.candidates if kind_of(large.sample, name) == "empty"]
-    large = large.witnessed([*likely, *empty])
-    roles, _ = worth_reading(large.sample, recipe, large.first)
-    names = [name for name, role in roles.items() if role == "category" and large.sample.is_file]
-    spellings = {
-        name: respellings(counts, large.sample.reading, f"in column {name!r}")
-        for name, counts in large.tallies(names).items()
-    }
-    return replace(large, whole=Whole(large.sample, spellings))
-
-
-def _surveyed(large: LargeTable, recipe: Recipe) -> tuple[Survey, Selection]:
-    """Choose the columns by all their values, and have them read."""
-    roles, telling = worth_reading(large.sample, recipe, large.first)
-    while True:
-        kept = [*telling, *(name for name, role in roles.items() if role == "text")]
-        found = survey(large, roles, kept)
-        values = {name: counts["0"] for name, counts in found.counts.items()}
-        selection = select(found.sample, recipe, Outline(large.first, values))
-        wanted = {n: "number" if role == "code" else role for n, role in selection.roles.items()}
-        shown = [name for name in (selection.identifier, selection.documents) if name is not None]
-        if wanted.items() <= roles.items() and (
-            isinstance(large, LargeArray) or {*shown} <= {*kept}
-        ):
-            return found, selection
-        # The larger sample chose otherwise, as it does where a text turns out to be all there is.
-        roles, telling = wanted, shown
 
 
 def _levels(found: Survey, name: str, role: str) -> pl.DataFrame:
@@ -153,9 +118,8 @@ def _matrix(coding: Coding, recipe: Recipe, read: Read | None, place: Place) -> 
     if read is None:
         return Counter(), np.empty((0, len(coding.preparation.features)), coding.dtype)
     part = coding.prepared(read, place.threads)
-    return changes_of(
-        part.preparation, part.columns, recipe.metric, place.threads, capped=True
-    ), part.matrix
+    changes = changes_of(part.preparation, part.columns, recipe.metric, place.threads, capped=True)
+    return changes, part.matrix
 
 
 def _as_matrix(dtype: Any, width: int, block: Array, _: Place) -> Array:
@@ -166,19 +130,21 @@ def _estimated(prepared: Prepared, recipe: Recipe) -> list[str]:
     coders = prepared.preparation.coders
     numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
     is_shaped = any(coder.knee is not None or coder.low is not None for coder in numbers)
+    fills = (str(recipe.fill.get(coder.name, recipe.fill[None])) for coder in numbers)
     found = {
         "the scales": is_shaped or (recipe.scale == "auto" and bool(numbers)),
         "the themes": "text" in prepared.preparation.roles.values(),
         "the telling words": prepared.documents is not None,
         "the components": recipe.pca is not None,
+        "fillings for gaps that only new rows have": bool({"median", "mean"} & set(fills)),
     }
     return [what for what, is_so in found.items() if is_so]
 
 
-def prepare_parts(large: LargeTable, recipe: Recipe, threads: Threads) -> Spread:
+def prepare_parts(large: LargeTable, recipe: Recipe, threads: Threads) -> PreparedParts:
     """Do as `prepare` does."""
-    large = _settled(large, recipe)
-    found, selection = _surveyed(large, recipe)
+    large = settled(large, recipe)
+    found, selection = surveyed(large, recipe)
     counts = {
         name: _levels(found, name, role)
         for name, role in selection.roles.items()
@@ -201,5 +167,5 @@ def prepare_parts(large: LargeTable, recipe: Recipe, threads: Threads) -> Spread
         step = partial(_matrix, coding, recipe)
         matrices = found.parts.stored(step, changes.update, "Preparing the columns")
     sample = learning.explained(sample, selection, changes, recipe)
-    estimated = _estimated(sample, recipe)
-    return Spread(large, sample, found.rows, coding, found.parts, matrices, estimated)
+    estimated = _estimated(sample, filled)
+    return PreparedParts(large, sample, found.rows, coding, found.parts, matrices, estimated)

@@ -13,7 +13,7 @@ from shoal.workflows.segments.counting import check_can_choose, choose_for_means
 from shoal.workflows.segments.labelled import Assigned
 from shoal.workflows.segments.large.census import Census, Centres, take_census
 from shoal.workflows.segments.large.opening import Lease
-from shoal.workflows.segments.large.preparing import Spread
+from shoal.workflows.segments.large.preparing import PreparedParts
 from shoal.workflows.segments.methods import Clustering, Method, fit_means
 from shoal.workflows.segments.profiles import Sums
 from shoal.workflows.segments.recipe import Note
@@ -54,41 +54,41 @@ class LargeSegments(Segments):
         return self.census.rules
 
 
-def _note_of_sample(spread: Spread, has_chosen: bool) -> list[Note]:
-    n_rows, n_sampled = spread.table.n_rows, len(spread.rows)
+def _note_of_sample(prepared: PreparedParts, has_chosen: bool) -> list[Note]:
+    n_rows, n_sampled = prepared.table.n_rows, len(prepared.rows)
     if n_sampled == n_rows:
         return []
-    estimated = ", ".join([*spread.estimated, *["k"] * has_chosen, "separation", "stability"])
+    estimated = ", ".join(["k"] * has_chosen + ["separation", "stability", *prepared.estimated])
     text = (
         f"Segments, sizes, means, shares and the figures of rules are those of all {n_rows:,} "
-        f"rows. A sample of {n_sampled:,} gave {estimated}, and any picture of the rows."
+        f"rows. From a sample of {n_sampled:,} come {estimated}, and plots of rows."
     )
     return [Note(text)]
 
 
-def _fitted(spread: Spread, how: Method, k: int) -> tuple[Centres, float]:
-    fit = fit_means(how, spread.matrices, k, memory=spread.table.memory)
+def _fitted(prepared: PreparedParts, how: Method, k: int) -> tuple[Centres, float]:
+    fit = fit_means(how, prepared.matrices, k, memory=prepared.table.memory)
     if how.name == "fuzzy":
         return Centres(fit.centres, how.metric, fit.m), fit.objective
     return Centres(fit.centres, how.metric, None), fit.inertia
 
 
 def segment_parts(
-    spread: Spread, how: Method, k: int | None, arguments: dict[str, Any], stack: ExitStack
+    prepared: PreparedParts, how: Method, k: int | None, arguments: dict[str, Any], stack: ExitStack
 ) -> LargeSegments:
     """Choose any missing `k` on the sample, and cluster and describe all the rows."""
-    sample, rows, choice = spread.sample, spread.rows, None
+    sample, rows, choice = prepared.sample, prepared.rows, None
     if k is None:
         check_can_choose(len(rows))
         choice = choose_for_means(how, sample.matrix)
         k = choice.k
-    centres, loss = _fitted(spread, how, k)
-    census = take_census(spread, centres, Threads(how.n_jobs))
+    centres, loss = _fitted(prepared, how, k)
+    census = take_census(prepared, centres, Threads(how.n_jobs))
     labels, membership, centres = census.labels, census.membership, census.centres
     sampled = None if membership is None else membership[rows]
     found = Clustering(labels[rows], centres.places, None, loss, sampled, centres.m)
     choice = choice and with_outcome(choice, found._replace(labels=labels))
-    sample = sample._replace(notes=[*sample.notes, *_note_of_sample(spread, choice is not None)])
-    labelled = Assigned(spread.table, labels, membership, None, Lease(stack))
+    sample = sample._replace(notes=[*sample.notes, *_note_of_sample(prepared, choice is not None)])
+    labelled = Assigned(prepared.table, labels, membership, None, Lease(stack))
     described = sample, how, sample.matrix, found, choice, arguments, None, None
     return LargeSegments(*described, census, rows, labelled)
