@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 
 def test_the_file_that_made_a_model_gets_the_same_output(shoal, examples):
@@ -31,6 +32,8 @@ def test_a_model_of_customers_takes_order_lines(shoal):
     assert result.stdout.startswith("2 segments in 8 customers")
     assert pl.read_csv("first.csv").row(-1) == ("new2", 0, 3, 606, 1)
     assert shoal("assign", "m.json", "in.csv", "-o", "-").stdout == Path("first.csv").read_text()
+    Path("summed.csv").write_text("Spend,Recency,Frequency\n606,0,3\n")
+    assert shoal("assign", "m.json", "summed.csv", "-o", "-").stdout.endswith("606,0,3,1\n")
 
 
 def test_swapped_arguments_and_a_result_over_the_model_are_refused(shoal):
@@ -42,3 +45,22 @@ def test_swapped_arguments_and_a_result_over_the_model_are_refused(shoal):
     assert (
         "replace the input" in shoal("assign", "m.json", "in.csv", "-o", "m.json", status=2).stderr
     )
+
+
+@pytest.mark.parametrize(("usual", "other", "doubtful"), [("EU", "APAC", "NA"), ("+", "0+", "-")])
+def test_a_category_that_looks_like_a_gap_is_known_in_a_row_alone(shoal, usual, other, doubtful):
+    kinds = [usual] * 9 + [other] * 6 + [doubtful] * 3
+    Path("in.csv").write_text("id,kind\n" + "".join(f"{n},{it}\n" for n, it in enumerate(kinds)))
+    shoal("cluster", "in.csv", "-k", 3, "--categorical", "kind", "--save", "m.json")
+    Path("new.csv").write_text(f"id,kind\n7,{doubtful}\n")
+    assert shoal("assign", "m.json", "new.csv", "-o", "-").stdout.endswith(f"{doubtful},2\n")
+    as_gap = shoal("assign", "m.json", "new.csv", f"--missing={doubtful}", "-o", "-")
+    assert as_gap.stdout.endswith(f"{doubtful},0\n")
+
+
+def test_every_column_that_is_lacking_is_named(shoal):
+    Path("in.csv").write_text("x,y,z\n1,1,1\n2,2,2\n9,9,9\n")
+    saving = shoal("cluster", "in.csv", "-k", 2, "--save", "m.json")
+    assert "It gives away 1 row" in saving.stderr
+    Path("new.csv").write_text("Y,w\n1,1\n")
+    assert "needs the columns x, z," in shoal("assign", "m.json", "new.csv", status=2).stderr

@@ -67,3 +67,24 @@ def test_size_limits_hold(shoal, flag):
 def test_flags_that_cannot_hold_are_named(shoal, flags, message):
     Path("in.csv").write_text("x\n0\n1\n2\n10\n")
     assert message in shoal("cluster", "in.csv", "-k", 2, *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("flags", ["ward", "bisecting", "diana", "average --metric gower"])
+def test_a_hierarchy_never_parts_equal_rows(shoal, flags):
+    Path("in.csv").write_text("x,y\n" + "1,1\n" * 4 + "5,2\n" * 3 + "9,7\n" * 2)
+    result = shoal("cluster", "in.csv", "-k", 5, "-o", "-", "--method", *flags.split())
+    assert "Found 3 of the 5 clusters" in result.stderr
+    assert "".join(line[-1] for line in result.stdout.split()[1:]) == "000011122"
+
+
+def test_an_exercise_is_typed_as_in_a_book_and_its_rows_keep_their_names(shoal):
+    Path("in.csv").write_text("point,x,y\nA,1,1\nB,1,4\nC,4,1\nD,4,4\nE,8,1\n")
+    summary = shoal("cluster", "in.csv", "--init", "(1, 1), (4, 4)").stdout
+    assert "SSE: 24.5." in summary
+    assert "D (row 4): x 4, y 4" in summary
+    assert "'2;4'" in shoal("cluster", "in.csv", "--columns=x", "--init=1,4", status=2).stderr
+
+
+def test_one_row_is_refused_as_such(shoal):
+    Path("in.csv").write_text("x,y\n1,2\n")
+    assert "has only one row" in shoal("cluster", "in.csv", status=2).stderr

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from shoal.compute.threads import Threads
-from shoal.workflows.segment_rules import rule_sentence, segment_rules
+from shoal.workflows.segment_rules import segment_rules
 
 
 def rules_of(columns, labels, n_jobs=1):
@@ -95,10 +95,6 @@ def test_segments_that_nothing_sets_apart_have_no_rule():
     columns["name"] = [f"customer {number}" for number in range(2000)]
     assert rules_of(columns, random.integers(0, 3, 2000)).is_empty()
     assert rules_of(columns, [0] * 2000).is_empty()
-
-
-def test_only_all_is_a_hundred_percent():
-    assert rule_sentence("a > 1", 0.999, 1) == "a > 1: 99% of these, 100% of the segment"
 
 
 def test_the_first_segments_have_the_same_rules_without_the_rest():

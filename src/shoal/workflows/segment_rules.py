@@ -145,17 +145,6 @@ def find_rules(
     ]
 
 
-def rule_sentence(rule: str, precision: float, coverage: float) -> str:
-    """Put a rule and its figures in words. Only all is 100%, and only none is 0%."""
-
-    def percent(share: float) -> str:
-        if 0 < share < 0.005:
-            return "under 1%"
-        return f"{share if share == 1 else min(share, 0.99):.0%}"
-
-    return f"{rule}: {percent(precision)} of these, {percent(coverage)} of the segment"
-
-
 def _column_merits(labels: Array, segments: Array, column: Column) -> Array:
     """Say roughly how well a column can part each segment: by the bins in which that is common."""
     known = ~np.isnan(column.values)

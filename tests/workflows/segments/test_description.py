@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 import shoal
 from shoal import InputError, segment
 from shoal.workflows.segments import narration
-from shoal.workflows.segments.figures import figures
+from shoal.workflows.segments.figures import figures, share
 
 
 def test_the_profile_is_of_the_known_values_in_their_own_units(shoppers):
@@ -127,3 +127,7 @@ def test_public_tables_get_their_known_segments(data):
     for name, k in ("wholesale.csv", 3), ("titanic.csv", 4), ("Mall_Customers.csv", 6):
         found = segment(tables / name)
         assert (found.k, found.cautions) == (k, [])
+
+
+def test_only_all_is_a_hundred_percent_and_only_none_is_zero():
+    assert list(map(share, [1, 0.999, 0.001, 0])) == ["100%", "99%", "<1%", "0%"]

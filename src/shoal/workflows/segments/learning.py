@@ -7,15 +7,13 @@ import polars as pl
 
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
+from shoal.distance.coding import MIXED_METRICS
 from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.tables.tally import counts_of
 from shoal.tables.wording import counted
 from shoal.workflows.segments.bystanders import bystanders
-from shoal.workflows.segments.categories import (
-    CATEGORY_ROLES,
-    learn_category,
-)
+from shoal.workflows.segments.categories import CATEGORY_ROLES, learn_category
 from shoal.workflows.segments.notes import Changes, changes_of, notes_of
 from shoal.workflows.segments.numbers import NumberCoder, learn_number
 from shoal.workflows.segments.preparation import Coder, Preparation, Projection, VectorCoder
@@ -52,7 +50,7 @@ def _learn(name: str, selection: Selection, counts: pl.DataFrame | None, recipe:
         return learn_category(name, role, counts, recipe, beside_numbers=others)
     if role not in ("text", "vector"):
         return learn_number(name, role, values, recipe)
-    if recipe.metric in ("gower", "hamming"):
+    if recipe.metric in MIXED_METRICS:
         raise InputError(
             f"`metric={recipe.metric!r}` cannot compare the documents or embeddings of column "
             f"{name!r}. Change `metric`, or leave the column out."

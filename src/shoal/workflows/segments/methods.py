@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from shoal.cluster.checks import random_generator
 from shoal.cluster.distances import checked_objects, plain_name
@@ -14,6 +15,7 @@ from shoal.compute.threads import Threads
 from shoal.distance.objects import Objects
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError
+from shoal.tables.wording import warn
 
 METHODS = {
     "kmeans": "k-means",
@@ -133,6 +135,20 @@ def hierarchy(method: Method, data: Any) -> tuple[Callable[[int], Array], Callab
     return lambda k: cut(matrix, n_clusters=k), lambda: matrix
 
 
+def _cut_between_distinct(labels_at: Callable[[int], Array], data: Any, k: int) -> Array:
+    """Cut a hierarchy into `k` clusters, or into fewer if that would have to part equal rows."""
+
+    def n_distinct(rows: Any) -> int:
+        return pl.DataFrame(rows, orient="row").n_unique()
+
+    labels = labels_at(k)
+    firsts = np.unique(labels, return_index=True)[1]
+    if n_distinct(data[firsts]) == k or (most := n_distinct(data)) >= k:
+        return labels
+    warn(f"Found {most:,} of the {k:,} clusters asked for, as only that many rows are distinct.")
+    return labels_at(most)
+
+
 def _options(method: Method) -> dict[str, Any]:
     start = {} if method.init is None else {"init": method.init}
     return {"metric": method.metric, "random_state": method.seed, "n_jobs": method.n_jobs, **start}
@@ -172,7 +188,7 @@ def cluster(method: Method, data: Any, k: int) -> Clustering:
     """Cut the rows of `data` into `k` clusters, or fewer if they are too alike."""
     if method.name not in FLAT:
         labels_at, linkage = hierarchy(method, data)
-        return Clustering(labels_at(k), linkage=linkage)
+        return Clustering(_cut_between_distinct(labels_at, data, k), linkage=linkage)
     if method.name == "fuzzy":
         return _fuzzy(method, data, k)
     if method.name == "medoids":

@@ -9,7 +9,6 @@ from shoal.cluster.choosing.result import KChoice
 from shoal.cluster.choosing.rule import SHARP_BEND
 from shoal.cluster.choosing.survey import FEW
 from shoal.tables.wording import counted, listed, percent, printable, shortened
-from shoal.workflows.segment_rules import rule_sentence
 from shoal.workflows.segments.figures import cell, figures, share
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.methods import METHODS
@@ -231,6 +230,10 @@ def _centre(segments: "Segments", number: int) -> str:
     return listed([f"{name} {cell(value)}" for name, value in pairs], most=_TYPICAL_CELLS)
 
 
+def _rule(text: str, precision: float, coverage: float) -> str:
+    return f"{text}: {share(precision)} of these, {share(coverage)} of the segment"
+
+
 def description(segments: "Segments", portrait: Portrait) -> list[tuple[str, str]]:
     """Return what there is to say of one segment, each part under its heading."""
     traits = ", ".join(_trait(segments, portrait.number, it) for it in portrait.traits[:_TRAITS])
@@ -239,7 +242,7 @@ def description(segments: "Segments", portrait: Portrait) -> list[tuple[str, str
     parts = [
         ("Stands out", traits),
         ("Words", ", ".join(map(cell, portrait.words))),
-        *(("Rule", rule_sentence(*rule)) for rule in best),
+        *(("Rule", _rule(*rule)) for rule in best),
         ("Centre", _centre(segments, portrait.number)),
         ("Medoid" if segments.method == "medoids" else "Typical", _typical(segments, portrait)),
     ]

@@ -14,6 +14,7 @@ from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.workflows.segments.categories import CategoryCoder
 from shoal.workflows.segments.numbers import NumberCoder
+from shoal.workflows.segments.reading import read_columns, with_levels_kept
 from shoal.workflows.segments.words import TextCoder
 
 # Columns are turned into rows a block at a time, so that both stay in the cache.
@@ -72,6 +73,25 @@ class Preparation:
         if self.projection is not None:
             return [f"component {number + 1}" for number in range(self.projection.axes.shape[1])]
         return [feature for coder in self.coders for feature in coder.features]
+
+    def lacking(self, table: Table) -> list[str]:
+        """Return the columns in use that `table` does not have, under any spelling."""
+        names = []
+        for name in self.roles:
+            try:
+                table.find(name)
+            except InputError:
+                names.append(name)
+        return names
+
+    def read(self, table: Table) -> dict[str, Any]:
+        """Return the `columns` of a table other than the one that this was learnt from."""
+        columns = read_columns(table, self.roles)
+        for coder in self.coders:
+            if isinstance(coder, CategoryCoder) and coder.role == "category":
+                name = coder.name
+                columns[name] = with_levels_kept(table, name, columns[name], coder.levels)
+        return columns
 
     def matrix(self, table: Table, columns: dict[str, Any], threads: Threads) -> Array:
         """Return a row of features for each row of the table."""

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from shoal.errors import GREATEST_VALUE, InputError
-from shoal.tables.categories import read_booleans, read_categories, read_text
+from shoal.tables.categories import as_text, read_booleans, read_categories, read_text
 from shoal.tables.dates import read_dates
 from shoal.tables.lists import read_vectors
 from shoal.tables.numbers import read_numbers
@@ -24,6 +24,18 @@ def as_dates(days: pl.Series) -> pl.Series:
 def as_codes(numbers: pl.Series) -> pl.Series:
     """Return numbers as the names of categories."""
     return (numbers + 0.0).cast(pl.String).str.strip_suffix(".0")
+
+
+def with_levels_kept(table: Table, name: str, read: pl.Series, levels: list[str]) -> pl.Series:
+    """Return a column of categories as it was `read`, but with each of some `levels` as written.
+
+    Whether NA is a gap or a region depends on the cells beside it, and a few new rows cannot tell.
+    """
+    if not table.is_file:
+        return read
+    written = as_text(table, table.find(name)).str.strip_chars()
+    known = [level for level in levels if level.lower() not in table.reading.missing]
+    return written.zip_with(written.is_in(known).fill_null(False), read)
 
 
 def _days(table: Table, name: str) -> pl.Series:

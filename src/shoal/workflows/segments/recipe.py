@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from shoal.cluster.checks import real_number
 from shoal.compute.parameters import one_of
+from shoal.distance.coding import MIXED_METRICS
 from shoal.errors import GREATEST_VALUE, InputError
 from shoal.tables.columns import named_columns
 from shoal.tables.table import Table
 
 SCALES = ("auto", "standard", "range", "none")
-MIXED_METRICS = ("gower", "hamming", "jaccard")
+MATCHING_METRICS = (*MIXED_METRICS, "jaccard")
 """These compare categories by their own definition."""
 
 # Scaling would destroy the proportions, matches or distances that these metrics look at.
@@ -92,7 +93,7 @@ def _weights(table: Table, weights: Any) -> dict[str, float]:
 
 
 def _pca(pca: Any, metric: str) -> float:
-    if metric in (*MIXED_METRICS, "precomputed"):
+    if metric in (*MATCHING_METRICS, "precomputed"):
         raise InputError(f"`pca` does not go with `metric={metric!r}`. Leave one out.")
     amount = real_number("pca", pca)
     if not (0 < amount < 1 or (amount >= 1 and amount.is_integer())):
@@ -131,7 +132,7 @@ def checked_recipe(
     only = [*names["columns"], *added] if names["columns"] else None
     candidates = named_columns(table, only, names["exclude"])
     scale = _scale(table, scale, metric, has_centres)
-    if weights and metric in MIXED_METRICS:
+    if weights and metric in MATCHING_METRICS:
         raise InputError(f"`weights` does not go with `metric={metric!r}`. Leave one out.")
     usual_log: list[str] | None
     usual_log, usual_clip = (None, _USUAL_CLIP) if scale == "auto" else ([], 0.0)

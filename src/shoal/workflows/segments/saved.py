@@ -13,6 +13,7 @@ import numpy as np
 from shoal import __version__
 from shoal.cluster.fuzzy import fit as fuzzy
 from shoal.compute.arrays import Array
+from shoal.distance.coding import MIXED_METRICS
 from shoal.distance.objects import METRIC_NAMES
 from shoal.errors import GREATEST_VALUE, InputError
 from shoal.tables.paths import FilePath, resolved, whole_file
@@ -134,7 +135,7 @@ def _preparation(model: Fields, metric: str) -> tuple[Preparation, int]:
         raise model.wrong("columns", "of different names")
     width = sum(c.width if isinstance(c, VectorCoder) else len(c.features) for c in coders)
     fields = model.optional(model.object, "projection")
-    if metric in ("gower", "hamming"):
+    if metric in MIXED_METRICS:
         if fields or any(isinstance(coder, TextCoder | VectorCoder) for coder in coders):
             raise model.wrong("metric", "one that can compare text, embeddings and components")
         return Preparation(coders), len(coders)

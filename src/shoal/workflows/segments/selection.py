@@ -12,7 +12,7 @@ from shoal.tables.table import Table
 from shoal.tables.wording import listed
 from shoal.workflows.segments.labelled import is_earlier_result
 from shoal.workflows.segments.reading import as_codes, read_columns
-from shoal.workflows.segments.recipe import MIXED_METRICS, Note, Recipe
+from shoal.workflows.segments.recipe import MATCHING_METRICS, Note, Recipe
 
 _MOST_CATEGORIES = 50
 # A few whole numbers that many rows share are codes, such as region 1, 2 or 3.
@@ -69,8 +69,10 @@ def _reason_by_look(table: Table, first: Table, name: str, kind: str, recipe: Re
         return "identifier"
     if kind == "text" and _is_free_text(table, name):
         return "free text"
-    takes_categories = recipe.scale != "none" or recipe.metric in MIXED_METRICS
-    return None if kind == "number" or takes_categories else "not numeric"
+    takes_categories = recipe.scale != "none" or recipe.metric in MATCHING_METRICS
+    if kind == "number" or takes_categories:
+        return None
+    return "identifier" if kind == "text" and _names_rows(first.column(name)) else "not numeric"
 
 
 def _reason_by_values(name: str, role: str, values: pl.Series, recipe: Recipe) -> str | None:
@@ -182,6 +184,8 @@ def select(table: Table, recipe: Recipe, outline: Outline | None = None) -> Sele
         )
         note = Note(f"Read {documents[0]} as documents, there being no numbers.", "columns")
         return chosen._replace(notes=[note, *chosen.notes])
+    if not roles and table.cells.height == 1:
+        raise InputError(f"{table.name} has only one row, and segments need several.")
     if not roles:
         raise InputError(
             f"{table.name} has no column to cluster: {_note_of_set_aside(reasons)}. "

@@ -12,7 +12,7 @@ from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.workflows.pictures.folder import holds_pictures
 from shoal.workflows.segments.large.opening import Room, open_table
-from shoal.workflows.segments.recipe import MIXED_METRICS
+from shoal.workflows.segments.recipe import MATCHING_METRICS
 
 if TYPE_CHECKING:
     from shoal.workflows.pictures.collection import Collection
@@ -29,7 +29,7 @@ def check_pictures(data: Any, metric: str) -> None:
             f"{data} is one picture. Name a folder of them, or find the colours of this one with "
             "shoal image, which is segment_image in Python."
         )
-    if metric in (*MIXED_METRICS, "precomputed"):
+    if metric in (*MATCHING_METRICS, "precomputed"):
         raise InputError(f"`metric={metric!r}` cannot compare pictures. Leave it out.")
 
 

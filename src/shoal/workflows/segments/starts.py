@@ -1,6 +1,7 @@
 """`init`: starting centres in the data's own units."""
 
 import os
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from shoal.tables.read import as_table
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed
 from shoal.workflows.segments.learning import Prepared
-from shoal.workflows.segments.reading import read_columns
 
 
 class Start(NamedTuple):
@@ -25,9 +25,10 @@ class Start(NamedTuple):
 
 
 def _typed_centres(text: str) -> list[list[float]] | None:
-    """Read "1,1;4,4" as two centres, or return None if `text` is no such list."""
+    """Read "1,1;4,4" or "(1,1), (4,4)" as two centres, or return None if `text` is no such list."""
+    rows = re.sub(r"\)[,; ]*\(", ";", text).strip("(); ").split(";")
     try:
-        return [[float(cell) for cell in row.split(",")] for row in text.strip("; ").split(";")]
+        return [[float(cell) for cell in row.split(",")] for row in rows]
     except ValueError:
         return None
 
@@ -57,12 +58,13 @@ def start_centres(start: Start, prepared: Prepared, threads: Threads) -> Array:
     table, roles = start.table, prepared.preparation.roles
     if not start.named:
         if table.cells.width != len(roles):
+            cure = "Write two as '2;4'" if len(roles) == 1 else "Choose them with `columns`"
             raise InputError(
                 f"Each centre in `init` has {counted(table.cells.width, 'value')}, but the columns "
-                f"in use are {listed(list(roles))}. Choose them with `columns`."
+                f"in use are {listed(list(roles))}. {cure}."
             )
         table = table._replace(cells=pl.DataFrame(dict(zip(roles, table.cells, strict=True))))
-    columns = read_columns(table, roles)
+    columns = prepared.preparation.read(table)
     if any(isinstance(values, pl.Series) and values.has_nulls() for values in columns.values()):
         raise InputError("`init` has a gap. Give each centre a value in every column.")
     return prepared.preparation.matrix(table, columns, threads)
