@@ -149,7 +149,7 @@ def test_another_encoding_must_be_named(saved, encoding):
         ("a,b\n1,2\n3,4\n5,6,7\n", {}, "line 4: there are 3 cells, but the table has 2"),
         ('a,b\n1,2\n3,"4\n5,6\n', {}, "line 3: a quoted cell is not closed"),
         ('"a,b\n1,2\n', {}, "line 1: a quoted cell is not closed"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "cut-off gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cut-off gzip"),
         (b"PAR1\0\0\0", {}, "damaged Parquet"),
         ("a,b\n".encode("utf-16-le"), {}, "zero bytes"),
         (CLEAN, {"encoding": "klingon"}, "`encoding` must name"),
