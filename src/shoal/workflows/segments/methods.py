@@ -156,7 +156,7 @@ def _options(method: Method) -> dict[str, Any]:
 
 def fit_means(method: Method, data: Any, k: int, **more: Any) -> Any:
     """Return the fit of k-means or of fuzzy c-means. Without limits, `data` may be in parts."""
-    options = _options(method) | more
+    options: dict[str, Any] = _options(method) | more
     if method.name == "fuzzy":
         from shoal.cluster.fuzzy.fit import fit_fuzzy
 
@@ -166,8 +166,8 @@ def fit_means(method: Method, data: Any, k: int, **more: Any) -> Any:
     if method.has_limits:
         from shoal.cluster.constrained.fit import fit_constrained
 
-        limits = {"min_size": method.min_size, "max_size": method.max_size}
-        return fit_constrained(data, k, **limits | options)
+        options = {"min_size": method.min_size, "max_size": method.max_size} | options
+        return fit_constrained(data, k, **options)
     from shoal.cluster.kmeans.fit import fit_kmeans
 
     return fit_kmeans(data, k, **options)

@@ -210,8 +210,8 @@ class SegmentModel:
         **options
             How to read a file, as for `read_table`.
         """
-        room = {"memory": memory, "scheduler": scheduler}
-        with closing(self.apply(data, as_of=as_of, n_jobs=n_jobs, **room | options)) as found:
+        options |= {"as_of": as_of, "memory": memory, "scheduler": scheduler, "n_jobs": n_jobs}
+        with closing(self.apply(data, **options)) as found:
             return found.labels
 
     def save(self, path: FilePath) -> None:

@@ -132,8 +132,8 @@ def take_census(prepared: PreparedParts, centres: Centres, threads: Threads) -> 
 
     drawn, owners = pl.concat(total.drawn), np.concatenate(total.drawn_labels)
     found = rules.find_rules(drawn, owners, sizes, rules.generator(0), threads)
-    step = partial(_search, prepared.coding, centres, total.moments.means, found)
-    results = prepared.columns.map(step, "Checking the rules")
+    search = partial(_search, prepared.coding, centres, total.moments.means, found)
+    results = prepared.columns.map(search, "Checking the rules")
     best: dict[int, Example] = {}
     matches = np.zeros((len(found), 2), np.int64)
     for result, start in zip(results, accumulate(large.lengths, initial=0), strict=False):
