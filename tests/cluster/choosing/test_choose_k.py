@@ -41,7 +41,8 @@ def test_gaps_count_the_clusters_where_columns_of_noise_hide_the_bend(k):
 def test_parting_is_in_deviations_and_is_not_fooled_by_many_dimensions():
     rng, halves = np.random.default_rng(0), np.repeat([0, 1], 5000)
     rows = rng.normal(size=(10_000, 2)) * [1, 50] + np.outer(halves, [60, 0]) + 1e6
-    assert least_parting(rows * [1, 0.02], halves, 2) == pytest.approx(30, 0.03)
+    for unit in 1, 1e90, 1e-90:
+        assert least_parting(rows * [1, 0.02] * unit, halves, 2) == pytest.approx(30, 0.03)
     for noise in rng.normal(size=(40, 2000)), rng.normal(size=(200, 100)):
         assert least_parting(noise, shoal.KMeans(2).fit_predict(noise), 2) < 1.6
 

@@ -28,7 +28,10 @@ def least_parting(rows: Array, labels: Array, k: int) -> float:
     for number, members in enumerate(clusters):
         lines, offsets = means - means[number], members - means[number]
         squares[number] = np.einsum("ij,ij->i", lines, lines)
-        spreads[number] = (offsets @ lines.T).std(axis=0)
+        # Along lines of their full length, a variance is a fourth power, which may overflow.
+        lengths = np.sqrt(squares[number])
+        directions = lines.T / np.where(lengths, lengths, 1)
+        spreads[number] = lengths * (offsets @ directions).std(axis=0)
         errors[number] = np.einsum("ij,ij", offsets, offsets) / len(members) / (len(members) - 1)
     # In many dimensions, chance alone sets two means far apart.
     beyond_chance = np.maximum(squares - errors[:, None] - errors, 0)
