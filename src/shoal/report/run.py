@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from shoal.errors import InputError
+from shoal.tables.folders import is_named_as_page
 from shoal.tables.paths import FilePath
 
 _LONGEST_LIST = 100
@@ -26,7 +28,7 @@ class Run(NamedTuple):
 
 def check_name(parameter: str, path: FilePath) -> None:
     """Refuse a name that no browser would open as a page, and that may be that of a data file."""
-    if not os.fspath(path).lower().endswith((".html", ".htm")):
+    if not is_named_as_page(Path(path)):
         raise InputError(f"`{parameter}` must end in .html, as in report.html, but is {path}.")
 
 

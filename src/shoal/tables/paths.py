@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from shoal.errors import InputError
+from shoal.tables.folders import is_read_with
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -46,8 +47,10 @@ def _is_same(target: Path, source: FilePath) -> bool:
         status = os.fstat(0) if source == STANDARD_STREAM else resolved(source).stat()
     except OSError:
         return False
-    # Every file of a folder is an input.
-    return any(os.path.samestat(own.stat(), status) for own in (target, *target.parents))
+    if os.path.samestat(target.stat(), status):
+        return True
+    folders = (own for own in target.parents if os.path.samestat(own.stat(), status))
+    return any(is_read_with(folder, target) for folder in folders)
 
 
 def _cannot_write(path: FilePath, error: OSError) -> InputError:

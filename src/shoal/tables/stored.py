@@ -19,6 +19,7 @@ from shoal.compute.spill import spilling
 from shoal.errors import InputError
 from shoal.tables import footprint
 from shoal.tables.arrays import DAMAGE
+from shoal.tables.folders import is_named_as_page, is_named_as_picture
 from shoal.tables.footprint import HEAD_BYTES
 from shoal.tables.json_rows import is_json, is_one_array
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved, scratch_folder
@@ -26,6 +27,7 @@ from shoal.tables.reading import Reading
 from shoal.tables.records import Text
 from shoal.tables.source import content_of, decoding, format_of, name_of, reading_parquet, unpacking
 from shoal.tables.table import Table
+from shoal.tables.wording import listed, warn
 
 _BYTES_AT_ONCE = 1 << 22
 _ROWS_TO_MEASURE = 1_000
@@ -60,8 +62,11 @@ def stored_files(
     if path == STANDARD_STREAM or not resolved(path).is_dir():
         found = _stored(path, reading, room, stack)
         return found if isinstance(found, bytes) else [found]
-    files = []
+    files, others = [], []
     for inner in _inside(resolved(path)):
+        if is_named_as_picture(inner) or is_named_as_page(inner):
+            others.append(inner.as_posix())
+            continue
         found = _stored(Path(path, inner), reading, -1, stack)
         pairs = (folder.partition("=") for folder in inner.parts[:-1])
         labels = tuple((name, unquote(value)) for name, mark, value in pairs if name and mark)
@@ -69,6 +74,8 @@ def stored_files(
             files.append(found._replace(labels=labels))
     if not files:
         raise InputError(f"The folder {path} holds no data.")
+    if others:
+        warn(f"Passed over the pictures and pages in {path}: {listed(others, 5)}.")
     return files
 
 

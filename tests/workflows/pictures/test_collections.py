@@ -6,6 +6,7 @@ import shutil
 from base64 import b64decode
 
 import numpy as np
+import polars as pl
 import pytest
 from PIL import Image, ImageDraw
 from sklearn.metrics import adjusted_rand_score
@@ -181,3 +182,19 @@ def test_the_page_has_thumbnails_with_names_as_text_and_no_metadata(few, tmp_pat
     assert len(thumbnails) == 5
     assert not any(b"private" in thumbnail for thumbnail in thumbnails)
     assert 'alt="&#34;&gt;&lt;script&gt;$x$.png"' in page
+
+
+@pytest.mark.parametrize("parts", [1, 3])
+def test_a_stray_picture_leaves_a_folder_of_tables_a_table(parts, tmp_path):
+    for number in range(parts):
+        pl.DataFrame({"x": [0.1, 0.2, 9.1, 9.3]}).write_parquet(tmp_path / f"{number}.parquet")
+    Image.new("RGB", (8, 8)).save(tmp_path / "0.png")
+    with pytest.warns(ShoalWarning, match=r"Passed over the pictures and pages in .*: 0\.png"):
+        assert segment(tmp_path, k=2).sizes.tolist() == [2 * parts, 2 * parts]
+
+
+def test_notes_on_each_picture_leave_a_folder_of_pictures_a_collection(few):
+    for name in [*(f"{file.name}.json" for file in few.iterdir()), "labels.csv"]:
+        (few / name).write_text("{}")
+    with pytest.warns(ShoalWarning, match="Passed over 5 files"):
+        assert segment(few, k=2).to_polars()["path"].to_list() == [f"000{n}.png" for n in range(4)]

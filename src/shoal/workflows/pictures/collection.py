@@ -15,10 +15,10 @@ from shoal.compute.memory import require_memory
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
+from shoal.tables.folders import is_hidden, is_named_as_picture, walk
 from shoal.tables.paths import FilePath, resolved
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
-from shoal.workflows.pictures.folder import is_hidden, is_named_as_picture, walk
 from shoal.workflows.pictures.looks import SIDE, looks
 from shoal.workflows.pictures.opening import (
     NotAPictureError,

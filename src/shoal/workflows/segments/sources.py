@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
+from shoal.tables.folders import holds_pictures
 from shoal.tables.large import LargeTable
 from shoal.tables.paths import resolved
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
-from shoal.workflows.pictures.folder import holds_pictures
 from shoal.workflows.segments.large.opening import Room, open_table
 from shoal.workflows.segments.recipe import MATCHING_METRICS
 
