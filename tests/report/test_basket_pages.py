@@ -7,7 +7,7 @@ import pytest
 
 import shoal
 from shoal import Baskets, InputError, Rules, association_rules, discover_rules
-from shoal.report.ranking import best
+from shoal.association.ranking import best
 
 TEA = [["tea", "scone"]] * 40 + [["tea"]] * 20 + [["coffee"]] * 60
 
@@ -64,8 +64,8 @@ def test_sorted_rules_keep_their_order(report, examples):
 
 def test_the_best_rows_are_those_of_a_full_sort():
     rules, keys = many_rules(500, ["a"]), ["lift", "count", "confidence"]
-    for count in (1, 60, 499, 600):
-        assert best(rules, "lift", count)[keys].equals(rules.sort(keys).to_polars()[:count, keys])
+    for count in (0, 1, 60, 499, 600):
+        assert best(rules, "lift", count).equals(rules.sort(keys).head(count).to_polars())
 
 
 @pytest.mark.parametrize("names", [["a"], [f"{n}" + '"<\x01' * 200 for n in range(60)]])
@@ -171,3 +171,11 @@ def test_rules_plot_themselves(ax):
     assert len(rules.plot("network", ax=ax).get_yticklabels()) == 2
     with pytest.raises(InputError, match="scatter, network"):
         rules.plot("pie")
+
+
+def test_a_rule_between_right_to_left_names_still_reads_from_if_to_then(report):
+    tea, milk = "תה 2 ירוק", "حليب"
+    page = report(association_rules([[tea, milk]] * 2 + [[milk]] * 3 + [["jam"]], min_count=2))
+    assert f"{tea}\u200e → {milk}\u200e" in page.text
+    assert f"with {tea}\u200e, 2 (100.0%)" in page.text
+    assert page.tables["rules"][1][:2] == [tea, milk]

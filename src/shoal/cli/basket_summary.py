@@ -4,8 +4,9 @@ from collections.abc import Sized
 
 import polars as pl
 
+from shoal.association import ranking
 from shoal.association.baskets import Baskets
-from shoal.association.results import RISING, Itemsets, Result
+from shoal.association.results import Itemsets, Result
 from shoal.association.rules.wording import item_names
 from shoal.cli.screen import Screen
 from shoal.tables.wording import counted, percent
@@ -15,7 +16,9 @@ def show_itemsets(
     screen: Screen, baskets: Baskets, found: Itemsets, show: int, kind: str, is_top: bool
 ) -> None:
     """Save the itemsets if asked, and print the most frequent."""
-    best = save_and_take_best(screen, found, ["count"], show)
+    if screen.output is not None:
+        screen.save(found.sort("count").to_polars())
+    best = ranking.best(found, "count", show)
     noun = "itemset" if kind == "all" else f"{kind} itemset"
     which = f"most frequent {noun}" if is_top else noun
     screen.say(f"{counted(len(found), which)} {threshold(baskets, found)}.")
@@ -31,23 +34,6 @@ def show_itemsets(
             ),
         )
         say_what_is_hidden(screen, found, best, "most frequent")
-
-
-def save_and_take_best(screen: Screen, found: Result, by: list[str], show: int) -> pl.DataFrame:
-    """Write all of `found` in order if that was asked for, and return its first `show` rows."""
-    if screen.output is not None:
-        ordered = found.sort(by).to_polars()
-        screen.save(ordered)
-        return ordered.head(show)
-    return take_best(found, by, show)
-
-
-def take_best(found: Result, by: list[str], show: int) -> pl.DataFrame:
-    """Return the first `show` rows of `found` in the order of the columns `by`."""
-    # Sorting millions of rows to show twenty would take longer than finding them.
-    merit = ((-1 if by[0] in RISING else 1) * pl.col(by[0])).fill_null(-float("inf"))
-    contenders = found.to_polars().filter(merit >= merit.top_k(min(show, len(found))).min())
-    return found.with_frame(contenders).sort(by).to_polars().head(show)
 
 
 def threshold(baskets: Baskets, found: Result) -> str:

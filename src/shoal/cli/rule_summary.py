@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from shoal.association import ranking
 from shoal.association.baskets import Baskets
 from shoal.association.itemsets.frequent import frequent_itemsets
 from shoal.association.results import RISING, Rules
@@ -13,7 +14,7 @@ from shoal.association.rules.negative import DEFAULT_ALPHA, MIN_EXPECTED
 from shoal.association.rules.random_deal import sizes_can_explain
 from shoal.association.rules.wording import conditions, figure, item_names, rare_pairs, side
 from shoal.association.spread.rows import size_counts
-from shoal.cli.basket_summary import best_support, say_what_is_hidden, take_best, threshold
+from shoal.cli.basket_summary import best_support, say_what_is_hidden, threshold
 from shoal.cli.screen import Screen
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of
@@ -21,9 +22,6 @@ from shoal.errors import InputError
 from shoal.tables.wording import counted
 from shoal.workflows.discovery.sentences import base_rates_in_words
 from shoal.workflows.discovery.shortlist import novel_first
-
-TIES = ("count", "confidence")
-"""What decides between rules that are equal by the measure to sort by."""
 
 _NARROWING = ("antecedent", "consequent", "antecedent_has", "consequent_has", "ignore_items")
 _UNSHOWN = ("antecedent", "consequent", "antecedent_negated", "consequent_negated")
@@ -47,7 +45,7 @@ def show_rules(
     screen: Screen, baskets: Baskets, found: Rules, show: int, sort: str, settings: dict[str, Any]
 ) -> None:
     """Print the best rules by the measure `sort`."""
-    best = take_best(found, [sort, *TIES], show)
+    best = ranking.best(found, sort, show)
     rules = counted(len(found), "non-redundant rule" if "drop_redundant" in settings else "rule")
     screen.say(f"{rules} {threshold(baskets, found)}{conditions(settings, negative=False)}.")
     _show_base_rates(screen, baskets, settings.get("consequent", ()))
@@ -60,7 +58,7 @@ def show_negative_rules(
     screen: Screen, baskets: Baskets, found: Rules, show: int, sort: str, settings: dict[str, Any]
 ) -> None:
     """Do as `show_rules` does. By default a pair's four rules are shown as one row."""
-    best = take_best(found, [sort, *TIES], show)
+    best = ranking.best(found, sort, show)
     settings = {"alpha": DEFAULT_ALPHA} | settings
     screen.say(
         f"{counted(len(found), 'negative rule')} in {counted(len(baskets), found.noun)} "

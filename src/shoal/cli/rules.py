@@ -197,9 +197,10 @@ def _mine(
     context: Context, screen: "Screen", settings: dict[str, Any], show: int, sort: str
 ) -> "Rules":
     """Find and show all the rules that `settings` describe, in each group if there are any."""
+    from shoal.association.ranking import TIES
     from shoal.association.rules.negative import negative_rules
     from shoal.association.rules.positive import association_rules
-    from shoal.cli.rule_summary import TIES, show_negative_rules, show_rules
+    from shoal.cli.rule_summary import show_negative_rules, show_rules
     from shoal.workflows.discovery.groups import split, stacked
 
     negative, baskets = context.params["negative"], basket_input.read_baskets(context)

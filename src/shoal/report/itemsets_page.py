@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from shoal.association.ranking import best
 from shoal.association.results import Mined
 from shoal.association.rules.wording import item_names
 from shoal.report import plots
@@ -20,7 +21,6 @@ from shoal.report.figures import Figure, figure
 from shoal.report.glossary import heading
 from shoal.report.listing import MOST_ROWS, Column, Listing, fitting, items_cell, number_cell
 from shoal.report.plots.rules import bars_size
-from shoal.report.ranking import best
 from shoal.report.run import python_call
 from shoal.tables.wording import counted, percent, shortened
 
