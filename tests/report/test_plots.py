@@ -247,3 +247,22 @@ def test_names_are_never_read_as_mathematics():
 def test_bad_input_is_named(draw, arguments, message, ax):
     with pytest.raises(InputError, match=message):
         draw(*arguments, ax=ax)
+
+
+def test_rows_that_coincide_make_a_dot_as_large_as_theirs_together(ax):
+    dots = plots.clusters([[0, 0]] * 3 + [[1, 1]], [0, 0, 0, 1], ax=ax).collections[0]
+    areas = dict(zip(dots.get_offsets()[:, 0], dots.get_sizes(), strict=True))
+    assert areas[0] == 3 * areas[1]
+
+
+def test_long_means_that_would_look_alike_are_written_as_differences(ax):
+    means = {"value": [1e6 + 16, 1e6], "overall": 1e6 + 8.5, "strength": [1, -1]}
+    table = pl.DataFrame({"cluster": [0, 1], "column": "x", "level": None} | means)
+    texts = [text.get_text() for text in plots.profiles(table, ax=ax).texts]
+    assert texts[-3:] == ["+7.5", "-8.5", "1M"]
+
+
+def test_one_rule_has_no_confidence_past_all_and_no_lift_but_its_own(ax):
+    plots.rule_scatter(RULES.head(1).with_columns(confidence=1.0), ax=ax)
+    assert max(tick for tick in ax.get_yticks() if tick <= ax.get_ylim()[1]) == pytest.approx(1)
+    assert list(ax.figure.axes[1].get_yticks()) == [3]

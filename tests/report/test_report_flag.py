@@ -2,6 +2,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from tests.cli.conftest import shoal as shoal
 
@@ -63,3 +64,24 @@ def test_rules_mined_in_each_group_are_listed_by_group(flags, words, shoal, read
 def test_the_destination_is_checked_before_the_input_is_read(command, name, message, shoal):
     Path("empty.html").write_text("")
     assert message in shoal(command, "empty.html", "--report", name, status=2).stderr
+
+
+def test_a_line_break_in_an_argument_is_spelled_for_the_shell(shoal, read):
+    Path("t.csv").write_text('x,"it\'s\nhere"\n1,2\n2,3\n9,4\n')
+    shoal("cluster", "t.csv", "-k", 2, "--exclude", "it's\nhere", "--report", "r.html")
+    assert r"--exclude $'it\'s\nhere' --report" in read(Path("r.html")).text
+
+
+def test_a_run_that_writes_into_its_folder_of_pictures_can_be_repeated(shoal):
+    for colour in "red", "tomato", "blue", "navy":
+        Image.new("RGB", (8, 8), colour).save(f"{colour}.png")
+    for _ in range(2):
+        shoal("cluster", ".", "-k", 2, "-o", "groups.csv", "--report", "r.html")
+        assert len(Path("groups.csv").read_text().splitlines()) == 5
+
+
+def test_a_report_in_a_folder_of_tables_is_not_data_and_a_table_there_is_kept(shoal):
+    Path("a.csv").write_text("x\n1.5\n2.5\n9.5\n")
+    for _ in range(2):
+        assert "in 3 rows" in shoal("cluster", ".", "-k", 2, "--report", "r.html").stdout
+    assert "would replace the input" in shoal("cluster", ".", "-o", "a.csv", status=2).stderr

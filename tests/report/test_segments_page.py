@@ -118,3 +118,9 @@ def test_a_report_needs_no_display_and_picks_no_backend(tmp_path, monkeypatch):
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "r.html"], check=True)
     assert "2 segments in 4 rows" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_no_name_on_a_card_can_reverse_the_text(report):
+    page = report(segment(shoppers().rename({"age": "a_\u202eb\x1b"}), 2))
+    assert r"a_\u202eb\x1b" in page.text
+    assert not {"\u202e", "\x1b"} & set(page.html)

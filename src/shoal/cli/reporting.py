@@ -1,5 +1,6 @@
 """`--report`: the flag, and what a command knows about its run that a result does not."""
 
+import os
 import shlex
 import warnings
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from shoal.cli.running import with_flags
 from shoal.compute.observer import Progress, report
 from shoal.errors import ShoalWarning
 from shoal.report.run import Run, check_name
+from shoal.tables.wording import printable
 
 if TYPE_CHECKING:
     from shoal.cli.screen import Screen
@@ -82,4 +84,12 @@ def _command(context: Context) -> str:
             flags += [word for each in values for word in (parameter.opts[0], each)]
     like_flags = any(word.startswith("-") and word != "-" for word in arguments)
     words = [*flags, "--", *arguments] if like_flags else [*arguments, *flags]
-    return shlex.join(["shoal", str(context.info_name), *words])
+    return " ".join(map(_quoted, ["shoal", str(context.info_name), *words]))
+
+
+def _quoted(word: str) -> str:
+    """Quote a word. What a page cannot show, such as a line break, is given as its bytes."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    escaped = os.fsencode(word).decode("latin-1").encode("unicode_escape").decode()
+    return "$'" + escaped.replace("'", r"\'") + "'"

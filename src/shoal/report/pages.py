@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 _MOST_SENTENCES = 60
 _LONGEST_SENTENCE = 1_000
 _PARAMETER = re.compile(r"(`\w+(?:=[^`]+)?`)")
+_RIGHT_TO_LEFT = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+# A name in such a script runs on until a word or a sign of the sentence around it.
+_RIGHT_TO_LEFT_NAME = re.compile(rf"{_RIGHT_TO_LEFT}(?:[^A-Za-z,:<=>→“”]*{_RIGHT_TO_LEFT})?")
 
 
 def write_report(
@@ -68,6 +71,11 @@ def _marked(sentences: list[str], run: Run) -> list[list[str]]:
     ]
 
 
+def _prose(sentence: str) -> str:
+    """End each right-to-left name with a mark, or a browser would show “A → B” as “B → A”."""
+    return _RIGHT_TO_LEFT_NAME.sub("\\g<0>\N{LEFT-TO-RIGHT MARK}", sentence)
+
+
 def _render(template: str, content: dict[str, Any]) -> str:
     environment = Environment(
         loader=PackageLoader("shoal.report"),
@@ -77,6 +85,7 @@ def _render(template: str, content: dict[str, Any]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["prose"] = _prose
     environment.globals["paint"] = lambda n: f"background: {color(n)}; color: {ink_on(color(n))}"
     # The page's policy names its one script by this digest, so a browser will run no other.
     script = (files("shoal.report") / "templates" / "page.js").read_text("utf-8")

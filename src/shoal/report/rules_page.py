@@ -46,7 +46,7 @@ def rules_page(found: Rules, by: str | None) -> dict[str, Any]:
     content = {
         "kind": "Negative rules" if negative else "Association rules",
         "headline": f"{rules} in {counted(found.n_baskets, noun)}",
-        "lede": f"{'These have' if len(found) > 1 else 'This has'} the {end}.",
+        "lede": f"These have the {end}." if len(found) > 1 else "No other meets the thresholds.",
         "highlights": [of_rule(row, noun) for row in distinct(table).head(HIGHLIGHTS).to_dicts()],
         "cautions": [],
         "sections": [_listed(found, table, measures, f"the {end} first")],

@@ -32,8 +32,8 @@ _CAPTIONS = {
     ),
     "clusters": (
         "A map of the {noun}s",
-        "Each dot is a {noun}, near those that are like it. A flat map cannot show every "
-        "difference, so segments may overlap here and still be distinct.",
+        "Each dot is a {noun}, near those that are like it. Equal ones make a larger dot. On a "
+        "flat map, segments may overlap and still be distinct.",
     ),
     "dendrogram": (
         "The family tree",

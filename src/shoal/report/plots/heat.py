@@ -36,6 +36,7 @@ _MOST_WRITTEN = 14
 _FULL_STRENGTH = 2.0
 _FLAT = 0.3
 _LONGEST_CELL = 7
+_ALIKE = 0.03
 
 # The darkest ends would drown the numbers.
 _HEAT = ListedColormap(colormaps["PuOr_r"](range(24, 232)))
@@ -172,6 +173,14 @@ def _months(days: Array) -> list[str]:
 
 
 def _figures(values: Array) -> list[str]:
-    """Write a line's numbers as the summary does, unless they would not fit their cells."""
+    """Write a line's numbers as the summary does, unless they would not fit their cells.
+
+    Those that would then look alike are written as their differences from the last, that of all.
+    """
     texts = figures(values.tolist())
-    return texts if max(map(len, texts)) <= _LONGEST_CELL else list(map(compact, values))
+    if max(map(len, texts)) <= _LONGEST_CELL:
+        return texts
+    if 0 < np.ptp(values) < _ALIKE * abs(values[-1]):
+        gaps = values[:-1] - values[-1]
+        return [*(f"{'+' * bool(gap >= 0)}{compact(gap)}" for gap in gaps), compact(values[-1])]
+    return list(map(compact, values))

@@ -23,6 +23,10 @@ _MOST_NUMBERED = 60
 _SPARE_DIRECTIONS = 10
 _POWER_ROUNDS = 6
 
+# Areas, in square points.
+_LARGEST_DOT = 900
+_ALL_DOTS = 16_000
+
 # The room that a cluster's number takes, as shares of the figure's width and height.
 _BADGE_ROOM = np.array([0.06, 0.085])
 
@@ -33,7 +37,7 @@ def clusters(
     """Draw the rows on their first two principal components, coloured and numbered by cluster.
 
     Two columns are drawn as they are, and one as a strip for each cluster. Of many rows, about
-    10,000 are drawn, among them some of every cluster.
+    10,000 are drawn, among them some of every cluster. Rows that coincide make a larger dot.
 
     Parameters
     ----------
@@ -115,19 +119,34 @@ def _components(rows: Any) -> tuple[Array, Array]:
 
 def _scatter(ax: Axes, points: Array, labels: Array) -> None:
     """Draw in a shuffled order, so that no cluster lies on top of the others."""
-    size = np.clip(16_000 / len(points), 3, 26)
+    sizes = _sizes(points, labels)
     order = np.random.default_rng(0).permutation(len(points))
     colors = np.array([color(cluster) for cluster in labels.tolist()])
     markers = np.array([marker(cluster) for cluster in labels.tolist()])
     for shape in np.unique(markers).tolist():
         rows = order[markers[order] == shape]
         x, y = points[rows].T
-        ax.scatter(x, y, size, colors[rows], marker=shape, lw=0, alpha=0.75, rasterized=True)
+        ax.scatter(x, y, sizes[rows], colors[rows], marker=shape, lw=0, alpha=0.75, rasterized=True)
+
+
+def _sizes(points: Array, labels: Array) -> Array:
+    """Return each dot's area, which grows with the rows of its cluster that lie under it."""
+    places = np.round((points - points.min(axis=0)) / _extent(points), 9)
+    spots = np.column_stack([places, labels])
+    _, spot, counts = np.unique(spots, axis=0, return_inverse=True, return_counts=True)
+    single = np.clip(_ALL_DOTS / len(points), 3, 26)
+    each = min(single, _LARGEST_DOT / counts.max(), _ALL_DOTS / len(points))
+    sizes: Array = np.maximum(single, each * counts[spot])
+    return sizes
+
+
+def _extent(points: Array) -> Array:
+    return np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
 
 
 def _number(ax: Axes, points: Array, labels: Array) -> None:
     """Number each cluster at the row nearest its middle where no other number is in the way."""
-    room = _BADGE_ROOM * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
+    room = _BADGE_ROOM * _extent(points)
     taken = np.empty((0, 2))
     present = np.unique(labels).tolist()
     for cluster in present[:_MOST_NUMBERED]:

@@ -70,6 +70,9 @@ def rule_scatter(rules: Any, *, ax: Axes | None = None) -> Axes:
         ax.xaxis.set_major_locator(LogLocator(subs=steps))
         ax.xaxis.set_minor_formatter(NullFormatter())
         ax.tick_params(which="minor", length=0)
+    # Equal values get wide margins, which would reach past 100%.
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(bottom, min(top, 1 + 0.05 * (1 - bottom)))
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(percent_ticks())
     ax.yaxis.set_major_formatter(percent_ticks())
