@@ -112,11 +112,13 @@ def _unpickled(spill: Spill, bounds: Array, _: Place) -> Any:
     return pickle.loads(spill.get(*bounds.tolist()))
 
 
-def _each(load: Step, sources: Sequence[Any], place: Place) -> list[Any]:
+def for_each(load: Step, sources: Sequence[Any], place: Place) -> list[Any]:
+    """Take a step on each of several blocks."""
     return [load(source, place) for source in sources]
 
 
-def _chained(first: Step, second: Step, block: Any, place: Place) -> Any:
+def in_turn(first: Step, second: Step, block: Any, place: Place) -> Any:
+    """Take one step and then another."""
     return second(first(block, place), place)
 
 
@@ -130,7 +132,7 @@ class Streamed(Parts):
         return len(self._sources)
 
     def then(self, step: Step) -> Self:
-        load = partial(_chained, self._load, step)
+        load = partial(in_turn, self._load, step)
         return type(self)(self._sources, load, self._memory, self._threads)
 
     def map(self, step: Step, stage: str) -> Iterator[Any]:
@@ -139,7 +141,7 @@ class Streamed(Parts):
         outer, inner = Threads(at_once), Threads(self._threads.count // at_once)
 
         def run(number: int) -> Any:
-            return _chained(self._load, step, self._sources[number], Place(number, inner))
+            return in_turn(self._load, step, self._sources[number], Place(number, inner))
 
         for start in range(0, len(self), _MOST_AT_ONCE):
             report(Progress(stage, start, len(self)))
@@ -174,4 +176,4 @@ class Streamed(Parts):
 
     def joined(self, most: int) -> Self:
         sources = [self._sources[span] for span in spans(len(self), most)]
-        return type(self)(sources, partial(_each, self._load), self._memory, self._threads)
+        return type(self)(sources, partial(for_each, self._load), self._memory, self._threads)

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, Self
+from uuid import uuid4
 
 import numpy as np
 
 from shoal.compute.blocks import spans
 from shoal.compute.memory import DEFAULT_MEMORY, memory_bytes
 from shoal.compute.observer import Progress, report
-from shoal.compute.parts import Parts, Place, Receiver, Step, Streamed
+from shoal.compute.parts import Parts, Place, Receiver, Step, Streamed, for_each, in_turn, itself
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 
@@ -98,42 +99,67 @@ def opaque(value: Any) -> Any:
 
 
 class Remote(Parts):
-    """Parts that are Dask's delayed values.
+    """The parts that `load` makes of `sources`, which are Dask's delayed values or lists of them.
 
-    They run on `client`, or else on the current client, or else on threads.
+    They run on `client`, or else on the current client, or else on threads. All the steps on a part
+    are one task, sent to the part's home if it has one: between tasks, Dask might move the data.
     """
 
-    def __init__(self, blocks: Sequence[Any], client: Any = None) -> None:
-        self.blocks, self.client = list(blocks), client
-        self._homes: list[str] = []
+    def __init__(
+        self,
+        sources: Sequence[Any],
+        client: Any = None,
+        load: Step = itself,
+        homes: Sequence[str] = (),
+    ) -> None:
+        self._sources, self.client, self._load, self._homes = list(sources), client, load, homes
 
     @classmethod
     def loading(cls, sources: Sequence[Any], load: Step, client: Any = None) -> Self:
         """Return the parts that `load` makes of `sources`, such as places in files, on workers."""
-        return cls([opaque(source) for source in sources], client).then(load)
+        return cls([opaque(source) for source in sources], client, load)
 
     def _like(self, blocks: Sequence[Any]) -> Self:
         return type(self)(blocks, self.client)
 
     def __len__(self) -> int:
-        return len(self.blocks)
+        return len(self._sources)
 
-    def then(self, step: Step) -> Self:
+    @property
+    def blocks(self) -> list[Any]:
+        """The parts as delayed values."""
+        return self._sources if self._load is itself else self._tasks("Making parts")
+
+    def _tasks(self, stage: str) -> list[Any]:
         import dask
 
-        run, shared = dask.delayed(_run), opaque(step)
-        return self._like([run(shared, block, number) for number, block in enumerate(self.blocks)])
+        run, shared, tasks = dask.delayed(_run), opaque(self._load), []
+        for number, source in enumerate(self._sources):
+            # Another worker must be allowed, in case that one is lost.
+            home = (
+                {"workers": [self._homes[number]], "allow_other_workers": True}
+                if self._homes
+                else {}
+            )
+            with dask.annotate(**home):
+                # Dask times tasks by name, to judge whether one is worth moving a part for.
+                tasks.append(run(shared, source, number, dask_key_name=f"{stage}-{uuid4().hex}"))
+        return tasks
+
+    def then(self, step: Step) -> Self:
+        load = partial(in_turn, self._load, step)
+        return type(self)(self._sources, self.client, load, self._homes)
 
     def map(self, step: Step, stage: str) -> Iterator[Any]:
         import dask
 
-        results = self.then(step).blocks
+        results = self.then(step)._tasks(stage)
         for start in range(0, len(self), _PARTS_AT_ONCE):
             report(Progress(stage, start, len(self)))
             with _surviving():
                 batch = results[start : start + _PARTS_AT_ONCE]
-                batch = dask.compute(*batch, scheduler=self.client)
-            yield from batch
+                done = dask.compute(*batch, scheduler=self.client)
+            yield from done
 
     def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
         import dask.array
@@ -155,9 +181,7 @@ class Remote(Parts):
     def stored(self, step: Step, receive: Receiver, stage: str) -> Parts:
         if (pairs := self._summarised(step, receive, stage)) is None:
             return self._here().stored(step, receive, stage)
-        stored = pairs.then(_block)
-        stored._homes = pairs._homes
-        return stored
+        return pairs.then(_block)
 
     def shuffled(self, step: Step, receive: Receiver, stage: str) -> Parts:
         if (pairs := self._summarised(step, receive, stage)) is None:
@@ -168,24 +192,24 @@ class Remote(Parts):
         """Keep what `step` gives on the workers, if there are any, and fetch only the summaries."""
         if self.client is None and not has_workers():
             return None
-        pairs = self.then(step).kept()
+        pairs, homes = self.then(step).kept(), []
         for summary, home in pairs.map(_summary, stage):
             receive(summary)
-            pairs._homes.append(home)
-        return pairs
+            homes.append(home)
+        return type(self)(pairs.blocks, self.client, homes=homes)
 
     def _here(self) -> Parts:
         return Streamed(self.blocks, _computed, memory_bytes(DEFAULT_MEMORY), Threads())
 
     def joined(self, most: int) -> Self:
-        import dask
-
         # Only parts on the same worker are joined, so that none has to move.
         neighbours: dict[str, list[Any]] = {}
-        for home, block in zip(self._homes, self.blocks, strict=True):
-            neighbours.setdefault(home, []).append(block)
-        lists = [own[span] for own in neighbours.values() for span in spans(len(own), most)]
-        return self._like(list(map(dask.delayed, lists)))
+        for home, source in zip(self._homes, self._sources, strict=True):
+            neighbours.setdefault(home, []).append(source)
+        runs = [(home, span) for home, own in neighbours.items() for span in spans(len(own), most)]
+        lists = [neighbours[home][span] for home, span in runs]
+        load = partial(for_each, self._load)
+        return type(self)(lists, self.client, load, [home for home, _ in runs])
 
 
 @contextmanager
