@@ -7,6 +7,7 @@ import polars as pl
 
 from shoal.association.rows import MISSING, Rows
 from shoal.association.vocabulary import Encoded, encode_column
+from shoal.compute.arrays import Array
 from shoal.errors import InputError
 
 GAP = "missing"
@@ -25,13 +26,23 @@ def encode_cells(
         cells[:, position] = np.where(codes == MISSING, codes, codes + earlier)
         items[name] = items_of(name, values.labels)
     names = pl.Series([item for own in items.values() for item in own], dtype=pl.String)
-    if (repeated := names.is_duplicated()).any():
+    check_distinct(names)
+    return Encoded(rows_of(cells), *encode_column(names)), items
+
+
+def rows_of(cells: Array) -> Rows:
+    """Return the rows of a matrix of codes."""
+    height, width = cells.shape
+    return Rows(np.arange(height + 1, dtype=np.int64) * width, cells.ravel())
+
+
+def check_distinct(items: pl.Series) -> None:
+    """Refuse the items of a table if two are spelled alike."""
+    if (repeated := items.is_duplicated()).any():
         raise InputError(
-            f"Two columns give the item {names.filter(repeated)[0]!r}. "
+            f"Two columns give the item {items.filter(repeated)[0]!r}. "
             "Rename the one that has '=' in its name."
         )
-    rows = Rows(np.arange(height + 1, dtype=np.int64) * width, cells.ravel())
-    return Encoded(rows, *encode_column(names)), items
 
 
 def items_of(column: str, values: Iterable[str]) -> list[str]:

@@ -124,6 +124,8 @@ def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
     suspect = _is_blank(key) | key.str.contains(header[column] or "\0", literal=True)
     kept = ~cells.select(suspect).to_series()
     suspects = (~kept).arg_true()
+    if suspects.is_empty():
+        return kept.arg_true()
     titles = [pl.nth(i).str.strip_chars().eq_missing(t) for i, t in enumerate(header) if t]
     empty, repeat = cells[suspects].select(
         empty=pl.all_horizontal(_is_blank(pl.all())),

@@ -65,8 +65,11 @@ def find_notations(
 ) -> dict[str, Notation]:
     """Work out how each text column is written. Those that are `clean` hold only floats."""
     if table.whole is not None:
-        table, clean = table.whole.sample, set()
-        columns = {name: table.column(name) for name in columns}
+        sample, decided, key = table.whole.sample, table.whole.decided, (Notation, *columns)
+        if key not in decided:
+            sampled = {name: sample.column(name) for name in columns}
+            decided[key] = find_notations(sample._replace(whole=None), sampled, set())
+        return dict(decided[key])
     stated, missing = table.reading.decimal, table.reading.missing
     # Floats are what they seem unless there are signs of decimal commas, so they come last.
     samples = {name: sample_of(columns[name], missing) for name in columns if name not in clean}

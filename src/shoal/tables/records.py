@@ -63,7 +63,8 @@ def tighten_quotes(text: str, separator: str) -> str:
     """Remove the spaces around quoted cells, which CSV does not allow but people type."""
     mark = literal(separator)
     signs = rf'[{mark}\n] +"', rf'" +[{mark}\n]'
-    if separator == " " or not any(re.search(sign, f"\n{text}\n") for sign in signs):
+    may_be_loose = separator != " " and '"' in text
+    if not may_be_loose or not any(re.search(sign, f"\n{text}\n") for sign in signs):
         return text
     return re.sub(rf"(?<![^{mark}\n]) *({QUOTED}) *(?![^{mark}\n])", r"\1", text)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
 from itertools import accumulate
@@ -18,11 +19,16 @@ from shoal.tables.reading import Reading
 from shoal.tables.wording import listed, shortened
 
 
-class Whole(NamedTuple):
-    """What a part knows of its table: rows that decide as all would, and columns' `respellings`."""
+@dataclass(frozen=True)
+class Whole:
+    """What a part knows of its table: rows that decide as all would, and columns' `respellings`.
+
+    What one part works out from those rows, it leaves in `decided` for the others.
+    """
 
     sample: "Table"
     spellings: dict[str, pl.DataFrame]
+    decided: dict[Any, Any] = field(default_factory=dict)
 
 
 class Table(NamedTuple):

@@ -31,11 +31,18 @@ def witness_rows(table: Table, kinds: dict[str, Kind]) -> list[int]:
             rows.update(_unforeseen(column, kind, table))
         elif column.dtype == pl.String:
             coded = [LETTERED_CODE] if kind == "number" and is_code_name(name) else []
-            for pattern in (*_PATTERNS.get(kind, ()), *coded):
-                rows.update(_first(column[:_FIRST_ROWS], pattern) or _first(column, pattern))
+            rows.update(_firsts(column, [*_PATTERNS.get(kind, ()), *coded]))
         elif kind == "number":
             rows.update((column < 0).arg_true().head(1))
     return sorted(rows)
+
+
+def _firsts(column: pl.Series, patterns: list[str]) -> list[int]:
+    if not patterns or (column.cast(pl.UInt64, strict=False).count() == column.count()):
+        # Bare digits, as many columns are, show no mark, sign, letter or date.
+        return []
+    found = (_first(column[:_FIRST_ROWS], own) or _first(column, own) for own in patterns)
+    return [row for rows in found for row in rows]
 
 
 def _first(column: pl.Series, pattern: str) -> list[int]:

@@ -19,7 +19,6 @@ from shoal.association.spread.attributes import deal_attributes
 from shoal.association.spread.dealing import (
     Dealt,
     Lines,
-    as_written,
     deal,
     lines_of_lists,
     lines_of_rows,
@@ -75,15 +74,18 @@ def _list_lines(name: str, by: str | None, table: Table, place: Place) -> Lines:
 
 def _deal_onehot(large: LargeTable, sample: Table, request: Request, allowance: Allowance) -> Dealt:
     columns = read_presence(sample, request.columns, request.excluded())[0]
-    names = tidied(pl.Series(columns), sample.reading, "among the columns").to_list()
-    step = large.on_tables(partial(_onehot_lines, columns, names, request.by))
-    return deal(large.sources, step, as_written, allowance)
+    names = tidied(pl.Series(columns), sample.reading, "among the columns")
+
+    def naming(counts: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        return counts.to_series(), names.gather(counts.to_series())
+
+    step = large.on_tables(partial(_onehot_lines, columns, request.by))
+    return deal(large.sources, step, naming, allowance)
 
 
-def _onehot_lines(
-    columns: list[str], names: list[str], by: str | None, table: Table, place: Place
-) -> Lines:
-    encoded = encode_onehot(read_presence(table, columns, None)[1], names)
+def _onehot_lines(columns: list[str], by: str | None, table: Table, place: Place) -> Lines:
+    """Write each item as the number of its column."""
+    encoded = encode_onehot(read_presence(table, columns, None)[1], None)
     return lines_of_rows(encoded, groups_of(table, by), place)
 
 
