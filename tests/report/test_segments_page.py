@@ -124,3 +124,11 @@ def test_no_name_on_a_card_can_reverse_the_text(report):
     page = report(segment(shoppers().rename({"age": "a_\u202eb\x1b"}), 2))
     assert r"a_\u202eb\x1b" in page.text
     assert not {"\u202e", "\x1b"} & set(page.html)
+
+
+@pytest.mark.parametrize(("rows", "outlier"), [(5, "5"), (40, "(1)")])
+def test_a_lone_row_in_the_tree_has_the_cards_number_or_its_size(rows, outlier, ax):
+    table = pl.DataFrame({"x": [*np.linspace(0, 1, rows - 1), 99.0]})
+    segment(table, 2, "ward").plot("dendrogram", ax=ax)
+    texts = [text.get_text() for text in ax.get_xticklabels()]
+    assert outlier in (texts[0], texts[-1])

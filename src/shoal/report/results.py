@@ -61,7 +61,11 @@ def plot_segments(found: "Segments", kind: str, ax: Axes | None) -> Axes:
             return plot_choice(found.choice, "silhouette", ax)
         case "dendrogram" if (merges := found.linkage_matrix) is not None:
             most = max(BRANCHES, 2 * found.k)
-            return plots.dendrogram(merges, labels=found.labels, max_leaves=most, ax=ax)
+            # The summary and the cards count rows from 1.
+            names = [str(row + 1) for row in range(len(merges) + 1)] if len(merges) < most else None
+            return plots.dendrogram(
+                merges, labels=found.labels, names=names, max_leaves=most, ax=ax
+            )
         case "memberships" if found.membership is not None:
             return plots.memberships(found.membership[found.rows], ax=ax)
     raise InputError(f"There is no {kind!r} to draw: {_KINDS[kind]}.")

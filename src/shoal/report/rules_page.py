@@ -43,7 +43,7 @@ def rules_page(found: Rules, by: str | None) -> dict[str, Any]:
     measures = [name for name in _measures(table) if name != "leverage" or name == by]
     rules = counted(len(found), "negative rule" if negative else "rule")
     function = "negative_rules" if negative else "association_rules"
-    content = {
+    content: dict[str, Any] = {
         "kind": "Negative rules" if negative else "Association rules",
         "headline": f"{rules} in {counted(found.n_baskets, noun)}",
         "lede": f"These have the {end}." if len(found) > 1 else "No other meets the thresholds.",

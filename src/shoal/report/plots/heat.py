@@ -92,13 +92,18 @@ def profiles(
 
     scale = Normalize(-_FULL_STRENGTH, _FULL_STRENGTH)
     mesh = ax.pcolormesh(strengths, cmap=_HEAT, norm=scale, edgecolors="white", lw=1.5)
-    above = {"xycoords": ax.get_xaxis_transform(), "xytext": (0, 10), "textcoords": "offset points"}
+    above: dict[str, Any] = {
+        "xycoords": ax.get_xaxis_transform(),
+        "xytext": (0, 10),
+        "textcoords": "offset points",
+    }
     for place, segment in enumerate(shown):
         badge(ax, segment, place + 0.5, 1, **above)
     written = len(shown) <= _MOST_WRITTEN
     if written:
         ax.annotate("all", (len(shown) + 0.5, 1), ha="center", va="center", color=MUTED, **above)
-        inks = [[*(ink_on(shade) for shade in row), MUTED] for row in _HEAT(scale(strengths))]
+        shades = np.asarray(_HEAT(scale(strengths)))
+        inks = [[*map(ink_on, row), MUTED] for row in shades]
         _write(ax, lines, np.column_stack([values, lines["overall"]]), inks, dates)
     names = _names(lines)
     ax.set_yticks(np.arange(len(names)) + 0.5, names, size="small", **AS_TEXT)

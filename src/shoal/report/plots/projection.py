@@ -120,6 +120,7 @@ def _components(rows: Any) -> tuple[Array, Array]:
 def _scatter(ax: Axes, points: Array, labels: Array) -> None:
     """Draw in a shuffled order, so that no cluster lies on top of the others."""
     sizes = _sizes(points, labels)
+    ax.margins(0.05 + 0.05 * sizes.max() / _LARGEST_DOT)
     order = np.random.default_rng(0).permutation(len(points))
     colors = np.array([color(cluster) for cluster in labels.tolist()])
     markers = np.array([marker(cluster) for cluster in labels.tolist()])

@@ -82,7 +82,8 @@ def memberships(membership: Any, *, ax: Axes | None = None) -> Axes:
         raise InputError("`membership` must have a row of shares that add up to 1 for each row.")
     labels, k = shares.argmax(axis=1), shares.shape[1]
     ax = axes(ax)
-    outlines, colors = [], []
+    outlines = []
+    colors: list[str] = []
     surest = shares[np.arange(len(labels)), labels]
     drawn = shares if k <= _MOST_STACKED else np.column_stack([surest, 1 - surest])
     for cluster, edges, bars in _bands(ax, surest, drawn, labels):

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from shoal.tables.wording import printable
 
@@ -147,9 +147,11 @@ def percent_ticks() -> FuncFormatter:
 def lift_key(ax: Axes, scale: Normalize, **placing: Any) -> None:
     """Add the bar that says which colour is which lift."""
     # The bar widens a scale whose ends are equal, to lifts that no rule has.
-    only = FixedLocator([scale.vmin or 0]) if scale.vmin == scale.vmax else None
+    only = scale.vmin if scale.vmin == scale.vmax else None
     colors = ScalarMappable(scale, LIFT_COLORS)
     bar = ax.figure.colorbar(colors, ax=ax, label="Lift", format=compact_ticks(), **placing)
-    bar.locator = only or MaxNLocator(5, steps=[1, 2, 5, 10])
+    bar.locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+    if only is not None:
+        bar.set_ticks([only], labels=[compact(only)])
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(color=MUTED, length=2)

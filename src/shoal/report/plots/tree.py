@@ -72,7 +72,7 @@ def dendrogram(
     """
     if labels is not None:
         labels = checked_labels(labels, len(Z) + 1)
-        n_clusters = np.count_nonzero(np.bincount(labels)) if height is None else None
+        n_clusters = int(np.count_nonzero(np.bincount(labels))) if height is None else None
     # `cut` checks the matrix, so it is called even when there is nothing to cut.
     whole = n_clusters is None and height is None
     parts = cut(Z, n_clusters=1 if whole else n_clusters, height=height)
@@ -169,7 +169,7 @@ def _name_leaves(ax: Axes, merges: Array, leaves: list[int], names: list[str] | 
         return
     texts = [
         f"({compact(_size(merges, leaf))})"
-        if leaf >= n_rows
+        if leaf >= n_rows or (names is None and not whole)
         else label(leaf if names is None else names[leaf], 1.3)
         for leaf in leaves
     ]
