@@ -45,6 +45,12 @@ LINES = (
 )
 
 
+@pytest.fixture(autouse=True)
+def _larger_pieces(monkeypatch):
+    """Dealing takes time as the square of the pieces, and a dozen or two show as much as many."""
+    monkeypatch.setattr("shoal.tables.pieces.PIECES_IN_MEMORY", 3)
+
+
 def same(ours, theirs):
     assert len(theirs) > 0
     assert_frame_equal(ours.to_polars(), theirs.to_polars(), check_exact=True)
@@ -60,6 +66,7 @@ def read_both(path, **options):
     whole, expected = heard(path, **options)
     parts, notes = heard(path, memory=SMALL, **options)
     assert not parts.rows.fits
+    assert len(parts.rows.hands) > 5
     assert [note for note in notes if " in parts" not in note] == expected
     assert (len(parts), parts.columns, parts.item_of) == (len(whole), whole.columns, whole.item_of)
     assert_frame_equal(parts.item_counts(), whole.item_counts())
@@ -190,6 +197,45 @@ def test_messy_order_lines_are_read_as_the_whole(tmp_path):
     assert parts.groups.to_list() == ["0", "1", "2"]
 
 
+def merged(last="A1499"):
+    """Only an order's first line has its id and shop, and one order is longer than a part."""
+    orders = [*LISTS[:700], LISTS[700] * 300, *LISTS[701:]]
+    heads = [f"A{n},s{n % 3}" for n in range(1_499)] + [f"{last},s0"]
+    rows = (
+        f"{',' if place else head},{item}"
+        for head, items in zip(heads, orders, strict=True)
+        for place, item in enumerate(items)
+    )
+    return "\n".join(["order_id,shop,product", *rows])
+
+
+def test_lines_under_merged_cells_go_with_the_order_above(tmp_path):
+    (path := tmp_path / "a.csv").write_text(merged())
+    parts, _ = read_both(path, basket="order_id", item="product", by="shop")
+    assert (len(parts), parts.counts.sum()) == (len(LISTS), sum(map(len, LISTS)))
+
+
+def test_an_id_that_comes_again_far_away_shows_that_no_cells_are_merged(tmp_path):
+    (path := tmp_path / "a.csv").write_text(merged(last="A0"))
+    parts, _ = read_both(path, basket="order_id", item="product")
+    assert len(parts) == len(LISTS) - 1
+
+
+def test_no_part_decides_alone_how_ids_are_written(tmp_path):
+    ids = pl.col("order").cast(pl.String) + pl.when(pl.int_range(pl.len()) > 5_000).then(
+        pl.lit(".0")
+    ).otherwise(pl.lit(""))
+    LINES.with_columns(ids).write_csv(tmp_path / "a.csv")
+    read_both(tmp_path / "a.csv")
+
+
+def test_one_late_number_that_is_too_long_makes_a_column_of_codes(tmp_path):
+    rows = [f"{'cd'[n % 2]}at,{2**53 + 1 if n == 3_334 else n % 50}" for n in range(4_000)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["pet,code", *rows]))
+    parts, _ = read_both(path, layout="table")
+    assert len(parts.columns["code"]) == 51
+
+
 def test_a_customers_scattered_visits_are_recognised_and_joined_across_files(tmp_path):
     order = pl.col("order")
     day = pl.date(2024, 1, 1 + order % 3)
@@ -206,7 +252,9 @@ def test_a_customers_scattered_visits_are_recognised_and_joined_across_files(tmp
 def onehot():
     items = sorted({item for basket in LISTS for item in basket})[:30]
     rows = ([str(n), *("01"[item in own] for item in items), "0"] for n, own in enumerate(LISTS))
-    return [",".join(row) for row in (["id", *items, "never"], *rows)]
+    lines = [",".join(row) for row in (["id", *items, "never"], *rows)]
+    # Some parts then have no rows.
+    return [*lines[:900], "\n" * 6_000, *lines[900:]]
 
 
 def attributes():

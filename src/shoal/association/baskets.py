@@ -1,26 +1,21 @@
 """Baskets of items, encoded once so that they can be mined many times."""
 
 import copy
-import os
-import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from shoal.association.files import Request, from_attributes, from_lines, read_file
-from shoal.association.frames import encode_list_column, list_column
+from shoal.association.any_lists import encode_any_lists
+from shoal.association.files import Request, from_attributes, from_lines
 from shoal.association.naming import codes_named
 from shoal.association.onehot import encode_onehot
-from shoal.association.python_lists import encode_lists
+from shoal.association.opening import Connection, read_path
 from shoal.association.rows import MISSING, Rows, as_sets
 from shoal.association.spread import from_dask
 from shoal.association.spread.dealing import Dealt
-from shoal.association.spread.files import read_large
 from shoal.association.spread.rows import (
-    Allowance,
     AnyRows,
     Hand,
     SpreadRows,
@@ -31,16 +26,13 @@ from shoal.association.spread.rows import (
 )
 from shoal.association.vocabulary import Encoded, Vocabulary, as_list
 from shoal.compute.arrays import Array, frozen
-from shoal.compute.parameters import is_frame
 from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.attributes import DEFAULT_BINS, Binning
 from shoal.tables.frames import frame_table
-from shoal.tables.large import open_file
 from shoal.tables.order_lines import LineColumns
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
-from shoal.tables.pieces import LargeFile
 from shoal.tables.reading import Reading
 from shoal.tables.wording import counted
 
@@ -95,7 +87,7 @@ class Baskets:
         self.groups = groups
         self.item_of = item_of or {}
         self.any_case = False
-        self._connection: _Connection | None = None
+        self._connection: Connection | None = None
         self.path: FilePath | None = None
         self.vocabulary = encoded.vocabulary
         self.rows: AnyRows
@@ -115,8 +107,8 @@ class Baskets:
             Arrow column of lists will do too, and so will a Dask bag or series.
         """
         if is_dask(baskets):
-            return cls(*from_dask.from_lists(baskets, _encoded_lists))
-        return cls(_encoded_lists(baskets))
+            return cls(*from_dask.from_lists(baskets, encode_any_lists))
+        return cls(encode_any_lists(baskets))
 
     @classmethod
     def from_long(
@@ -278,17 +270,9 @@ class Baskets:
         request = Request(
             layout, lines, _name(by), bins, _names(columns), _names(exclude), keep_gaps
         )
-        request.layouts()
-        with ExitStack() as stack:
-            content = open_file(path, reading, memory, scheduler, Threads(n_jobs), stack)
-            if isinstance(content, LargeFile):
-                allowance = Allowance(content.memory, scheduler is not None, memory is not None)
-                baskets = cls(*read_large(content, request, allowance))
-            else:
-                baskets = cls(*read_file(content, path, request, reading))
-            if scheduler is not None:
-                # The workers keep the parts, and read the file again if one of them is lost.
-                baskets._connection = _Connection(stack.pop_all())
+        read, connection = read_path(path, request, reading, memory, scheduler, Threads(n_jobs))
+        baskets = cls(*read)
+        baskets._connection = connection
         baskets.any_case = not reading.case_sensitive
         baskets.path = None if path == STANDARD_STREAM else resolved(path)
         return baskets if ignore_items is None else baskets.without(ignore_items)
@@ -373,47 +357,9 @@ def held_rows(baskets: Baskets, what: str) -> Rows:
     return baskets.rows.held(what, "Itemsets and rules can be found in parts.")
 
 
-class _Connection:
-    """Closes a `stack` once the last baskets that need it are gone."""
-
-    def __init__(self, stack: ExitStack) -> None:
-        weakref.finalize(self, stack.close)
-
-
-def _encoded_lists(baskets: Any) -> Encoded:
-    if cure := _other_door(baskets):
-        raise InputError(f"Expected lists of items, but got {cure}")
-    column = list_column(baskets)
-    return encode_lists(baskets) if column is None else encode_list_column(column)
-
-
 def _name(column: Any) -> str | None:
     return None if column is None else str(column)
 
 
 def _names(columns: Any) -> list[str] | None:
     return None if columns is None else list(map(str, as_list(columns)))
-
-
-def _other_door(value: Any) -> str | None:
-    """Say what `value` is and what to do with it, if to iterate over it would give nonsense."""
-    if isinstance(value, str | bytes | os.PathLike):
-        return "text or a path. To read a file, use Baskets.read."
-    if is_frame(value):
-        return (
-            "a table. Use Baskets.from_long for order lines, Baskets.from_onehot for a column per "
-            "item, Baskets.from_table for attributes, or pass the one column that holds lists."
-        )
-    if hasattr(value, "tocsr") or _looks_onehot(value):
-        return "a one-hot matrix. Use Baskets.from_onehot."
-    if isinstance(value, Mapping):
-        return "a mapping. If its values are the baskets, pass .values()."
-    if not isinstance(value, Iterable):
-        return f"{type(value).__name__}. Pass baskets such as [['bread', 'milk'], ['tea']]."
-    return None
-
-
-def _looks_onehot(value: Any) -> bool:
-    if not isinstance(value, np.ndarray) or value.ndim != 2 or value.dtype.kind not in "biuf":
-        return False
-    return not ((value < 0) | (value > 1)).any()

@@ -14,7 +14,7 @@ from shoal.tables.categories import read_categories
 from shoal.tables.columns import is_identifier, named_columns
 from shoal.tables.dates import read_dates
 from shoal.tables.kinds import kind_of
-from shoal.tables.numbers import read_numbers
+from shoal.tables.numbers import are_long, read_numbers
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
@@ -82,7 +82,7 @@ def treatments(
 
     def treatment(name: str) -> Treatment:
         kind = kind_of(table, name)
-        if kind == "number" and not _is_long(table, name):
+        if kind == "number" and not are_long(table.column(name)).any():
             return Treatment(own.get(name, usual), kind)
         return Treatment(own.get(name), kind if kind == "date" else "text")
 
@@ -119,12 +119,6 @@ def _without_unique(
         reasons = "; ".join(f"{reason}: {listed(found)}" for reason, found in left_out.items())
         warn(f"Columns left out ({reasons}). Choose with `columns`.")
     return [name for name in names if not any(name in found for found in left_out.values())]
-
-
-def _is_long(table: Table, name: str) -> bool:
-    """Recognise whole numbers too long for a float. They are codes, which cutting would merge."""
-    whole = table.column(name).cast(pl.Int128, strict=False)
-    return not table.column(name).dtype.is_float() and bool((whole.abs() > 2**53).any())
 
 
 def _checked(binning: Any) -> Any:

@@ -52,6 +52,12 @@ def holds_codes(sample: pl.Series) -> bool:
     return not (sample.str.contains("[^0-9]") & sample.str.contains(AMOUNT)).any()
 
 
+def are_long(column: pl.Series) -> pl.Series:
+    """Mark whole numbers too long for a float. They are codes, which cutting would merge."""
+    cells = column.clear() if column.dtype.is_float() else column
+    return cells.cast(pl.Int128, strict=False).abs() > 2**53
+
+
 def read_numbers(table: Table, names: Sequence[str], *, otherwise: str = _EXCLUDE) -> pl.DataFrame:
     """Return the named columns as Float64, with nulls for gaps.
 

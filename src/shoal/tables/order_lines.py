@@ -224,14 +224,26 @@ def first_lines(ids: list[pl.Series]) -> pl.Series | None:
     if not all(column.has_nulls() for column in ids):
         return None
     keys = pl.DataFrame({str(place): column for place, column in enumerate(ids)})
-    is_first = keys.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    is_first = is_named(keys)
     if not is_first[0] or is_first.all() or keys.filter(is_first).is_duplicated().any():
         return None
-    names = " and ".join(column.name for column in ids)
-    warn(
-        f"Took {counted(int((~is_first).sum()), 'line')} with no {names} to go with the one above."
-    )
+    warn_of_merged(int((~is_first).sum()), [column.name for column in ids])
+    return named_above(is_first)
+
+
+def is_named(ids: pl.DataFrame) -> pl.Series:
+    """Mark the lines that have any id."""
+    return ids.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+
+
+def named_above(is_first: pl.Series) -> pl.Series:
+    """Return the nearest marked line at or above each line."""
     return is_first.arg_true().gather(is_first.cum_sum() - 1)
+
+
+def warn_of_merged(n_lines: int, names: Sequence[str]) -> None:
+    """Say that so many lines were given the ids of the line above."""
+    warn(f"Took {counted(n_lines, 'line')} with no {' and '.join(names)} to go with the one above.")
 
 
 def purchases(table: Table, quantity: str) -> pl.Series:

@@ -44,7 +44,7 @@ def _marks(table: Table, names: Sequence[str]) -> Array:
     )
     known = distinct.to_frame().select(mark.cast(pl.Int8)).to_series()
     marks = cells.replace_strict(distinct, known, default=0, return_dtype=pl.Int8)
-    return marks.to_numpy().reshape(len(names), -1)
+    return marks.to_numpy().reshape(len(names), table.cells.height)
 
 
 def _item_columns(
@@ -98,7 +98,7 @@ def read_presence(
     if not columns and _totals(table):
         warn(f"Columns left out (total: {listed(_totals(table))}). Choose with `columns`.")
     marks = _marks(table, names)
-    if marks.min() < 0:
+    if (marks < 0).any():
         place = int(marks.min(axis=1).argmin())
         cure = "Correct it, leave the column out with `exclude`, or give another `layout`."
         bad = pl.Series(marks[place] < 0)

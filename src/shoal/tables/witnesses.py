@@ -4,6 +4,7 @@ import polars as pl
 
 from shoal.tables.categories import TRUTH
 from shoal.tables.kinds import LETTERED_CODE, Kind, is_code_name
+from shoal.tables.numbers import are_long
 from shoal.tables.spelling import without_gaps
 from shoal.tables.table import Table
 
@@ -34,6 +35,8 @@ def witness_rows(table: Table, kinds: dict[str, Kind]) -> list[int]:
             rows.update(_firsts(column, [*_PATTERNS.get(kind, ()), *coded]))
         elif kind == "number":
             rows.update((column < 0).arg_true().head(1))
+        if kind == "number":
+            rows.update(are_long(column).arg_true().head(1))
     return sorted(rows)
 
 

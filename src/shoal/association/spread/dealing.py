@@ -147,15 +147,26 @@ def _deal(step: Step, n_hands: int, source: object, place: Place) -> tuple[_Summ
     columns["item"] = lines.items
     if lines.groups is not None:
         columns["group"] = lines.groups
-    frame = pl.DataFrame(columns).with_columns(hand=_hashed(lines.ids) % n_hands)
-    dealt = frame.partition_by("hand", include_key=False, as_dict=True)
-    shares = [_as_bytes(dealt.get((hand,))) for hand in range(n_hands)]
+    shares = shares_of(pl.DataFrame(columns), lines.ids, n_hands)
 
     group = None if lines.groups is None else lines.groups.name
     probe = _hashed([pl.Series(["a probe of 18 bytes"]), pl.Series([1])])[0]
     form = _Form([ids.name for ids in lines.ids], group, lines.are_whole, probe)
     groups = None if lines.groups is None else counts_of(lines.groups)
     return _Summary(lines.counts, groups, form), shares
+
+
+def shares_of(frame: pl.DataFrame, ids: list[pl.Series], n_hands: int) -> list[bytes]:
+    """Deal the rows of `frame` to so many hands, by a hash of their `ids`."""
+    frame = frame.with_columns(hand=_hashed(ids) % n_hands)
+    dealt = frame.partition_by("hand", include_key=False, as_dict=True)
+    return [_as_bytes(dealt.get((hand,))) for hand in range(n_hands)]
+
+
+def gathered(shares: list[bytes]) -> pl.DataFrame | None:
+    """Return the rows that one hand was dealt, if any."""
+    frames = [pl.read_ipc_stream(share) for share in shares if share]
+    return pl.concat(frames, how="vertical_relaxed", rechunk=True) if frames else None
 
 
 def _hashed(ids: list[pl.Series]) -> pl.Series:
@@ -180,12 +191,9 @@ def _as_bytes(frame: pl.DataFrame | None) -> bytes:
 def _encode(
     form: _Form, key: pl.DataFrame, n_items: int, labels: pl.Series | None, shares: list[bytes]
 ) -> Hand:
-    frames = [pl.read_ipc_stream(share) for share in shares if share]
-    if not frames:
+    if (lines := gathered(shares)) is None:
         nothing = np.zeros(0, np.uint32)
         return Hand(Rows(np.zeros(1, np.int64), nothing), None if labels is None else nothing)
-    lines = pl.concat(frames, how="vertical_relaxed", rechunk=True)
-    del frames
     codes = _coded(lines["item"], key["written"], key["code"])
     groups = None if form.group is None else lines["group"].alias(form.group)
     if form.are_whole:

@@ -1,5 +1,6 @@
 """Order lines in parts: recognising their columns, and reading them as the whole would be read."""
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from shoal.association.files import Read
 from shoal.association.frames import warn_of_no_basket
 from shoal.association.spread.dealing import Lines, deal
+from shoal.association.spread.merged import filled, running_orders
 from shoal.association.spread.rows import Allowance
 from shoal.compute.parts import Place
 from shoal.tables.categories import read_categories, read_ids, respelled, respellings
@@ -22,7 +24,7 @@ from shoal.tables.order_lines import (
     purchases,
 )
 from shoal.tables.roles import find_roles
-from shoal.tables.table import Table, joined
+from shoal.tables.table import Table, Whole, joined
 from shoal.tables.tally import counts_of
 from shoal.tables.witnesses import witness_rows
 
@@ -73,6 +75,9 @@ def deal_orders(
     """Do as `from_lines` does."""
     item_of: dict[str, str] = {}
     table = large.sample
+    if table.is_file and large.whole is None:
+        # Left to itself, each part would decide whether 7.0 is the id 7, or NA a gap.
+        large = replace(large, whole=Whole(table, {}))
 
     def naming(counts: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         written = items = counts.to_series().alias("")
@@ -93,15 +98,31 @@ def deal_orders(
         pairs = pairs.unique("written")
         return pairs["written"], pairs["item"]
 
-    step = large.on_tables(partial(_lines, columns, by))
+    running = running_orders(large, partial(_heads, columns, by), list(columns.basket))
+    step = large.on_tables(partial(_lines, columns, by, running))
     return Read(deal(large.sources, step, naming, allowance), item_of=item_of)
 
 
-def _lines(columns: LineColumns, by: str | None, table: Table, _: Place) -> Lines:
+def _heads(columns: LineColumns, by: str | None, table: Table) -> pl.DataFrame:
+    heads = [_ids(table, name) for name in columns.basket]
+    heads += [] if by is None else [read_categories(table, by)]
+    return pl.DataFrame({str(number): column for number, column in enumerate(heads)})
+
+
+def _lines(
+    columns: LineColumns,
+    by: str | None,
+    running: list[pl.DataFrame] | None,
+    table: Table,
+    place: Place,
+) -> Lines:
     assert columns.item is not None
-    ids = [_ids(table, name) for name in columns.basket]
+    heads = _heads(columns, by, table)
+    if running is not None:
+        heads = filled(heads, len(columns.basket), running[place.number])
+    ids = [heads.to_series(number).alias(name) for number, name in enumerate(columns.basket)]
     items = table.column(columns.item)
-    groups = None if by is None else read_categories(table, by).alias(by)
+    groups = None if by is None else heads.to_series(-1).alias(by)
     counted = [items] if columns.names is None else [items, table.column(columns.names)]
     kept = pl.repeat(True, len(items), eager=True)
     if columns.quantity is not None:
