@@ -86,6 +86,15 @@ def test_the_retail_customer_who_sent_it_all_back(data):
     assert customers.filter(CustomerID="16446").rows() == [("16446", 0, 2, 2.9)]
 
 
+@pytest.mark.filterwarnings("ignore::shoal.errors.ShoalWarning")
+def test_merged_cells_reach_from_one_part_into_the_next(tmp_path):
+    orders = (f"{n},c{n % 2},2024-03-01,tea,5\n" + ",,,jam,1\n" * 40 for n in range(50))
+    (path := tmp_path / "lines.csv").write_text(
+        "Order,Customer,Date,Product,Amount\n" + "".join(orders)
+    )
+    assert rfm(path, memory="400kB").rows() == [("c0", 0, 25, 1125.0), ("c1", 0, 25, 1125.0)]
+
+
 def test_lines_under_merged_cells_belong_to_the_order_above(tmp_path):
     path = tmp_path / "lines.csv"
     path.write_text(

@@ -4,6 +4,7 @@ Parts are loaded inside tasks, and every task is pure, so Dask can run again wha
 held. Nothing here starts a cluster or listens on a port.
 """
 
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -164,7 +165,8 @@ class Remote(Parts):
     def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
         import dask.array
 
-        shapes = [(length, *like.shape[1:]) for length in lengths or [np.nan] * len(self)]
+        heights: Sequence[float] = lengths or [math.nan] * len(self)
+        shapes = [(height, *like.shape[1:]) for height in heights]
         pairs = zip(self.then(partial(_typed, step, like.dtype)).blocks, shapes, strict=True)
         return dask.array.concatenate(
             [dask.array.from_delayed(*pair, like.dtype) for pair in pairs]

@@ -98,7 +98,7 @@ def unpacking(path: FilePath) -> Iterator[tuple[Any, bool]]:
         raise InputError(f"There is no file {path}. Check the name and the folder.") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name a file in it.") from None
-    except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:
+    except (igzip.BadGzipFile, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(
             f"{name_of(path)} is a damaged or cut-off gzip file. Copy it again."
         ) from error
@@ -116,9 +116,9 @@ def _opened(path: FilePath, stack: ExitStack) -> tuple[Any, bool]:
         stream = io.BufferedReader(stream)
         stack.callback(stream.detach)
         start = stream.peek(len(_GZIP))
-    return (
-        (igzip.GzipFile(fileobj=stream), False) if start.startswith(_GZIP) else (stream, is_plain)
-    )
+    if not start.startswith(_GZIP):
+        return stream, is_plain
+    return igzip.GzipFile(fileobj=stream), False  # type: ignore[no-untyped-call]
 
 
 def _zipped_names(data: bytes, name: str) -> list[str]:

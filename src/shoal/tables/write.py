@@ -100,7 +100,7 @@ def _write_parquet(frames: Frames, file: IO[bytes]) -> None:
         paths = []
         for number, frame in enumerate(chain([first, second], frames)):
             paths.append(folder / f"{number}.arrow")
-            frame = frame.cast(dict(first.schema)) if frame.schema != first.schema else frame
+            frame = frame.cast(first.schema) if frame.schema != first.schema else frame
             with spilling():
                 frame.write_ipc(paths[-1], compression="lz4")
         pl.scan_ipc(paths, glob=False).sink_parquet(file)

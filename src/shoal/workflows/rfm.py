@@ -9,12 +9,12 @@ import polars as pl
 
 from shoal.errors import InputError
 from shoal.tables.large import LargeTable, opened
-from shoal.tables.order_lines import first_lines
 from shoal.tables.reading import Reading
 from shoal.tables.roles import find_roles
 from shoal.tables.table import Table, unused_name
 from shoal.tables.wording import counted, listed, warn
 from shoal.workflows.purchases import NUMBERS, customers_in, customers_in_parts
+from shoal.workflows.unmerging import unmerged, unmerged_in_parts
 
 FEATURES = ("recency", "frequency", "spend")
 
@@ -79,9 +79,11 @@ def rfm(
         table = source.sample if isinstance(source, LargeTable) else source
         columns = _columns(table, {role: name for role, name in named.items() if name is not None})
         if isinstance(source, LargeTable):
-            customers, counts = customers_in_parts(source, columns, last_day)
+            customers, counts = customers_in_parts(
+                unmerged_in_parts(source, columns), columns, last_day
+            )
         else:
-            customers, counts = customers_in(_unmerged(source, columns), columns, last_day)
+            customers, counts = customers_in(unmerged(source, columns), columns, last_day)
     _warn_of_lines(counts, last_day, columns["customer"])
     today = pl.col("last_day").max() if last_day is None else pl.lit(last_day)
     customers = customers.with_columns(recency=(today - pl.col("last_bought")).dt.total_days())
@@ -138,22 +140,6 @@ def _columns(table: Table, named: dict[str, str]) -> dict[str, str]:
         daily = "" if "order" in columns else " With no `order`, each day's lines are one order."
         warn(f"Took {taken}.{daily}")
     return columns
-
-
-def _unmerged(table: Table, columns: dict[str, str]) -> Table:
-    """Repeat on each line of an order what only its first one says, as in merged cells."""
-    order = columns.get("order")
-    if not (table.is_text and order and table.cells[order].has_nulls()):
-        return table
-    # A line with no product may be a subtotal, which would be spent twice.
-    item = find_roles(table).item
-    if not item or table.cells[item].has_nulls():
-        return table
-    if (above := first_lines([table.cells[order]])) is None:
-        return table
-    shared = (table.cells[columns[role]] for role in ("customer", "date", "order"))
-    filled = [cells.zip_with(cells.is_not_null(), cells.gather(above)) for cells in shared]
-    return table._replace(cells=table.cells.with_columns(filled))
 
 
 def _warn_of_lines(counts: Counter[str], last_day: datetime.date | None, customer: str) -> None:

@@ -16,7 +16,7 @@ from shoal.tables.table import Table
 from shoal.tables.wording import collected
 
 Heads = Callable[[Table], pl.DataFrame]
-"""From some lines to the columns that name their baskets, and then any column of groups."""
+"""From some lines to the columns of their ids, and then any others that an order's lines share."""
 
 
 def running_orders(large: LargeTable, heads: Heads, ids: list[str]) -> list[pl.DataFrame] | None:
@@ -43,11 +43,11 @@ def running_orders(large: LargeTable, heads: Heads, ids: list[str]) -> list[pl.D
 
 
 def filled(heads: pl.DataFrame, n_ids: int, running: pl.DataFrame) -> pl.DataFrame:
-    """Give each line the ids of its order's first, and that line's group if it has none."""
+    """Give each line the ids of its order's first line, and fill its other gaps from there."""
     lines = pl.concat([running, heads])
     above = lines[named_above(is_named(lines[:, :n_ids]))]
-    groups = (own.zip_with(own.is_not_null(), above[own.name]) for own in lines[:, n_ids:])
-    return above.with_columns(groups).slice(running.height)
+    shared = (own.zip_with(own.is_not_null(), above[own.name]) for own in lines[:, n_ids:])
+    return above.with_columns(shared).slice(running.height)
 
 
 def _deal_ids(
