@@ -90,9 +90,12 @@ def test_a_command_has_its_bar_from_reading_to_writing(shoal, examples, monkeypa
     file, frames, stages = Terminal(), [], []
     bar = partial(progress_bar, console_on(file), 0)
     monkeypatch.setattr("shoal.compute.progress.progress_bar", lambda _: bar())
-    monkeypatch.setattr(
-        "shoal.tables.write.write_table", lambda *_: frames.append(file.next_frame())
-    )
+
+    def write_table(*_):
+        frames.append(file.next_frame())
+        return 0
+
+    monkeypatch.setattr("shoal.tables.write.write_table", write_table)
     with observing(lambda event: isinstance(event, Progress) and stages.append(event.stage)):
         shoal(command[0], examples / command[1], *command[2:], "-o", "out.csv")
     assert stages[0] == "Reading"

@@ -77,7 +77,9 @@ def rfm(
     reading, is_open = Reading.of(options), isinstance(lines, LargeTable)
     with nullcontext(lines) if is_open else opened(lines, reading, memory, scheduler) as source:
         table = source.sample if isinstance(source, LargeTable) else source
-        columns = _columns(table, {role: name for role, name in named.items() if name is not None})
+        columns = rfm_columns(
+            table, {role: name for role, name in named.items() if name is not None}
+        )
         if isinstance(source, LargeTable):
             customers, counts = customers_in_parts(
                 unmerged_in_parts(source, columns), columns, last_day
@@ -108,7 +110,7 @@ def _day(as_of: Any) -> datetime.date | None:
         raise InputError(f"`as_of` must be a date such as 2024-12-31, not {as_of!r}.") from None
 
 
-def _columns(table: Table, named: dict[str, str]) -> dict[str, str]:
+def rfm_columns(table: Table, named: dict[str, str]) -> dict[str, str]:
     """Return the column for each role that has one."""
     named = {role: table.find(str(name)) for role, name in named.items()}
     if "amount" in named and "price" in named:

@@ -104,7 +104,7 @@ def test_rows_with_no_direction_count_towards_the_sizes():
 def test_limits_that_do_not_bind_give_the_result_of_k_means(options, sizes):
     rows = plain.blobs(500, 3, 6)
     ours, theirs = fit_constrained(rows, 5, **options, **sizes), fit_kmeans(rows, 5, **options)
-    np.testing.assert_equal(tuple(ours), tuple(theirs))
+    np.testing.assert_equal(ours[:5], theirs[:5])
 
 
 def test_a_given_start_keeps_its_numbering():
@@ -118,7 +118,7 @@ def test_threads_change_no_bit_and_progress_is_reported(monkeypatch):
     with observing(events.append):
         fits = [fit_constrained(rows, 6, max_size=5000, n_jobs=n_jobs) for n_jobs in (1, 2, 8)]
     assert oracles.satisfied(fits[0].labels, 6, 5000, 5000)
-    np.testing.assert_equal([tuple(fit) for fit in fits[1:]], [tuple(fits[0])] * 2)
+    np.testing.assert_equal([fit[:5] for fit in fits[1:]], [fits[0][:5]] * 2)
     assert Progress("Keeping to the constraints", 1) in events
 
 

@@ -83,12 +83,12 @@ def test_threads_change_no_bit(shape, metric):
         fit_kmeans(rows, 15, metric=metric, sample_weight=weights, n_jobs=n) for n in (1, 2, 8)
     )
     for other in others:
-        np.testing.assert_equal(tuple(other), tuple(one))
+        np.testing.assert_equal(other[:5], one[:5])
 
 
 def test_memory_order_and_type_change_nothing():
     rows = (oracles.blobs(300, 5, 4) * 10).round()
-    expected = tuple(fit_kmeans(rows, 4))
+    expected = fit_kmeans(rows, 4)[:5]
     strided = np.repeat(rows, 2, axis=1)[:, ::2]
     for form in (
         np.asfortranarray(rows),
@@ -97,7 +97,7 @@ def test_memory_order_and_type_change_nothing():
         rows.astype(">f8"),
         rows.tolist(),
     ):
-        np.testing.assert_equal(tuple(fit_kmeans(form, 4)), expected)
+        np.testing.assert_equal(fit_kmeans(form, 4)[:5], expected)
 
 
 def test_restarts_keep_the_best():

@@ -1,6 +1,7 @@
 import copy
 import datetime
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -167,3 +168,20 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, change, message):
     (tmp_path / "model.json").write_text(change(FIRST_VERSION.read_text()))
     with pytest.raises(InputError, match=message):
         load(tmp_path / "model.json")
+
+
+def test_a_model_of_customers_keeps_the_columns_that_were_recognised(tmp_path):
+    rng = np.random.default_rng(0)
+    lines = pl.DataFrame(
+        {
+            "customer": rng.integers(40, size=300).astype(str),
+            "date": np.datetime64("2024-01-01") + rng.integers(200, size=300),
+            "amount": rng.integers(1, 99, size=300),
+        }
+    )
+    with warnings.catch_warnings(action="ignore"):
+        found = segment(lines, 2, rfm=True)
+    found.save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    assert model.rfm == {"customer": "customer", "date": "date", "amount": "amount"}
+    assert (model.assign(lines) == found.labels).all()

@@ -71,7 +71,7 @@ def linkage(
     if method in agglomerative.GEOMETRIC and name not in ("euclidean", "precomputed"):
         raise InputError(
             f"{method.capitalize()} linkage needs Euclidean distances, not `metric='{metric}'`. "
-            "Average, complete, weighted and single linkage take any metric."
+            "Average, complete and single linkage take any metric."
         )
     if name != "precomputed" and isinstance(X, np.ndarray) and X.ndim == 1:
         raise InputError(

@@ -29,6 +29,7 @@ from shoal.workflows.segments.sources import (
     customers_of,
     read_source,
     sample_of,
+    with_every_column,
 )
 from shoal.workflows.segments.starts import Start, read_start, rows_at, start_centres
 
@@ -190,6 +191,7 @@ def segment(
         source, collection = read_source(data, reading, room, threads, stack)
         report(Progress("Preparing the columns", 0))
         if lines is not None:
+            lines = with_every_column(source, lines)
             source = customers_of(source, lines)
             stack.close()
         segments = _segments_of(source, collection, lines, how, given, stack)

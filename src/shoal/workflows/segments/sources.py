@@ -62,6 +62,14 @@ def sample_of(table: Table | LargeTable) -> Table:
     return table.sample if isinstance(table, LargeTable) else table
 
 
+def with_every_column(lines: Table | LargeTable, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Add to the arguments of `rfm` the columns that it would recognise, for a model to keep."""
+    from shoal.workflows.rfm import rfm_columns
+
+    named = {role: name for role, name in arguments.items() if role in RFM_COLUMNS}
+    return arguments | rfm_columns(sample_of(lines), named)
+
+
 def customers_of(lines: Table | LargeTable, arguments: Mapping[str, Any]) -> Table:
     """Return each customer's name, recency, frequency and spend."""
     from shoal.workflows.rfm import rfm
