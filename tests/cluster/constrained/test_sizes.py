@@ -119,7 +119,7 @@ def test_threads_change_no_bit_and_progress_is_reported(monkeypatch):
         fits = [fit_constrained(rows, 6, max_size=5000, n_jobs=n_jobs) for n_jobs in (1, 2, 8)]
     assert oracles.satisfied(fits[0].labels, 6, 5000, 5000)
     np.testing.assert_equal([fit[:5] for fit in fits[1:]], [fits[0][:5]] * 2)
-    assert Progress("Keeping to the constraints", 1) in events
+    assert Progress("Keeping to the constraints", 1) in [e for e in events if type(e) is Progress]
 
 
 def test_swaps_lower_the_loss():
