@@ -41,9 +41,8 @@ def main() -> None:
             _, few, more = (_bytes_moved(rows, start, n) for n in (1, FEW_PASSES, MORE_PASSES))
             measured = (more - few) / (MORE_PASSES - FEW_PASSES)
             formula = (WORKERS + 1) * 4 * k * d + n_parts * (16 * k * (d + 2) + 4000)
-            print(
-                f"| {n_rows:,} x {d} | {k} | {n_parts} | {formula / 1e3:,.0f} | {measured / 1e3:,.0f} |"
-            )
+            sizes = f"{formula / 1e3:,.0f} | {measured / 1e3:,.0f}"
+            print(f"| {n_rows:,} x {d} | {k} | {n_parts} | {sizes} |")
 
 
 if __name__ == "__main__":

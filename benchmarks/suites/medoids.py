@@ -1,8 +1,8 @@
 """The default fit against a distance matrix and `kmedoids.fasterpam`. Each turn has its own seed.
 
 The peer runs both on one core and on all. It gets a float32 matrix made by one matrix product, and
-in Fortran order, which it reads several times faster than the usual one. The cases marked "as usual"
-give it scikit-learn's matrix as that comes.
+in Fortran order, which it reads several times faster than the usual one.
+The cases marked "as usual" give it scikit-learn's matrix as that comes.
 """
 
 from collections.abc import Iterator

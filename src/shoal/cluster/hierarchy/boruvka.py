@@ -143,12 +143,12 @@ def boruvka(points: Array, metric: Metric, threads: Threads) -> Merges:
     forest = _Forest(np.arange(n_rows), np.empty(n_rows), np.empty(n_rows, np.int64))
     neighbours, merges = new_neighbours(n_rows), new_merges(n_rows)
     queue = np.empty(n_rows, np.uint32)
-    while merges.count[0] < n_rows - 1:
+    while merges.made[0] < n_rows - 1:
         _begin_round(tree, rule, forest, neighbours)
         for list_slots in _list_scouts, _list_hopefuls:
             slots = queue[: list_slots(forest, neighbours, queue)]
             search(metric, rule, tree, neighbours, slots, threads)
             _offer_edges(forest, neighbours, slots)
         _join(forest, neighbours, rows, merges)
-        report(Progress("Merging clusters", merges.count[0], n_rows - 1))
+        report(Progress("Merging clusters", merges.made[0], n_rows - 1))
     return merges

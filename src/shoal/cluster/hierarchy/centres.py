@@ -51,7 +51,7 @@ class Centres(NamedTuple):
     @property
     def n_left(self) -> int:
         """How many clusters are left."""
-        return len(self.merges.heights) + 1 - int(self.merges.count[0])
+        return len(self.merges.heights) + 1 - int(self.merges.made[0])
 
     @property
     def fewest(self) -> int:
@@ -64,7 +64,7 @@ def new_centres(points: Array, threads: Threads) -> Centres:
     """Make a cluster of each of the float64 `points` and its repeats, which merge at height 0."""
     originals, merges = originals_of(points), new_merges(len(points))
     repeats = np.flatnonzero(originals != np.arange(len(points)))
-    count = merges.count[0] = len(repeats)
+    count = merges.made[0] = len(repeats)
     merges.left[:count], merges.right[:count] = originals[repeats], repeats
     merges.heights[:count] = 0
     sizes = np.bincount(originals)
@@ -121,7 +121,7 @@ def is_fresh(centres: Centres, slot: int) -> Any:
 
 @inline
 def _forget(centres: Centres, slot: int) -> None:
-    centres.neighbours.scores[slot], centres.searched[slot] = np.inf, centres.merges.count[0]
+    centres.neighbours.scores[slot], centres.searched[slot] = np.inf, centres.merges.made[0]
 
 
 @kernel
@@ -161,4 +161,4 @@ def merge(centres: Centres, kept: int, gone: int, share: float, height: float) -
     add_merge(centres.merges, centres.members[kept], centres.members[gone], height)
     centres.sizes[kept] += centres.sizes[gone]
     centres.heights[kept] = height
-    centres.changed[kept], centres.changed[gone] = centres.merges.count[0], GONE
+    centres.changed[kept], centres.changed[gone] = centres.merges.made[0], GONE

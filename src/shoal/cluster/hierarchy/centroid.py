@@ -56,7 +56,7 @@ def _merge_nearest(
 ) -> None:
     scores, sizes = centres.neighbours.scores, centres.sizes
     for _ in range(searches):
-        if centres.merges.count[0] == until:
+        if centres.merges.made[0] == until:
             return
         slot = winners[FINAL]
         if is_fresh(centres, slot):
@@ -84,7 +84,7 @@ def centroid(points: Array, threads: Threads, *, by_size: bool) -> Merges:
         until = n_merges + 1 - centres.fewest
         while centres.n_left > centres.fewest:
             _merge_nearest(rule, centres, by_size, winners, room, searches, until)
-            report(Progress("Merging clusters", centres.merges.count[0], n_merges))
+            report(Progress("Merging clusters", centres.merges.made[0], n_merges))
         if centres.n_left == 1:
             return centres.merges
         centres = rebuilt(centres, threads)

@@ -15,13 +15,13 @@ class Merges(NamedTuple):
     left: Array
     right: Array
     heights: Array
-    count: Array
+    made: Array
     """One cell: how many have been made."""
 
     def sorted(self) -> "Merges":
         """Return the merges by height. Equal ones keep their order."""
         order = np.argsort(self.heights, kind="stable")
-        return Merges(self.left[order], self.right[order], self.heights[order], self.count)
+        return Merges(self.left[order], self.right[order], self.heights[order], self.made)
 
 
 def new_merges(n_rows: int) -> Merges:
@@ -33,9 +33,9 @@ def new_merges(n_rows: int) -> Merges:
 @inline
 def add_merge(merges: Merges, left: int, right: int, height: float) -> None:
     """Note one more merge."""
-    number = merges.count[0]
+    number = merges.made[0]
     merges.left[number], merges.right[number], merges.heights[number] = left, right, height
-    merges.count[0] += 1
+    merges.made[0] += 1
 
 
 @inline

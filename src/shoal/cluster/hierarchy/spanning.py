@@ -92,7 +92,7 @@ def spanning_tree(objects: Objects, threads: Threads) -> Merges:
         tables.write(reach.lengths, starts - first, range(stop), range(first, stop), Threads(1))
         found = new_merges(stop * WIDTH)
         _find_useful(joins, reach, first, stop, found)
-        return [column[: found.count[0]].copy() for column in found[:3]]
+        return [column[: found.made[0]].copy() for column in found[:3]]
 
     start = 0
     while start < n_rows:
@@ -100,7 +100,7 @@ def spanning_tree(objects: Objects, threads: Threads) -> Merges:
         stop = min(start + size, n_rows)
         parts = tree[:3], *threads.map(useful_edges, range(start, stop, WIDTH))
         left, right, lengths = map(np.concatenate, zip(*parts, strict=True))
-        edges = Merges(left, right, lengths, tree.count).sorted()
+        edges = Merges(left, right, lengths, tree.made).sorted()
         tree, joins, start = new_merges(stop), new_merges(stop), stop
         _kruskal(edges, np.arange(stop), tree, joins)
         report(Progress("Merging clusters", stop**2, n_rows**2))

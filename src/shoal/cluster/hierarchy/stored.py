@@ -184,14 +184,14 @@ def _merge_some(rule: Any, clusters: _Clusters, merges: Merges, steps: int) -> N
     """Take so many `steps`, each of which scans a row and may merge."""
     nearest = clusters.nearest
     for _ in range(steps):
-        if merges.count[0] == len(merges.heights):
+        if merges.made[0] == len(merges.heights):
             return
         one = clusters.winners[FINAL]
         while clusters.absent[nearest[one]]:
             nearest[one] = nearest[nearest[one]]
         other = nearest[one]
         if other > one and clusters.cells[clusters.starts[one] + other] == clusters.bounds[one]:
-            live = clusters.live[merges.count[0] :]
+            live = clusters.live[merges.made[0] :]
             add_merge(merges, one, other, clusters.bounds[one])
             _merge(rule, clusters, live, one, other)
             one = other
@@ -212,7 +212,7 @@ def link_stored(cells: Array, n_rows: int, rule: Any) -> Merges:
         winners=new_tournament(bounds),
     )
     merges = new_merges(n_rows)
-    while merges.count[0] < n_rows - 1:
+    while merges.made[0] < n_rows - 1:
         _merge_some(rule, clusters, merges, _CELLS_PER_CALL // n_rows + 1)
-        report(Progress("Merging clusters", merges.count[0], n_rows - 1))
+        report(Progress("Merging clusters", merges.made[0], n_rows - 1))
     return merges

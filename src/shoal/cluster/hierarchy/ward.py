@@ -84,7 +84,7 @@ def _follow_chains(
     rule: _BySize, centres: Centres, chain: Array, room: Room, searches: int, until: int
 ) -> None:
     """Merge along chains of ever nearer neighbours. `chain[0]` is the length of what follows it."""
-    while searches > 0 and centres.merges.count[0] < until:
+    while searches > 0 and centres.merges.made[0] < until:
         slot = chain[chain[0]]
         if centres.changed[slot] == GONE:
             # The first link moves on to the next slot, and the others are dropped.
@@ -114,7 +114,7 @@ def _by_chains(rule: _BySize, centres: Centres, left: int) -> None:
 
 
 def _report(merges: Merges) -> None:
-    report(Progress("Merging clusters", merges.count[0], len(merges.heights)))
+    report(Progress("Merging clusters", merges.made[0], len(merges.heights)))
 
 
 def ward(points: Array, threads: Threads) -> Merges:
