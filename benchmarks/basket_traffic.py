@@ -26,7 +26,7 @@ from shoal.compute.threads import Threads
 WORKERS, MEMORY = 2, "100MB"
 # Lines, and the supports to mine them at.
 CASES = {1_000_000: [0.001], 3_000_000: [0.001, 0.0003]}
-FOR_A_TASK = 4_000
+FOR_A_TASK, FOR_A_PIECE = 4_000, 500
 
 
 def _moved(work: Callable[[], Any]) -> tuple[Any, int]:
@@ -51,7 +51,7 @@ def _scans(baskets: shoal.Baskets, support: float) -> str:
     counted, second = _moved(partial(partition.counted, job, parts, found))
     frequent = [level.where(level.counts >= limits.min_count) for level in counted]
 
-    tasks = FOR_A_TASK * (len(rows.hands) + len(parts))
+    tasks = FOR_A_TASK * len(parts) + FOR_A_PIECE * len(rows.hands)
     returned = 8 * _n_items(frequent) + 16 * size_of(frequent)
     one = (WORKERS + 1) * 4 * len(job.frequent_items()) + len(parts) * returned + tasks
     two = (WORKERS + 1) * 4 * _n_items(counted) + len(parts) * 8 * size_of(counted) + tasks

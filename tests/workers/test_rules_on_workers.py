@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import default_client
+from distributed import default_client, get_task_stream
 from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
@@ -59,6 +59,16 @@ def test_a_file_gives_the_results_of_memory(workers, orders):
     del baskets
     gc.collect()
     assert client.status == "closed"
+
+
+def test_a_scan_is_one_task_for_each_part_so_that_no_baskets_move_between_tasks(workers, orders):
+    baskets = Baskets.read(orders, memory=MEMORY, scheduler=workers.address)
+    parts = baskets.rows.parts()
+    with get_task_stream(parts.client) as stream:
+        assert parts.total(lambda rows, _: len(rows.starts) - 1, "Scan") == len(baskets)
+    scans = [task for task in stream.data if task["key"].startswith("Scan")]
+    assert len(scans) == len(parts) < len(baskets.rows.hands)
+    assert sum(task["nbytes"] for task in stream.data) < baskets.counts.sum() / 10
 
 
 def test_a_worker_may_die_while_the_file_is_read(workers, orders, losing_a_worker):
