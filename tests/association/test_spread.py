@@ -221,6 +221,16 @@ def test_an_id_that_comes_again_far_away_shows_that_no_cells_are_merged(tmp_path
     assert len(parts) == len(LISTS) - 1
 
 
+@pytest.mark.parametrize("memory", [None, SMALL])
+def test_a_first_file_with_only_a_header_changes_nothing(tmp_path, memory):
+    for name, text in ("merged", merged()), ("table", "\n".join(attributes())):
+        (folder := tmp_path / name).mkdir()
+        (folder / "0.csv").write_text(text.partition("\n")[0])
+        (folder / "1.csv").write_text(text)
+        ours, theirs = Baskets.read(folder, memory=memory), Baskets.read(folder / "1.csv")
+        assert_frame_equal(ours.item_counts(), theirs.item_counts())
+
+
 def test_no_part_decides_alone_how_ids_are_written(tmp_path):
     ids = pl.col("order").cast(pl.String) + pl.when(pl.int_range(pl.len()) > 5_000).then(
         pl.lit(".0")

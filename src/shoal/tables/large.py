@@ -241,12 +241,13 @@ def large_table(large: LargeFile) -> LargeTable:
     """Return the table in a large file."""
     sources, name = fitted_pieces(large), name_of(large.path)
     place_of = partial(_place_in_file, sources)
-    chosen = [span.start for span in spans(len(sources), -(-len(sources) // _OPENINGS))]
+    spread = [span.start for span in spans(len(sources), -(-len(sources) // _OPENINGS))]
     with collected():
-        openings = [
-            own._replace(piece=own.piece.opening(_OPENING_BYTES)).table()
-            for own in map(sources.__getitem__, chosen)
-        ]
+        # A folder may start with files that have only a header.
+        filled = (n for n, own in enumerate(sources) if _opening_of(own).cells.height)
+        start = next(filled, 0)
+        chosen = [start, *(number for number in spread if number > start)]
+        openings = [_opening_of(sources[number]) for number in chosen]
     sample = joined(
         [
             table._replace(cells=table.cells.head(_OPENING_ROWS), place_of=partial(place_of, n))
@@ -258,6 +259,10 @@ def large_table(large: LargeFile) -> LargeTable:
     sample = sample._replace(name=name, path=large.path, reading=large.reading, array=None)
     first = sample.rows(range(min(openings[0].cells.height, _OPENING_ROWS)))
     return LargeTable(sample, first, large.memory, large.parts(sources), _load, place_of)
+
+
+def _opening_of(source: Fitted) -> Table:
+    return source._replace(piece=source.piece.opening(_OPENING_BYTES)).table()
 
 
 def _load(source: Fitted, _: Place) -> Table:

@@ -140,6 +140,10 @@ class LargeFile:
         """Return about the first `most` bytes of a text file, which may end inside quotes."""
         return Piece(file, Stretch(0, file.length), self.reading).opening(most + 1).text()
 
+    def telling_head(self) -> Text:
+        """Return the start of the longest file. Another may have too few lines to show a layout."""
+        return self.head(max(self.files, key=lambda file: file.length))
+
     def pieces(self, separator_of: Callable[[Stored], str | None]) -> list[Piece]:
         """Cut every file. A file of text is read through for that, by the separator it has."""
         rough = {file: self._rough(file) for file in self.files}

@@ -41,7 +41,7 @@ from shoal.tables.wording import collected
 def read_large(file: LargeFile, request: Request, allowance: Allowance) -> Read:
     """Do as `read_file` does."""
     all_text = all(own.format == "text" for own in file.files)
-    if all_text and holds_lines(file.head(file.files[0]), request, file.reading):
+    if all_text and holds_lines(file.telling_head(), request, file.reading):
         return _read_lines(file, allowance)
     large = large_table(file)
     if file.fits:
