@@ -192,3 +192,15 @@ def test_parquet_may_hold_objects(tmp_path):
     (frame := pl.DataFrame({"x": [{"a": 1}], "y": [[1, 2]]})).write_parquet(tmp_path / "a.parquet")
     with opened(tmp_path / "a.parquet", Reading()) as table:
         assert_frame_equal(table.cells, frame)
+
+
+def test_totals_are_left_out_as_from_the_whole(tmp_path):
+    path, rows = tmp_path / "sales.csv", [f"shop {n // 9},{n % 50},{n % 7}.5" for n in range(1_350)]
+    path.write_text(lines("shop,a,b", *rows, ",33075,4722"))
+    assert as_table(path, Reading()).cells.height == len(rows)
+    assert_as_whole(path)
+    groups = [[*rows[n * 9 : n * 9 + 9], f"shop {n} Total,1,2"] for n in range(150)]
+    path.write_text(lines("shop,a,b", *(row for own in groups for row in own), "Grand Total,3,4"))
+    with opened(path, Reading(), SMALL) as large:
+        assert_frame_equal(large.held().cells, as_table(path, Reading()).cells)
+        assert large.held().cells.height == len(rows)

@@ -10,7 +10,7 @@ from itertools import islice
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.footers import without_footer, without_remarks, without_totals
+from shoal.tables.footers import NO_REST, Rest, without_footer, without_remarks, without_totals
 from shoal.tables.layout import Layout, find_layout
 from shoal.tables.records import Text, all_records, literal, tighten_quotes
 from shoal.tables.table import Table, unused_name
@@ -27,7 +27,7 @@ def parse_table(text: Text, header: bool | None) -> Table:
     return table._replace(cells=pl.DataFrame({names[n]: table.cells[n] for n in names}))
 
 
-def parse_rows(text: Text, layout: Layout, is_end: bool = True) -> Table:
+def parse_rows(text: Text, layout: Layout, rest: Rest = NO_REST) -> Table:
     """Read a file, or a piece of it, into numbered columns. Only its end can hold a footer."""
     layout, head = (
         layout._replace(first_line=max(layout.first_line - text.lines_before, 1)),
@@ -36,10 +36,10 @@ def parse_rows(text: Text, layout: Layout, is_end: bool = True) -> Table:
     plain = layout.separator != " " and tighten_quotes(head, layout.separator) == head
     cells = _parse_regular(text.data, layout) if plain else None
     if cells is None:
-        cells = _parse_irregular(text, layout, is_end)
+        cells = _parse_irregular(text, layout, is_end=not rest.goes_on)
     rows = _data_rows(cells, layout.header, text.name)
-    if is_end:
-        rows = without_totals(cells, without_remarks(cells, rows, text.name), text.name)
+    rows = rows if rest.goes_on else without_remarks(cells, rows, text.name)
+    rows = without_totals(cells, rows, text.name, rest)
     cells = cells.head(len(rows)) if rows.last() in (None, len(rows) - 1) else cells[rows]
 
     def place_of(row: int) -> str:

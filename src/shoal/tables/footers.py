@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,6 +19,20 @@ TOTAL = re.compile(
 _MOST_FOOTER_ROWS = 5
 _FEWEST_TERMS = 5
 _ROWS_COMPARED = 50
+
+
+class Rest(NamedTuple):
+    """What a piece of a file must know of the other pieces. A whole file has no rest."""
+
+    goes_on: bool = False
+    """Whether more pieces follow, so that this one has no footer."""
+    sums: tuple[float, ...] = ()
+    """The sum of each column over the pieces before, if the last row might be their total."""
+    subtotals_in: int | None = None
+    """The column in which a later piece says Grand Total."""
+
+
+NO_REST = Rest()
 
 
 def without_footer(records: pl.DataFrame, width: int, name: str) -> pl.DataFrame:
@@ -50,11 +65,14 @@ def without_remarks(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Serie
     return rows
 
 
-def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
+def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str, rest: Rest) -> pl.Series:
     """Drop the last rows if they sum up the others, and any subtotals that go with them."""
+    if rest.goes_on:
+        place = rest.subtotals_in
+        return rows if place is None else _without_subtotals(cells.to_series(place), rows, name)
     for _ in range(min(_MOST_FOOTER_ROWS, len(rows) - 1)):
         label, *sums = sorted(_filled(cells, rows[-1]), key=is_amount)
-        if is_amount(label) and _is_sum(cells, rows):
+        if is_amount(label) and _is_sum(cells, rows, rest.sums or (0.0,) * cells.width):
             warn(f"Skipped the last row of {name}, which is the sum of those above.")
             return rows.head(-1)
         if not (TOTAL.fullmatch(label) and all(map(is_amount, sums))):
@@ -73,27 +91,55 @@ def _without_subtotals(column: pl.Series, rows: pl.Series, name: str) -> pl.Seri
     """A spreadsheet heads each with the value above it, in the column of the grand total."""
     labels = column.gather(rows).str.strip_chars()
     stems = labels.str.extract(r"^(.+) Total$")
-    is_subtotal = (stems == labels.forward_fill().shift()).fill_null(False)
+    # At the top of a piece, the value above is out of sight.
+    is_subtotal = (stems == labels.forward_fill().shift().fill_null(stems)).fill_null(False)
     if is_subtotal.any():
         warn(f"Skipped {counted(int(is_subtotal.sum()), 'row')} of subtotals in {name}.")
     return rows.filter(~is_subtotal)
 
 
-def _is_sum(cells: pl.DataFrame, rows: pl.Series) -> bool:
+def _is_sum(cells: pl.DataFrame, rows: pl.Series, before: tuple[float, ...]) -> bool:
     """Recognise a last row of totals that has no label."""
-    filled = [column for column in cells if (column[rows[-1]] or "").strip()]
+    filled = [place for place, cell in enumerate(cells.row(rows[-1])) if (cell or "").strip()]
     # One number may be a sum by chance, unless its row also lacks what all the others have.
     is_odd = len(filled) > 1 or any(column.null_count() == 1 for column in cells)
-    return is_odd and all(_ends_in_sum(column, rows) for column in filled)
+    return is_odd and all(_ends_in_sum(cells.to_series(n), rows, before[n]) for n in filled)
 
 
-def _ends_in_sum(column: pl.Series, rows: pl.Series) -> bool:
-    def numbers(rows: pl.Series) -> pl.Series:
-        return column.gather(rows).str.replace(",", ".").cast(pl.Float64, strict=False)
+def _numbers(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(",", ".").cast(pl.Float64, strict=False)
 
+
+def _stands_out(tail: pl.Series, times: float = 1) -> bool:
+    *near, last = _numbers(tail.tail(_ROWS_COMPARED)).fill_null(0)
+    return bool(last > times * max(near, default=0))
+
+
+def _ends_in_sum(column: pl.Series, rows: pl.Series, before: float) -> bool:
     # Few last numbers stand out, so the whole column is seldom parsed.
-    *near, last = numbers(rows.tail(_ROWS_COMPARED)).fill_null(0)
-    if last <= max(near):
+    if not _stands_out(column.gather(rows.tail(_ROWS_COMPARED))):
         return False
-    terms = numbers(rows.head(-1))
-    return (terms != 0).sum() >= _FEWEST_TERMS and math.isclose(terms.sum(), last)
+    numbers = _numbers(column.gather(rows))
+    terms, last = numbers.head(-1), numbers[-1] or 0
+    return (terms != 0).sum() >= _FEWEST_TERMS and math.isclose(before + float(terms.sum()), last)
+
+
+def column_sums(cells: pl.DataFrame) -> list[float]:
+    """Add up the plain numbers in each column of a piece."""
+    return [float(_numbers(column).sum()) for column in cells]
+
+
+def read_ending(cells: pl.DataFrame) -> tuple[bool, int | None]:
+    """Look at the last rows of a file, footer and all, for what its other pieces must know.
+
+    Returns whether one may be an unlabelled total, and the column that says Grand Total.
+    """
+    may_be_sum, grand_in = False, None
+    for row in range(cells.height)[-2 * _MOST_FOOTER_ROWS :]:
+        filled = {n: cell.strip() for n, cell in enumerate(cells.row(row)) if cell and cell.strip()}
+        for place, cell in filled.items():
+            if TOTAL.fullmatch(cell) and cell.lower().startswith("grand"):
+                grand_in = place
+        # The total of many pieces dwarfs its neighbours, as a last id or time does not.
+        may_be_sum |= all(_stands_out(cells.to_series(n).head(row + 1), 2) for n in filled)
+    return may_be_sum, grand_in

@@ -18,6 +18,7 @@ from shoal.errors import InputError
 from shoal.tables.arrays import array_table
 from shoal.tables.cuts import Crossing, Stretch, chained, crossing, opening, read_stretch
 from shoal.tables.delimited import parse_rows
+from shoal.tables.footers import NO_REST, Rest
 from shoal.tables.footprint import HEAD_BYTES
 from shoal.tables.json_rows import read_json
 from shoal.tables.layout import Layout
@@ -40,6 +41,7 @@ class Piece(NamedTuple):
     stretch: Stretch
     reading: Reading
     layout: Layout | None = None
+    rest: Rest = NO_REST
 
     def opening(self, most: int) -> "Piece":
         """Return about the first `most` bytes."""
@@ -63,7 +65,8 @@ class Piece(NamedTuple):
         if format == "other":
             return table_in(self.file.content(name, self.reading), path, self.reading)
         if self.layout is not None:
-            return parse_rows(self.text(), self.layout, is_end=stop == length)
+            rest = self.rest._replace(goes_on=self.rest.goes_on or stop != length)
+            return parse_rows(self.text(), self.layout, rest)
         if format == "json":
             text = self.text()
             blank = not text.data or text.data.isspace()

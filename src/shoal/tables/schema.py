@@ -8,6 +8,7 @@ import polars as pl
 from shoal.compute.parts import Place, itself
 from shoal.errors import InputError
 from shoal.tables.delimited import blank_columns, column_names
+from shoal.tables.footers import Rest, column_sums, read_ending
 from shoal.tables.layout import find_layout
 from shoal.tables.pieces import LargeFile, Piece
 from shoal.tables.table import Table
@@ -48,6 +49,8 @@ def fitted_pieces(large: LargeFile) -> list[Fitted]:
     layouts = {file: find_layout(large.head(file), large.reading.header) for file in texts}
     pieces = large.pieces(lambda file: layouts[file].separator if file in layouts else None)
     pieces = [piece._replace(layout=layouts.get(piece.file)) for piece in pieces]
+    by_file = groupby(pieces, lambda piece: piece.file)
+    pieces = [piece for _, own in by_file for piece in _told_of_totals(large, list(own))]
     outlines = zip(
         pieces, large.parts(pieces, itself).map(_outline, "Finding the columns"), strict=True
     )
@@ -64,6 +67,31 @@ def fitted_pieces(large: LargeFile) -> list[Fitted]:
         _check_agreement(frames)
     schema = _union(list(frames.values()), str(large.path)).schema
     return [source._replace(schema=schema) for source in sources]
+
+
+def _cells_with_footer(piece: Piece) -> pl.DataFrame:
+    with collected():
+        return piece._replace(rest=Rest(goes_on=True)).table().cells
+
+
+def _ending(piece: Piece, _: Place) -> tuple[bool, int | None]:
+    return read_ending(_cells_with_footer(piece))
+
+
+def _sums(piece: Piece, _: Place) -> list[float]:
+    return column_sums(_cells_with_footer(piece))
+
+
+def _told_of_totals(large: LargeFile, pieces: list[Piece]) -> list[Piece]:
+    """Tell the pieces of one file what they need to leave out the totals that the whole would."""
+    *earlier, last = pieces
+    if not earlier or last.layout is None:
+        return pieces
+    ((may_be_sum, grand_in),) = large.parts([last]).map(_ending, "Finding the columns")
+    if may_be_sum:
+        each = large.parts(earlier).map(_sums, "Checking for a row of totals")
+        last = last._replace(rest=Rest(sums=tuple(map(sum, zip(*each, strict=True)))))
+    return [*(piece._replace(rest=Rest(subtotals_in=grand_in)) for piece in earlier), last]
 
 
 def _outline(piece: Piece, _: Place) -> pl.DataFrame | None:
