@@ -4,7 +4,7 @@ A metric adds up one term for each column into a *cost*, and turns a cost into a
 named tuple, so that a kernel which takes one is compiled for it. Its functions work on vectors, and
 those of an additive metric on numbers too.
 
-A metric with an `if_empty` is a share: it keeps two sums, and its cost is the first over the second.
+A metric with an `if_empty` is a share: it keeps two sums, and its cost is their ratio.
 """
 
 from typing import Any, NamedTuple, TypeAlias
