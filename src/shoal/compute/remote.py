@@ -228,8 +228,8 @@ def _surviving() -> Iterator[None]:
 
 
 @contextmanager
-def connected(scheduler: str, as_default: bool = True) -> Iterator[Any]:
-    """Give a client of the `scheduler` at that address. `as_default`, it gets all Dask's work."""
+def connected(scheduler: str) -> Iterator[Any]:
+    """Give a client of the `scheduler` at that address. It does not become Dask's default."""
     try:
         from distributed import Client
     except ImportError:
@@ -238,12 +238,12 @@ def connected(scheduler: str, as_default: bool = True) -> Iterator[Any]:
         # Given no address, Dask would start a cluster.
         raise InputError(f"`scheduler` must be an address, as in host:8786, not {scheduler!r}.")
     try:
-        client = Client(scheduler, timeout=_SECONDS_TO_ANSWER, set_as_default=as_default)
+        client = Client(scheduler, timeout=_SECONDS_TO_ANSWER, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler}. Check `scheduler`, or start one there."
         ) from error
-    with client if as_default else closing(client):
+    with closing(client):
         try:
             client.wait_for_workers(1, timeout=_SECONDS_TO_ANSWER)
         except TimeoutError:

@@ -117,7 +117,7 @@ class LargeFile:
 
     def connect(self, scheduler: str) -> None:
         """Leave the reading to the workers at that address."""
-        self.client = self.stack.enter_context(connected(scheduler, as_default=False))
+        self.client = self.stack.enter_context(connected(scheduler))
 
     @property
     def fits(self) -> bool:

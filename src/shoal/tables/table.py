@@ -69,11 +69,6 @@ class Table(NamedTuple):
         """Whether the source has no types, so that every cell is text."""
         return self.separator is not None
 
-    @property
-    def merges_spellings(self) -> bool:
-        """Whether names that differ only in case or Unicode form are one."""
-        return self.is_file and not self.reading.case_sensitive
-
     def column(self, name: str) -> pl.Series:
         """Return a column without its name, which Polars might take for a pattern."""
         column = self.cells[name].alias("")

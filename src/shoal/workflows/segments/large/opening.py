@@ -108,7 +108,7 @@ def _on_dask(data: Any, reading: Reading, room: Room, stack: ExitStack) -> Large
 
     client = None
     if room.scheduler is not None:
-        client = stack.enter_context(connected(room.scheduler, as_default=False))
+        client = stack.enter_context(connected(room.scheduler))
     if hasattr(data, "chunks"):
         return large_arrays.dask_array(data, reading, allowed(room.memory), client)
     with dask.config.set({} if client is None else {"scheduler": client}):
