@@ -10,40 +10,33 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 from shoal.compute.cache import KernelCache
+from shoal.compute.compiler import OPTIONS, KernelCompiler, define_callee
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_CALLEE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **OPTIONS)
     # Numba raises this when no folder is writable. The kernel then compiles in each process.
     with contextlib.suppress(RuntimeError):
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
-def _callee(function: Function, **options: bool) -> Function:
-    overload(function, jit_options={**_CALLEE_OPTIONS, **options}, strict=False)(
-        lambda *_: function
-    )
-    return function
-
-
 def inline(function: Function) -> Function:
     """Let kernels call a small function at no cost. From Python it stays a Python function."""
-    return _callee(function, forceinline=True)
+    define_callee(function, lambda *_: function, inlined=True)
+    return function
 
 
 def subroutine(function: Function) -> Function:
     """Let kernels call a large function, whose machine code is not copied into each caller."""
-    return _callee(function)
+    define_callee(function, lambda *_: function, inlined=False)
+    return function
 
 
 def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[..., Any]:
@@ -56,7 +49,7 @@ def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[..., Any]:
         raise TypeError(f"{choose.__name__} can only be called from a kernel")
 
     name.__name__ = name.__qualname__ = choose.__name__
-    overload(name, jit_options={**_CALLEE_OPTIONS, "forceinline": True}, strict=False)(choose)
+    define_callee(name, choose, inlined=True)
     return name
 
 
