@@ -28,7 +28,7 @@ from shoal.compute.observer import observing
 
 events = []
 with observing(events.append):
-    print(outer(7), *(event.kernel for event in events))
+    print(outer(7), *(type(event).__name__ for event in events))
 """
 
 
@@ -50,11 +50,11 @@ def run(package, **variables):
 
 
 def test_a_kernel_compiles_once_and_again_when_anything_it_imports_changes(package):
-    assert run(package) == ["14", "outer"]
+    assert run(package) == ["14", "Compiling"]
     (package / "unrelated.py").write_text("")
     assert run(package) == ["14"]
     (package / "constants.py").write_text("FACTOR = 3")
-    assert run(package) == ["21", "outer"]
+    assert run(package) == ["21", "Compiling"]
     assert len(list(package.glob("__pycache__/*.nbc"))) == 1
 
 
@@ -62,11 +62,20 @@ def test_a_damaged_entry_is_compiled_again(package):
     run(package)
     (entry,) = package.glob("__pycache__/*.nbc")
     entry.write_bytes(entry.read_bytes()[:100])
-    assert run(package) == ["14", "outer"]
+    assert run(package) == ["14", "Compiling"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="relies on XDG_CACHE_HOME")
 def test_a_kernel_runs_with_no_writable_folder(package):
     blocked = package / "__pycache__"
     blocked.write_text("a file, where the folder would be")
-    assert run(package, XDG_CACHE_HOME=str(blocked))[0] == "14"
+    assert run(package, XDG_CACHE_HOME=str(blocked)) == ["14", "Compiling", "Unsaved"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on XDG_CACHE_HOME")
+def test_kernels_are_read_from_any_folder_not_only_the_one_that_is_written(package):
+    blocked, home = package / "__pycache__", str(package.parent / "home")
+    blocked.write_text("a file, where the folder would be")
+    assert run(package, XDG_CACHE_HOME=home) == ["14", "Compiling"]
+    blocked.unlink()
+    assert run(package, XDG_CACHE_HOME=home) == ["14"]

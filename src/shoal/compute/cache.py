@@ -10,6 +10,7 @@ import contextlib
 import hashlib
 import pickle
 import re
+import sys
 import uuid
 from collections.abc import Callable
 from functools import cache
@@ -18,11 +19,13 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.misc.appdirs import user_cache_dir
 
-from shoal.compute.observer import Compiling, report
+from shoal.compute.observer import Compiling, Unsaved, report
 
 _IMPORT = re.compile(rb"^(?:from|import) ([\w.]+)", re.MULTILINE)
 
@@ -60,43 +63,65 @@ def _source_stamp(module: str, file: str) -> str:
     return _digest(sorted(hashes.values()), numba.__version__, np.__version__)
 
 
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    """One kernel's compiled signatures, in the folder that Numba chooses for its module."""
+@cache
+def _folders(source: Path) -> list[Path]:
+    """Return where the kernels of the folder `source` are kept, in order of preference."""
+    own = f"{source.name}-{_digest(str(source))}"
+    if numba.config.CACHE_DIR:
+        return [Path(numba.config.CACHE_DIR, own)]
+    return [source / "__pycache__", Path(user_cache_dir("shoal", appauthor=False), own)]
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """One kernel's compiled signatures.
+
+    They are saved in the first folder that can be written, but read from any. So what an image's
+    builder compiled serves a user who may not write there.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
         self._name = function.__name__
         self._prefix = f"{function.__module__}.{function.__name__}-"
         self._stamp = _source_stamp(function.__module__, function.__code__.co_filename)
+        self._folders = _folders(Path(function.__code__.co_filename).parent)
 
-    def _entry(self, signature: Any, codegen: Any) -> Path:
+    def _entries(self, signature: Any, codegen: Any) -> list[Path]:
         arguments = [str(argument) for argument in signature]
-        python = self._impl.filename_base
+        python = sys.implementation.cache_tag
         key = _digest(arguments, python, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
-        return Path(self.cache_path, f"{self._prefix}{self._stamp}-{key}.nbc")
+        return [folder / f"{self._prefix}{self._stamp}-{key}.nbc" for folder in self._folders]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            payload = pickle.loads(self._entry(signature, context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            report(Compiling(self._name))
-            return None
-        # Machine code needs only the runtime. Numba would load its whole compiler here.
-        rtsys.initialize(context)
-        return self._impl.rebuild(context, payload)
+        for entry in self._entries(signature, context.codegen()):
+            try:
+                payload = pickle.loads(entry.read_bytes())
+            except (OSError, EOFError, pickle.UnpicklingError):
+                continue
+            # Machine code needs only the runtime. Numba would load its whole compiler here.
+            rtsys.initialize(context)
+            return CompileResult._rebuild(context, *payload)
+        report(Compiling(self._name))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not self._impl.check_cachable(compiled):
-            return
-        entry = self._entry(signature, compiled.codegen)
+        # An address in the code would hold only for this process.
+        assert not compiled.library.has_dynamic_globals, self._name
+        content = dumps(compiled._replace(type_annotation=None)._reduce())
+        for entry in self._entries(signature, compiled.codegen):
+            # A full disk costs the next process a compilation, not this one its result.
+            with contextlib.suppress(OSError):
+                self._write(entry, content)
+                return
+        report(Unsaved(str(entry.parent)))
+
+    def _write(self, entry: Path, content: bytes) -> None:
+        entry.parent.mkdir(parents=True, exist_ok=True)
         draft = entry.with_suffix(f".{uuid.uuid4().hex[:8]}")
-        # A full disk costs the next process a compilation, not this one its result.
-        with contextlib.suppress(OSError):
-            try:
-                draft.write_bytes(dumps(self._impl.reduce(compiled)))
-                draft.replace(entry)
-            finally:
-                draft.unlink(missing_ok=True)
-            for other in entry.parent.glob(f"{self._prefix}*.nbc"):
-                if self._stamp not in other.name:
-                    other.unlink()
+        try:
+            draft.write_bytes(content)
+            draft.replace(entry)
+        finally:
+            draft.unlink(missing_ok=True)
+        for other in entry.parent.glob(f"{self._prefix}*.nbc"):
+            if self._stamp not in other.name:
+                other.unlink(missing_ok=True)

@@ -5,7 +5,6 @@ reference counting out of inner loops, memory in the driver's sight, and compila
 Arithmetic is strict IEEE, and division by zero gives an infinity or a NaN, as in NumPy.
 """
 
-import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -21,9 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     compiled = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **OPTIONS)
-    # Numba raises this when no folder is writable. The kernel then compiles in each process.
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = KernelCache(function)
+    compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 

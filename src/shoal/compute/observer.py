@@ -20,6 +20,12 @@ class Compiling(NamedTuple):
     kernel: str
 
 
+class Unsaved(NamedTuple):
+    """A compiled kernel could not be kept, in `folder` or anywhere else."""
+
+    folder: str
+
+
 class Progress(NamedTuple):
     """`done` units of a stage are finished, of `total` if that is known."""
 
