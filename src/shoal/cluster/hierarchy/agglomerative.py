@@ -15,6 +15,7 @@ from shoal.compute.memory import require_memory
 from shoal.compute.threads import Threads
 from shoal.distance.metrics import Chebyshev, Euclidean, Manhattan
 from shoal.distance.objects import Given, Objects
+from shoal.distance.origin import exact_origin
 from shoal.distance.tables import condensed_table
 
 METHODS = tuple(RULES)
@@ -40,22 +41,13 @@ def _job(method: str, objects: Objects) -> str:
     return f"{method.capitalize()} linkage of {len(objects):,} rows"
 
 
-def _near_zero(rows: Array) -> Array:
-    """Shift the columns that lie far from zero, where a mean has few digits left for the gaps.
-
-    Only numbers within a factor of two of each other are subtracted, which is exact.
-    """
-    first = rows[0]
-    alike = np.abs(rows[:: len(rows) // 32 + 1] - first).max(axis=0) < np.abs(first) / 2
-    alike[alike] = np.abs(rows[:, alike] - first[alike]).max(axis=0) < np.abs(first[alike]) / 2
-    return rows - first * alike if alike.any() else rows
-
-
 def _rows_for_a_tree(points: Any, method: str) -> Array:
     needed = len(points) * (_COPIES_IN_TREES * 8 * points.n_columns + _BYTES_FOR_A_ROW)
     require_memory(needed, _job(method, points), "Use `method='bisecting'`, or fewer columns.")
     rows: Array = points.rows.astype(np.float64, copy=False)
-    return _near_zero(rows) if method in GEOMETRIC else rows
+    if method in GEOMETRIC and (origin := exact_origin(rows)).any():
+        return rows - origin
+    return rows
 
 
 def _single_on_sphere(units: Array, blank: Array | None, threads: Threads) -> Merges:
