@@ -16,6 +16,7 @@ from shoal.cli.interrupt import exiting_on_interrupt
 from shoal.cli.itemsets import itemsets
 from shoal.cli.recommend import recommend
 from shoal.cli.rules import rules
+from shoal.cli.warmup import warmup
 
 app = typer.Typer(
     add_completion=False,
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 for command in (cluster, assign, itemsets, rules, recommend, image):
     app.command(no_args_is_help=True)(command)
+app.command()(warmup)
 
 
 def _show_version(asked: bool) -> None:

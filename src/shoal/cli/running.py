@@ -30,7 +30,7 @@ _PARAMETER = re.compile(r"`(\w+)(?:=([^`]+))?`")
 @contextmanager
 def running(
     context: typer.Context,
-    file: str,
+    file: str | None,
     output: str | None,
     n_jobs: int | None,
     also_reads: Sequence[str | None] = (),
@@ -55,7 +55,7 @@ def running(
         try:
             _check_files([file, *also_reads], output, also_writes)
             with bar, observing(_compiling_notice(screen)):
-                report(Progress("Reading", 0))
+                report(Progress("Reading" if file else "Working", 0))
                 yield screen
         except (ShoalError, MemoryError) as error:
             no_memory = "There is not enough memory. Use fewer rows, or ask for a smaller result."
