@@ -53,17 +53,27 @@ def _frame_values(name: str, data: Any) -> Any:
     import narwhals as nw
 
     frame = frame_of(data)
-    kinds = frame.schema
-    for column, kind in kinds.items():
+    schema = frame.schema
+    for column, kind in schema.items():
         if not (kind.is_numeric() or kind in (nw.Boolean, nw.Object)):
             raise InputError(
                 f"{name} has a column {column!r} of type {kind}. "
                 "Turn it into numbers, or leave it out."
             )
-    narrow = all(kind == nw.Float32 for kind in kinds.values())
+    kinds = set(map(type, schema.values()))
+    narrow = kinds == {nw.Float32}
     if nw.dependencies.is_pandas_dataframe(data):
         return data.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
-    return frame.select(nw.all().cast(nw.Float32 if narrow else nw.Float64)).to_numpy()
+    if not narrow and kinds != {nw.Float64}:
+        frame = frame.select(nw.all().cast(nw.Float64))
+    return frame.to_numpy()
+
+
+def float_type(data: Any) -> np.dtype[Any]:
+    """Return the type that the numbers of an array or a Dask frame have once they are checked."""
+    kinds = data.dtypes if is_frame(data) else [data.dtype]
+    narrow = all(kind.kind == "f" and kind.itemsize <= 4 for kind in kinds)
+    return np.dtype(np.float32 if narrow else np.float64)
 
 
 def as_floats(name: str, data: Any) -> Any:
@@ -78,10 +88,9 @@ def as_floats(name: str, data: Any) -> Any:
             data = np.asarray(data)
         if data.dtype.kind in "cmM":
             raise TypeError(f"its type is {data.dtype}")
-        dtype = np.float32 if data.dtype.kind == "f" and data.dtype.itemsize <= 4 else np.float64
-        if not is_sparse(data):
-            return frozen(data, dtype)
-        return compressed_rows(data, dtype) if data.ndim == 2 else data
+        if isinstance(data, np.ndarray):
+            return frozen(data, float_type(data))
+        return compressed_rows(data, float_type(data)) if data.ndim == 2 else data
     except InputError:
         raise
     except (TypeError, ValueError) as error:
@@ -115,7 +124,7 @@ def checked_matrix(name: str, data: Any, threads: Threads, first_row: int = 0) -
         raise TooLargeError(
             f"{name} has shape {matrix.shape}. The limit is {MOST_ROWS:,} each way."
         )
-    greatest = magnitude(matrix.data if is_sparse(matrix) else matrix, threads)
+    greatest = magnitude(matrix if isinstance(matrix, np.ndarray) else matrix.data, threads)
     if greatest > GREATEST_VALUE:
         _refuse_first_bad_value(name, matrix, first_row)
     return matrix, greatest

@@ -16,7 +16,6 @@ from shoal.cluster.kmeans.sample import usual_size, weighted_sample
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import spans
 from shoal.compute.memory import memory_bytes
-from shoal.compute.parameters import is_frame
 from shoal.compute.parts import BLOCKS_IN_MEMORY, Parts, Place, Streamed
 from shoal.compute.remote import Remote, is_dask
 from shoal.compute.threads import Threads
@@ -30,15 +29,8 @@ _SAMPLE_SHARE = 1 / 16
 _LEAST_SAMPLED_PER_CLUSTER = 20
 
 
-def float_type(data: Any) -> np.dtype[Any]:
-    """Return the type that the rows of an array or a Dask frame will have once they are checked."""
-    kinds = data.dtypes if is_frame(data) else [data.dtype]
-    narrow = all(kind.kind == "f" and kind.itemsize <= 4 for kind in kinds)
-    return np.dtype(np.float32 if narrow else np.float64)
-
-
 def _row_bytes(matrix: Any) -> int:
-    return int(matrix.shape[1] * float_type(matrix).itemsize + _BYTES_BESIDE_A_ROW)
+    return int(matrix.shape[1] * checks.float_type(matrix).itemsize + _BYTES_BESIDE_A_ROW)
 
 
 class _Block(NamedTuple):

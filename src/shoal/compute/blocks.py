@@ -30,6 +30,8 @@ class BlockSource(Protocol[Block_co]):
 
 def spans(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into the fewest near-equal slices of at most `size`."""
+    if 0 < length <= size:
+        return [slice(0, length)]
     count = -(-length // max(size, 1))
     return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
 

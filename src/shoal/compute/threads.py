@@ -58,19 +58,22 @@ class Threads:
     def __init__(self, n_jobs: int | None = None) -> None:
         if n_jobs is None:
             n_jobs = -1
-        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        elif not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise InputError(f"`n_jobs` must be a whole number other than 0, not {n_jobs!r}.")
         wanted = n_jobs if n_jobs > 0 else usable_cores() + 1 + n_jobs
         self.count: int = min(max(int(wanted), 1), MOST_THREADS)
 
     def worth(self, work: float) -> int:
         """Say how many threads repay their waking, for `work` vectorised multiply-adds."""
-        return max(min(self.count, int(work / _WORK_TO_SHARE)), 1)
+        return min(self.count, int(work / _WORK_TO_SHARE)) if work > _WORK_TO_SHARE else 1
 
     def spans(self, length: int, work_each: float, most: int | None = None) -> list[slice]:
         """Cut `range(length)` into tasks, for work whose result does not depend on the cuts."""
-        size = min(-(-length // self.worth(length * work_each)), int(WORK_PER_TASK / work_each))
-        return spans(length, min(size, most or size))
+        size = most or length
+        if length * work_each > _WORK_TO_SHARE:
+            share = -(-length // self.worth(length * work_each))
+            size = min(size, share, int(WORK_PER_TASK / work_each))
+        return spans(length, size)
 
     def map(
         self,
@@ -84,9 +87,13 @@ class Threads:
         may run for long should watch a `stop_flag`, given here as `stop`: it is set at that moment,
         and the calling thread then does no work itself, so that it is free to notice Ctrl-C.
         """
-        helpers = min(self.count, len(tasks)) - (stop is None)
-        if helpers <= 0:
+        if stop is None and (len(tasks) < 2 or self.count == 1):
             return [function(task) for task in tasks]
+        return self._share(function, tasks, stop)
+
+    def _share(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], stop: Array | None
+    ) -> list[Result]:
         results: list[Any] = [None] * len(tasks)
         errors: list[BaseException] = []
         tickets = count()
@@ -105,7 +112,7 @@ class Threads:
 
         futures = []
         try:
-            for _ in range(helpers):
+            for _ in range(min(self.count, len(tasks)) - (stop is None)):
                 futures.append(_pool().submit(copy_context().run, work))
             if stop is None:
                 work()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.bits import signed
 from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
 from shoal.distance.metrics import Metric, add_term
@@ -10,13 +11,17 @@ from shoal.distance.pairs import exact_cost
 from shoal.distance.points import Points
 from shoal.distance.sparse import SparseRows, add_empty_term, remainder
 
+# Stands for labels that pair each row with the centre of the same number.
+_IN_ORDER = frozen(np.empty(0, np.uint32))
+
 
 @kernel
 def _dense_costs(
     metric: Metric, rows: Array, centres: Array, labels: Array, costs: Array, start: int, stop: int
 ) -> None:
     for row in range(start, stop):
-        costs[row] = exact_cost(metric, rows[row], centres[labels[row]])
+        label = signed(labels[row]) if len(labels) else row
+        costs[row] = exact_cost(metric, rows[row], centres[label])
 
 
 @kernel
@@ -69,19 +74,12 @@ def assigned_costs(points: Points, centres: Array, labels: Array, threads: Threa
     return costs
 
 
-@kernel
-def _paired_costs(
-    metric: Metric, left: Array, right: Array, costs: Array, start: int, stop: int
-) -> None:
-    for row in range(start, stop):
-        costs[row] = exact_cost(metric, left[row], right[row])
-
-
 def paired_costs(metric: Metric, left: Array, right: Array, threads: Threads) -> Array:
-    """Return the cost between each row of `left` and the same row of `right`."""
+    """Return the cost between each row of `left` and the same row of `right`. Both are frozen."""
     costs = np.empty(len(left))
-    spans = threads.spans(len(left), 24 * left.shape[1])
-    threads.map(
-        lambda span: _paired_costs(metric, left, right, costs, span.start, span.stop), spans
-    )
+
+    def fill(span: slice) -> None:
+        _dense_costs(metric, left, right, _IN_ORDER, costs, span.start, span.stop)
+
+    threads.map(fill, threads.spans(len(left), 24 * left.shape[1]))
     return costs

@@ -11,16 +11,16 @@ from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
 from shoal.compute.vector_moves import split, store
-from shoal.distance import sparse
 from shoal.distance.metrics import Euclidean, Metric
 from shoal.distance.points import Points
-from shoal.distance.sparse import SparsePanel, SparseRows, sparse_costs, sparse_panel_of
+from shoal.distance.sparse import WIDTH, SparsePanel, SparseRows, sparse_costs, sparse_panel_of
 from shoal.distance.tiles import GROUP, Panel, fill_tile, new_tile, panel_of, tile_costs, tile_rows
 
 # Between these magnitudes, sums of squares neither overflow nor vanish in float32.
 _SAFE_IN_FLOAT32 = (1e-10, 1e15)
 # A piece of a table this large is still in the cache when it is turned on its side.
 _CELLS_IN_CACHE = 1 << 17
+_TILE_ROWS = tile_rows(np.float32)
 
 
 @kernel
@@ -59,10 +59,10 @@ def _sparse_table(
 ) -> None:
     """Write `table[point, place]`, the cost of row `queue[place]`, from `start` to `stop`."""
     for tile in range(len(panel.tiles)):
-        first = tile * sparse.WIDTH
+        first = tile * WIDTH
         for place in range(start, stop):
             store(costs, 0, sparse_costs(metric, rows, queue[place], panel, tile))
-            for lane in range(min(sparse.WIDTH, len(table) - first)):
+            for lane in range(min(WIDTH, len(table) - first)):
                 table[first + lane, place] = costs[lane]
 
 
@@ -78,7 +78,7 @@ def table_dtype(points: Points) -> np.dtype[Any]:
 
 def padded_queue(rows: Array) -> Array:
     """Return the numbers of some rows as kernels take them, filled up to whole tiles with row 0."""
-    queue = np.zeros(round_up(len(rows), tile_rows(np.float32)), np.uint32)
+    queue = np.zeros(round_up(len(rows), _TILE_ROWS), np.uint32)
     queue[: len(rows)] = rows
     return queue
 
@@ -97,26 +97,28 @@ class CostTables:
             else panel_of(centres, self.dtype)
         )
 
+    def _fill(self, queue: Array, table: Array, start: int, stop: int) -> None:
+        points, panel = self._points, self._panel
+        if points.is_sparse:
+            room = np.empty(WIDTH)
+            _sparse_table(points.metric, points.rows, queue, panel, room, table, start, stop)
+        else:
+            origin = np.zeros(points.n_columns, points.matrix.dtype)
+            tile = new_tile(points.n_columns, self.dtype)
+            _dense_table(points.metric, points.rows, queue, origin, panel, tile, table, start, stop)
+
     def __call__(self, rows: Array, threads: Threads) -> Array:
         """Return costs shaped (centres, places). Places past `len(rows)` only fill up a tile."""
-        points = self._points
-        width = tile_rows(np.float32)
         queue = padded_queue(rows)
         table = np.empty((self._n_centres, len(queue)), self.dtype)
-
-        def fill(tiles: slice) -> None:
-            span = tiles.start * width, tiles.stop * width
-            if points.is_sparse:
-                room = np.empty(sparse.WIDTH)
-                _sparse_table(points.metric, points.rows, queue, self._panel, room, table, *span)
-            else:
-                origin = np.zeros(points.n_columns, points.matrix.dtype)
-                tile = new_tile(points.n_columns, self.dtype)
-                _dense_table(
-                    points.metric, points.rows, queue, origin, self._panel, tile, table, *span
-                )
-
-        threads.map(fill, threads.spans(len(queue) // width, width * points.work(self._n_centres)))
+        threads.map(
+            lambda tiles: self._fill(
+                queue, table, tiles.start * _TILE_ROWS, tiles.stop * _TILE_ROWS
+            ),
+            threads.spans(
+                len(queue) // _TILE_ROWS, _TILE_ROWS * self._points.work(self._n_centres)
+            ),
+        )
         return table
 
 

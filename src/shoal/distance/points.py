@@ -65,14 +65,17 @@ class Points:
         one_of("metric", metric, CENTRE_METRICS)
         points = cls(matrix, matrix.dtype, metric, CENTRE_METRICS[metric], magnitude, weights)
         if points.is_sparse:
-            matrix = with_values(matrix, matrix.data.astype(np.float64, copy=False))
+            if matrix.dtype != np.float64:
+                matrix = with_values(matrix, matrix.data.astype(np.float64))
+            points = replace(points, matrix=matrix)
         if not points.on_sphere:
-            return replace(points, matrix=matrix)
+            return points
         centred = metric == "correlation"
         if points.is_sparse:
             matrix, extras, blank = sparse_unit_rows(matrix, centred)
         else:
-            (matrix, blank), extras = unit_rows(matrix, centred), None
+            units, blank = unit_rows(matrix, centred)
+            matrix, extras = frozen(units), None
         points = replace(points, matrix=matrix, magnitude=1.0, extras=extras)
         if not blank.any():
             return points
@@ -160,9 +163,8 @@ class Points:
             places, blank = unit_rows(places, centred)
             if blank.any():
                 # Every direction is as near to a place that has none.
-                places = np.where(
-                    blank[:, None], unit_rows(np.eye(1, self.n_columns), centred)[0], places
-                )
+                places[blank] = unit_rows(np.eye(1, self.n_columns), centred)[0]
+            return places.astype(self.dtype, copy=False)
         return np.array(places, self.dtype, order="C")
 
     def centres_at(self, rows: Array) -> Array:

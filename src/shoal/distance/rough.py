@@ -4,7 +4,6 @@ Where rows are worth packing, these take a third of the time of `CostTables`. A 
 the packed rows to resolve is worked out exactly, so a row that lies on a centre costs exactly zero.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from shoal.compute.vector_moves import split, store
 from shoal.distance.metrics import Euclidean
 from shoal.distance.nearest import Ranking, new_ranking
 from shoal.distance.pairs import exact_cost
-from shoal.distance.pairwise import CostTables, fits_float32, padded_queue
+from shoal.distance.pairwise import CostTables, fits_float32
 from shoal.distance.points import Points
 from shoal.distance.sieves import WIDTH, PackedSieve, group_costs, load_tile, new_sieve, place_moved
 from shoal.distance.tiles import GROUP
@@ -57,25 +56,20 @@ def _packed_table(
                 centre += 1
 
 
-def rough_tables(
-    points: Points, centres: Array, threads: Threads, *, packed: bool
-) -> Callable[[Array, Threads], Array]:
+class _PackedTables(CostTables):
+    def __init__(self, points: Points, centres: Array, threads: Threads) -> None:
+        self._points, self._centres, self._n_centres = points, frozen(centres), len(centres)
+        self.dtype = np.dtype(np.float32)
+        self._sieve: Any = new_sieve(points, len(centres), threads, packed=True)
+        place_moved(self._sieve, self._centres, np.ones(len(centres), np.float32))
+
+    def _fill(self, queue: Array, table: Array, start: int, stop: int) -> None:
+        room = new_ranking(self._sieve, 0)
+        _packed_table(self._sieve, self._centres, queue, room, table, start, stop)
+
+
+def rough_tables(points: Points, centres: Array, threads: Threads, *, packed: bool) -> CostTables:
     """Return a rough stand-in for `CostTables(points, centres)`, for centres among the rows."""
-    if not (packed and fits_float32(points)):
-        return CostTables(points, centres)
-    centres = frozen(centres)
-    sieve: Any = new_sieve(points, len(centres), threads, packed=True)
-    place_moved(sieve, centres, np.ones(len(centres), np.float32))
-
-    def table_of(rows: Array, threads: Threads) -> Array:
-        queue = padded_queue(rows)
-        table = np.empty((len(centres), len(queue)), np.float32)
-
-        def fill(tiles: slice) -> None:
-            span = tiles.start * WIDTH, tiles.stop * WIDTH
-            _packed_table(sieve, centres, queue, new_ranking(sieve, 0), table, *span)
-
-        threads.map(fill, threads.spans(len(queue) // WIDTH, WIDTH * points.work(len(centres))))
-        return table
-
-    return table_of
+    if packed and fits_float32(points):
+        return _PackedTables(points, centres, threads)
+    return CostTables(points, centres)

@@ -55,6 +55,7 @@ _TOO_FAR = np.float32(1e34)
 _TOO_SHORT = np.float32(2e-18)
 # A few roundings of (|row| + |point|)^2, which is at most 5 (|row|^2 + cost).
 _EXPANSION_ERROR = np.float32(32 * ROUNDING)
+_CYCLES_TO_SET_UP = 100_000
 
 # Rows are packed once, for all the sieves of a fit, and let go with their `Points`.
 _packings: WeakKeyDictionary[Points, Packed] = WeakKeyDictionary()
@@ -191,7 +192,7 @@ def packing_pays(points: Points, n_points: int, n_passes: int = PASSES_IN_A_FIT)
     if points.is_sparse or not isinstance(points.metric, Euclidean) or n_columns < 8:
         return False
     cycles_saved = n_points * (n_columns - 3) / 16 + n_columns / 8
-    return n_passes * cycles_saved > n_columns + 150
+    return len(points) * (n_passes * cycles_saved - n_columns - 150) > _CYCLES_TO_SET_UP
 
 
 def new_sieve(points: Points, n_points: int, threads: Threads, *, packed: bool) -> Sieve:

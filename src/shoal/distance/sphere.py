@@ -73,7 +73,7 @@ def unit_rows(rows: Array, centred: bool) -> tuple[Array, Array]:
     """Return `rows` at unit length, less their means if `centred`, and which have no direction."""
     units, blank = np.empty(rows.shape, rows.dtype), np.empty(len(rows), bool)
     _scale_dense(frozen(rows), centred, units, blank)
-    return frozen(units), blank
+    return units, blank
 
 
 def sparse_unit_rows(matrix: Any, centred: bool) -> tuple[Any, Array, Array]:

@@ -12,9 +12,9 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from shoal.cluster.checks import checked_points
+from shoal.cluster.checks import checked_points, float_type
 from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
-from shoal.cluster.spread import Spread, float_type, parts_of
+from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
 from shoal.compute.memory import DEFAULT_MEMORY
 from shoal.compute.parts import Place

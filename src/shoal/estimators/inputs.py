@@ -1,6 +1,7 @@
 """What estimators share: scikit-learn's bookkeeping of the columns that they were fitted on."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,22 @@ def _holds_numbers(data: Any) -> bool:
     return getattr(getattr(data, "dtype", None), "kind", "O") in "biufc"
 
 
+def _has_columns(data: Any, names: list[str]) -> bool:
+    return is_frame(data) and hasattr(type(data), "shape") and list(data.columns) == names
+
+
+def _plain_numbers(data: Any, metric: str | None) -> Any:
+    """Return an array or lists that are a table of real numbers as floats, or else None."""
+    if type(data) is list and metric not in MIXED_METRICS:
+        with suppress(ValueError):
+            data = np.asarray(data)
+    if type(data) is not np.ndarray or data.ndim != 2 or not data.size:
+        return None
+    if data.dtype.kind in "biu":
+        return data.astype(np.float64, "C")
+    return data if data.dtype.kind == "f" else None
+
+
 def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
     """Note the columns of `data` if `fitting`, or else compare them. Values are checked later."""
     if fitting:
@@ -23,20 +40,22 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
             delattr(estimator, name)
     elif not hasattr(estimator, "cluster_centers_"):
         check_is_fitted(estimator, "cluster_centers_")
+    metric = getattr(estimator, "metric", None)
     # scikit-learn's checks take longer than labelling a few rows, and find nothing in these.
-    plain = type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind == "f"
-    if plain and not hasattr(estimator, "feature_names_in_"):
-        if fitting:
-            estimator.n_features_in_ = data.shape[1]
-        if data.shape[1] == estimator.n_features_in_:
+    if hasattr(estimator, "feature_names_in_"):
+        if _has_columns(data, estimator.feature_names_in_.tolist()):
             return data
+    elif (plain := _plain_numbers(data, metric)) is not None:
+        if fitting:
+            estimator.n_features_in_ = plain.shape[1]
+        if plain.shape[1] == estimator.n_features_in_:
+            return plain
     if is_dask(data) or isinstance(data, np.memmap):
         # Only the columns are looked at, so that no row is read.
         named = hasattr(data, "columns")
         head = sys.modules["pandas"].DataFrame(columns=data.columns) if named else data
         validate_data(estimator, head, reset=fitting, skip_check_array=True)
         return data
-    metric = getattr(estimator, "metric", None)
     if metric == "precomputed" and fitting and not is_frame(data) and np.asarray(data).ndim == 1:
         return data
     # scikit-learn would turn dates into numbers, drop a mask, and name no column at fault.

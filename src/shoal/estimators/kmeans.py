@@ -87,7 +87,7 @@ class KMeans(MeansEstimator):
         self.n_jobs = n_jobs
 
     def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in KMeans._get_param_names()}
+        return {name: getattr(self, name) for name in _PARAMETERS}
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored.
@@ -109,3 +109,6 @@ class KMeans(MeansEstimator):
         matrix, settings = matrix_of(self, X, fitting=past is None), self._settings()
         del settings["memory"]
         return self._keep(fit_batch(matrix, past, sample_weight=sample_weight, **settings))
+
+
+_PARAMETERS = KMeans._get_param_names()

@@ -105,7 +105,7 @@ class Partition:
         if isinstance(self.points.metric, Manhattan):
             self.errors = np.bincount(self.labels, self.points.weighted(self.costs()), len(centres))
         else:
-            offsets = paired_costs(Euclidean(), moments.means, self.centres, self.threads)
+            offsets = paired_costs(Euclidean(), frozen(moments.means), self.centres, self.threads)
             self.errors = np.maximum(moments.scatters + moments.weights * offsets, 0)
         self.loss = float(self.errors.sum())
         return moments.n_moved
