@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,15 @@ def mixture(seed: int) -> tuple[pl.DataFrame, int]:
     noise = rng.normal(size=(len(labels), n_columns)) * rng.uniform(0.7, 1.3, k)[labels, None]
     rows = (centres[labels] + noise) * 10 ** rng.uniform(-1, 4, n_columns)
     return pl.DataFrame(rng.permutation(rows)), k
+
+
+def noisy_mixture(seed: int) -> tuple[pl.DataFrame, int]:
+    """Return a `mixture` beside one to eight columns of noise: normal, even, skewed or whole."""
+    (frame, k), rng = mixture(seed), np.random.default_rng([seed, 1])
+    draws = rng.normal, rng.uniform, rng.exponential, partial(rng.integers, 18, 70)
+    kinds = rng.integers(len(draws), size=rng.integers(1, 9))
+    noise = {f"noise_{n}": draws[kind](size=len(frame)) for n, kind in enumerate(kinds)}
+    return frame.with_columns(**noise), k
 
 
 def known_k(data: Path) -> Iterator[tuple[str, int, int, int]]:
@@ -59,9 +69,10 @@ def main() -> None:
         print("|", " | ".join(map(str, row)), "|")
     print(f"| Right | | {sum(r[1] == r[2] for r in rows)} | {sum(r[1] == r[3] for r in rows)} |\n")
 
-    mixtures = map(mixture, range(options.seed, options.seed + options.mixtures))
-    right = sum(shoal.segment(frame).k == k for frame, k in mixtures)
-    print(f"Separated mixtures: the right k on {right} of {options.mixtures}")
+    for title, draw in ("Separated mixtures", mixture), ("With columns of noise", noisy_mixture):
+        mixtures = map(draw, range(options.seed, options.seed + options.mixtures))
+        right = sum(shoal.segment(frame).k == k for frame, k in mixtures)
+        print(f"{title}: the right k on {right} of {options.mixtures}")
 
     for name, exclude in ("penguins", []), ("penguins", ["year"]), ("penguins_raw", []):
         species = shoal.read_table(tables / f"{name}.csv", columns=["species"])["species"]

@@ -207,3 +207,10 @@ def test_a_bend_between_distant_ks_is_not_called_clear():
     choice = choose_k(mixture(15, 2), [10, 20, 30])
     assert (choice.k, choice.clear) == (20, False)
     assert "not tried" in choice.reason
+
+
+def test_a_grid_of_many_clusters_is_counted_though_small_k_show_no_sign_of_it():
+    grid = np.indices((8, 9)).reshape(2, -1).T * 5.5
+    rows = np.repeat(grid, 70, axis=0) + np.random.default_rng(0).normal(size=(72 * 70, 2))
+    choice = choose_k(rows, sample_size=200)
+    assert (choice.k, choice.clear) == (72, True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from shoal.cluster.choosing.choose import cover_default_range
+from shoal.cluster.choosing.ranges import cover_default_range
 from shoal.cluster.choosing.result import KChoice
 from shoal.cluster.choosing.rule import picks_of, verdict
 from shoal.cluster.choosing.survey import Survey
@@ -40,7 +40,7 @@ def choose_by_labels(
         return found[k]
 
     survey = Survey(objects, None, fit, threads)
-    tried = cover_default_range(survey, len(objects))
+    tried = cover_default_range(survey, len(objects), scout=lambda: 0)
     k, clear, reason = verdict(survey, tried, erratic=True)
     scores = survey.scores(tried)
     labels, centres = found[k][0], np.empty((k, 0))

@@ -1,46 +1,33 @@
 """`choose_k` from end to end: check the request, survey the range, and give a verdict."""
 
-import warnings
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from shoal.cluster import checks
+from shoal.cluster.choosing import ranges
 from shoal.cluster.choosing.gap import first_within_error, gap_statistic
 from shoal.cluster.choosing.growth import Growth
+from shoal.cluster.choosing.noise import noise_columns
 from shoal.cluster.choosing.result import KChoice
-from shoal.cluster.choosing.rule import may_lie_beyond, picks_of, verdict
-from shoal.cluster.choosing.survey import FEW, Survey
+from shoal.cluster.choosing.rule import picks_of, verdict
+from shoal.cluster.choosing.survey import Survey
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.result import numbered
+from shoal.cluster.kmeans.tally import Tally
 from shoal.compute.arrays import Array
 from shoal.compute.observer import report
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
-from shoal.errors import InputError, ShoalWarning
-from shoal.tables.wording import counted
+from shoal.errors import InputError
 
-# The default range ends at the first of these that the best k does not lie near.
-_RANGE_ENDS = (40, 60, 90, 135, 200)
-_LEAST_ROWS_PER_CLUSTER = 5
 # Unless told otherwise, silhouettes take about this many distances, but at least this many rows.
 _DISTANCES = 10**8
 _LEAST_SAMPLE = 2000
-
-
-def _checked_ks(ks: Any, n_rows: int) -> list[int]:
-    listed = list(ks) if isinstance(ks, Iterable) and not isinstance(ks, str) else []
-    if not listed:
-        raise InputError(f"`ks` must list the k to try, such as range(2, 11), not {ks!r}.")
-    wanted = sorted({whole_number("ks", k) for k in listed})
-    if wanted[-1] >= n_rows:
-        raise InputError(
-            f"`ks` goes up to {wanted[-1]:,}, but a score needs fewer clusters than the "
-            f"{n_rows:,} rows. Try smaller k."
-        )
-    return wanted
 
 
 def _sample(sample_size: Any, n_rows: int, rng: np.random.Generator) -> Array | None:
@@ -54,31 +41,6 @@ def _sample(sample_size: Any, n_rows: int, rng: np.random.Generator) -> Array | 
     return np.sort(rng.choice(n_rows, sample_size, replace=False))
 
 
-def _most_by_default(n_rows: int) -> int:
-    return max(n_rows // _LEAST_ROWS_PER_CLUSTER, min(FEW, (n_rows + 1) // 2))
-
-
-def cover_default_range(survey: Survey, n_rows: int) -> list[int]:
-    """Survey the k from 1 up, for as long as the scores improve, and return them."""
-    most = _most_by_default(n_rows)
-    for end in _RANGE_ENDS:
-        survey.cover(range(1, min(end, most) + 1))
-        if end >= min(most, survey.limit) or not may_lie_beyond(survey, end):
-            break
-    return list(range(1, min(end, most, survey.limit) + 1))
-
-
-def _cover_given(survey: Survey, ks: list[int]) -> list[int]:
-    survey.cover(ks)
-    possible = [k for k in ks if k <= survey.limit]
-    cause = f"The data has only {counted(survey.limit, 'distinct row')}"
-    if not possible:
-        raise InputError(f"{cause}, fewer than any k in `ks`. Try smaller k.")
-    if possible != ks:
-        warnings.warn(f"{cause}, so no greater k was tried.", ShoalWarning, stacklevel=3)
-    return possible
-
-
 def _check_points(points: Points, gap: bool) -> None:
     checks.check_enough_rows(points, 1)
     if len(points) < 3:
@@ -90,12 +52,48 @@ def _check_points(points: Points, gap: bool) -> None:
         )
 
 
+def _chosen(
+    points: Points,
+    given: list[int] | None,
+    sample: Array | None,
+    gap: bool,
+    rng: np.random.Generator,
+    threads: Threads,
+) -> KChoice:
+    most = given[-1] if given else min(ranges.RANGE_ENDS[0], ranges.most_by_default(len(points)))
+    growth = Growth(points, most, rng, threads)
+    found: dict[int, Array] = {}
+
+    def fit(k: int) -> tuple[Array, float] | int:
+        grown = growth.fit(k)
+        found[k] = grown.centres
+        return (grown.labels, grown.inertia) if len(grown.centres) == k else len(grown.centres)
+
+    survey = Survey(points, sample, fit, threads)
+    if given:
+        tried = ranges.cover_given(survey, given)
+    else:
+        scout = partial(ranges.scouted_end, points, rng, threads)
+        tried = ranges.cover_default_range(survey, len(points), scout)
+    scores, picks = survey.scores(tried), picks_of(survey)
+    if gap:
+        gaps, errors = gap_statistic(points, tried, scores["sse"].to_numpy(), rng, threads)
+        scores = scores.with_columns(gap=gaps, gap_error=errors).fill_nan(None)
+        picks["gap"] = first_within_error(tried, gaps, errors)
+
+    k, clear, reason = verdict(survey, tried)
+    labels, centres = numbered(Partition(points, found[k], threads), by_size=True)
+    n_sampled = None if sample is None else len(sample)
+    return KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)
+
+
 def choose_k(
     X: Any,
     ks: Iterable[int] | None = None,
     *,
     metric: str = "euclidean",
     gap: bool = False,
+    ignore_noise: bool = True,
     sample_size: int | str | None = "auto",
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -111,13 +109,16 @@ def choose_k(
     X : array, data frame or sparse matrix of shape (n_samples, n_features)
         The rows. Columns are used as they are, so scale them first if their units differ.
     ks : iterable of int, optional
-        The numbers of clusters to choose among. By default 1 to 40, widened as far as 200 while the
-        best silhouette lies near the end, and shortened for a small table.
+        The numbers of clusters to choose among. By default 1 to 40, widened as far as 200 where the
+        scores point to more, and shortened for a small table.
     metric : {"euclidean", "manhattan", "cosine", "correlation"}, default="euclidean"
         The metric of k-means and the silhouette. The SSE is `KMeans.inertia_` under it.
     gap : bool, default=False
         Whether to add the gap statistic, which clusters ten random tables of the shape of `X`.
         It is reported, and does not sway the choice.
+    ignore_noise : bool, default=True
+        Whether to leave out columns of pure noise if they hide clear groups in the others. The
+        result then lists them in `.ignored`. For dense rows under the Euclidean metric.
     sample_size : int, "auto" or None, default="auto"
         How many rows the silhouette is the mean of. Each is measured against all rows, so the mean
         is unbiased. None is every row, as is "auto" up to about 14,000.
@@ -140,28 +141,15 @@ def choose_k(
     rng, threads = checks.random_generator(random_state), Threads(n_jobs)
     points = checks.checked_points(X, metric, None, threads)
     _check_points(points, gap)
-    given = None if ks is None else _checked_ks(ks, len(points))
+    given = None if ks is None else ranges.checked_ks(ks, len(points))
     sample = _sample(sample_size, len(points), rng.spawn(1)[0])
-    most = given[-1] if given else min(_RANGE_ENDS[0], _most_by_default(len(points)))
-    growth = Growth(points, most, rng, threads)
-    found: dict[int, Array] = {}
-
-    def fit(k: int) -> tuple[Array, float] | int:
-        grown = growth.fit(k)
-        found[k] = grown.centres
-        return (grown.labels, grown.inertia) if len(grown.centres) == k else len(grown.centres)
-
-    survey = Survey(points, sample, fit, threads)
-    tried = _cover_given(survey, given) if given else cover_default_range(survey, len(points))
-    scores, picks = survey.scores(tried), picks_of(survey)
-    if gap:
-        gaps, errors = gap_statistic(points, tried, scores["sse"].to_numpy(), rng, threads)
-        scores = scores.with_columns(gap=gaps, gap_error=errors).fill_nan(None)
-        picks["gap"] = first_within_error(tried, gaps, errors)
-
-    k, clear, reason = verdict(survey, tried)
-    labels, centres = numbered(Partition(points, found[k], threads), by_size=True)
-    n_sampled = None if sample is None else len(sample)
-    choice = KChoice(k, clear, reason, scores, picks, labels, centres, n_sampled)
+    choice = _chosen(points, given, sample, gap, rng, threads)
+    may_ignore = ignore_noise and metric == "euclidean" and not points.is_sparse
+    if may_ignore and (noise := noise_columns(points.matrix, threads)):
+        rest = checks.checked_points(np.delete(points.matrix, noise, 1), metric, None, threads)
+        other = _chosen(rest, given, sample, gap, rng, threads)
+        if other.clear and (other.k != choice.k or not choice.clear):
+            means = Tally(points, other.k, threads).update(other.labels).means
+            choice = replace(other, centers=points.centres_near(means), ignored=tuple(noise))
     report(choice)
     return choice

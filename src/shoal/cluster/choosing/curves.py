@@ -51,6 +51,12 @@ def elbow(ks: Any, sse: Any) -> int | None:
     return int(ks[sags.argmax()]) if sags.max() >= _LEAST_SAG else None
 
 
+def rates_of_fall(ks: Array, sse: Array) -> Array:
+    """Return how fast log SSE falls against log k, from each k to the next."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.maximum(-np.diff(np.log(sse)) / np.diff(np.log(ks)), 0))
+
+
 def bends(ks: Array, sse: Array) -> Array:
     """Return, for each k, how many times faster the SSE falls just before it than just after.
 
@@ -60,9 +66,8 @@ def bends(ks: Array, sse: Array) -> Array:
     next `LOOK_AHEAD`, so that one poor step makes no bend. The first and last k have NaN, except
     that an SSE of zero is an infinite bend.
     """
-    result = np.full(len(ks), np.nan)
+    result, rates = np.full(len(ks), np.nan), rates_of_fall(ks, sse)
     with np.errstate(divide="ignore", invalid="ignore"):
-        rates = np.maximum(-np.diff(np.log(sse)) / np.diff(np.log(ks)), 0)
         for place in range(1, len(ks) - 1):
             result[place] = rates[place - 1] / rates[place : place + LOOK_AHEAD].max()
     result[sse == 0] = np.inf

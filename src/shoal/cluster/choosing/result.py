@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from shoal.compute.arrays import Array
+from shoal.tables.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,6 +37,9 @@ class KChoice:
         The clustering for `k`, as `KMeans` gives it in `labels_` and `cluster_centers_`.
     sample_size : int or None
         How many rows the silhouette is the mean of, or None if it is of all.
+    ignored : tuple of int
+        The places of any columns of noise that hid the groups. The scores and labels are those of
+        the other columns, and `centers` are the means of all.
     """
 
     k: int
@@ -46,6 +50,7 @@ class KChoice:
     labels: Array
     centers: Array
     sample_size: int | None
+    ignored: tuple[int, ...] = ()
 
     def plot(self, kind: str = "elbow", *, ax: "Axes | None" = None) -> "Axes":
         """Draw the "elbow" or the "silhouette" against k, on `ax` or a new figure, and mark `k`."""
@@ -71,6 +76,9 @@ class KChoice:
         doubt = "" if self.clear else " No number of clusters stands out clearly."
         picks = (f"{name} {k}" if k else f"no {name}" for name, k in self.picks.items())
         lines = [f"k = {self.k}: {self.reason}.{doubt}", f"Each score alone: {', '.join(picks)}."]
+        if self.ignored:
+            places = listed(list(map(str, self.ignored)))
+            lines.append(f"Columns left out as noise, counting from 0: {places}.")
         if self.sample_size:
             lines.append(
                 f"Silhouettes are of a sample: {self.sample_size:,} of {len(self.labels):,} rows."

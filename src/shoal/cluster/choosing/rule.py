@@ -21,14 +21,13 @@ _SLIGHT = 1.5
 _CHANCE = 8.0
 # The usual marks of next to no structure, a fair one and a strong one.
 # (Kaufman and Rousseeuw 1990)
-_WEAK_SILHOUETTE = 0.25
+WEAK_SILHOUETTE = 0.25
 _FAIR_SILHOUETTE = 0.5
 _STRONG_SILHOUETTE = 0.7
 # With this much space between clusters, no other score may cut them up further.
 _WIDELY_PARTED = 4.0
 # Rows that take few values lie in separate heaps, which are no finding.
 _DISTINCT_ROWS_TO_PART = 15
-_NEAR_THE_END = 0.85
 
 
 class Verdict(NamedTuple):
@@ -65,7 +64,7 @@ def _without_a_bend(survey: Survey, ks: list[int], bends: dict[int, float]) -> t
     backed = {
         k: score
         for k, score in scores.items()
-        if k <= FEW or (bends.get(k, 0) >= _SLIGHT and score >= _WEAK_SILHOUETTE)
+        if k <= FEW or (bends.get(k, 0) >= _SLIGHT and score >= WEAK_SILHOUETTE)
     } or scores
     backed = {k: s for k, s in backed.items() if not is_tiny(survey.smallest[k], k)} or backed
     k, elbow = best({k: s for k, s in backed.items() if s >= scores.get(k + 1, s)}), survey.elbow
@@ -88,6 +87,11 @@ def is_tiny(share: float, k: int) -> bool:
     return share < min(TINY_SHARE, 0.2 / k)
 
 
+def beyond_chance(bend: float, k: int, n_distinct: int) -> float:
+    """Return a `bend` at `k`, less what chance gives among so few distinct rows."""
+    return bend - _CHANCE * k / n_distinct
+
+
 def verdict(survey: Survey, ks: list[int], *, erratic: bool = False) -> Verdict:
     """Choose among `ks`, all of which the `survey` covers.
 
@@ -97,7 +101,7 @@ def verdict(survey: Survey, ks: list[int], *, erratic: bool = False) -> Verdict:
     found = {k: bend for k, bend in survey.bend.items() if k in ks and (k <= FEW or survey.sse[k])}
     if erratic:
         found = {k: b for k, b in found.items() if survey.silhouette.get(k, 0) >= _FAIR_SILHOUETTE}
-    bends = {k: bend - _CHANCE * k / survey.n_distinct for k, bend in found.items()}
+    bends = {k: beyond_chance(bend, k, survey.n_distinct) for k, bend in found.items()}
     sharp = [k for k, bend in bends.items() if bend >= SHARP_BEND]
     if survey.limit == 1:
         return Verdict(1, True, "all rows being alike")
@@ -111,9 +115,3 @@ def verdict(survey: Survey, ks: list[int], *, erratic: bool = False) -> Verdict:
         return Verdict(parted, _has_neighbours(survey, parted), "the gaps between the clusters")
     clear = survey.silhouette.get(k, 0) >= _STRONG_SILHOUETTE and found.get(k, 0) >= _SLIGHT
     return Verdict(k, clear and _has_neighbours(survey, k), reason)
-
-
-def may_lie_beyond(survey: Survey, last: int) -> bool:
-    """Say whether the silhouette is still improving near the `last` k, enough to look further."""
-    k = best(survey.silhouette) or 0
-    return k > _NEAR_THE_END * last and survey.silhouette[k] >= _WEAK_SILHOUETTE
