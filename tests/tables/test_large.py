@@ -15,8 +15,9 @@ from shoal.tables.categories import read_categories
 from shoal.tables.dates import read_dates
 from shoal.tables.footprint import of_each_byte
 from shoal.tables.kinds import kind_of
-from shoal.tables.large import LargeTable, opened
+from shoal.tables.large import LargeTable
 from shoal.tables.numbers import read_numbers
+from shoal.tables.opening import opened
 from shoal.tables.read import as_table
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table

@@ -31,7 +31,7 @@ from shoal.compute.threads import Threads
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.attributes import DEFAULT_BINS, Binning
 from shoal.tables.frames import frame_table
-from shoal.tables.order_lines import LineColumns
+from shoal.tables.line_columns import LineColumns
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
 from shoal.tables.reading import Reading
 from shoal.tables.wording import counted

@@ -16,7 +16,8 @@ from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
 from shoal.tables.basket_layout import LAYOUTS, holds_table, list_columns, read_list_column
 from shoal.tables.basket_lines import parse_baskets
 from shoal.tables.categories import read_categories, respelled, respellings, tidied
-from shoal.tables.order_lines import LineColumns, are_order_lines, complete_columns, read_lines
+from shoal.tables.line_columns import LineColumns, are_order_lines, complete_columns
+from shoal.tables.order_lines import read_lines
 from shoal.tables.paths import FilePath
 from shoal.tables.presence import is_onehot, read_presence
 from shoal.tables.read import table_in

@@ -7,7 +7,7 @@ from shoal.association.files import Read, Request, read_file
 from shoal.association.spread.files import read_large
 from shoal.association.spread.rows import Allowance
 from shoal.compute.threads import Threads
-from shoal.tables.large import open_file
+from shoal.tables.opening import open_file
 from shoal.tables.paths import FilePath
 from shoal.tables.pieces import LargeFile
 from shoal.tables.reading import Reading

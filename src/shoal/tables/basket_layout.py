@@ -10,7 +10,8 @@ from statistics import median, mode
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.basket_lines import bracketed_lines, find_item_separator, is_heading
+from shoal.tables.basket_lines import bracketed_lines, find_item_separator
+from shoal.tables.basket_margins import is_heading
 from shoal.tables.kinds import kind_of
 from shoal.tables.layout import count_titles, holds_numbers
 from shoal.tables.lists import are_joined, read_lists

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.large import LargeTable, opened
+from shoal.tables.large import LargeTable
+from shoal.tables.opening import opened
 from shoal.tables.reading import Reading
 from shoal.tables.roles import find_roles
 from shoal.tables.table import Table, unused_name

@@ -29,8 +29,9 @@ from shoal.compute.parts import Place
 from shoal.tables.basket_layout import list_column_name
 from shoal.tables.basket_lines import LineForm, line_separator, parse_further, parse_opening
 from shoal.tables.categories import respelled, tidied
-from shoal.tables.large import LargeTable, large_table
+from shoal.tables.large import LargeTable
 from shoal.tables.lists import read_lists
+from shoal.tables.opening import large_table
 from shoal.tables.pieces import LargeFile, Piece
 from shoal.tables.presence import read_presence
 from shoal.tables.reading import Reading

@@ -16,8 +16,8 @@ from shoal.association.vocabulary import Encoded
 from shoal.compute.parts import Place
 from shoal.compute.remote import Remote, has_workers
 from shoal.errors import InputError
-from shoal.tables.large import allowed, dask_table
-from shoal.tables.order_lines import LineColumns
+from shoal.tables.line_columns import LineColumns
+from shoal.tables.opening import allowed, dask_table
 
 
 def _allowance() -> Allowance:

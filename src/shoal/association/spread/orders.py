@@ -14,15 +14,8 @@ from shoal.compute.parts import Place
 from shoal.tables.categories import read_categories, read_ids, respelled, respellings
 from shoal.tables.kinds import Kind
 from shoal.tables.large import LargeTable
-from shoal.tables.order_lines import (
-    SAMPLE_LINES,
-    LineColumns,
-    check_purchases,
-    complete_columns,
-    find_basket,
-    named,
-    purchases,
-)
+from shoal.tables.line_columns import SAMPLE_LINES, LineColumns, complete_columns, find_basket
+from shoal.tables.order_lines import check_purchases, named, purchases
 from shoal.tables.roles import find_roles
 from shoal.tables.table import Table, Whole, joined
 from shoal.tables.tally import counts_of

@@ -4,7 +4,8 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 
 from shoal.tables.footprint import of_typed
-from shoal.tables.large import LargeTable, large_table
+from shoal.tables.large import LargeTable
+from shoal.tables.opening import large_table
 from shoal.tables.pieces import LargeFile
 from shoal.tables.wording import collected
 

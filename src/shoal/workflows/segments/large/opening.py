@@ -11,7 +11,8 @@ from shoal.compute.remote import Remote, connected, is_dask
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, TooLargeError
 from shoal.tables import large_arrays
-from shoal.tables.large import LargeTable, allowed, dask_table, large_table, open_file
+from shoal.tables.large import LargeTable
+from shoal.tables.opening import allowed, dask_table, large_table, open_file
 from shoal.tables.pieces import LargeFile
 from shoal.tables.read import as_table, table_in
 from shoal.tables.reading import Reading
