@@ -8,11 +8,13 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from shoal.compute.arrays import Array
+from shoal.compute.threads import Threads
 from shoal.workflows.segments.categories import CategoryCoder
 from shoal.workflows.segments.numbers import NumberCoder
-from shoal.workflows.segments.preparation import Coder
+from shoal.workflows.segments.preparation import Coder, Preparation
 
 # Fewer rows would hide real relations, and more would show trifling ones.
 _FEWEST_ROWS = 50
@@ -30,14 +32,15 @@ def bystanders(coders: list[Coder], columns: dict[str, Any], n_rows: int) -> lis
     """Name the categories, beside numbers, whose levels go with no feature of another column."""
     if n_rows < _FEWEST_ROWS or set(map(type, coders)) != {NumberCoder, CategoryCoder}:
         return []
-    rows = np.random.default_rng(0).choice(n_rows, min(n_rows, _MOST_ROWS), replace=False)
-    blocks = [_unit_columns(coder.encode(columns[coder.name][rows])) for coder in coders]
-    owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    features, found = np.hstack(blocks), []
+    if n_rows > _MOST_ROWS:
+        rows = pl.Series(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
+        n_rows, columns = _MOST_ROWS, {name: it.gather(rows) for name, it in columns.items()}
+    features = _unit_columns(Preparation(coders).encode(columns, n_rows, Threads(1)))
+    owners, found = np.repeat(np.arange(len(coders)), [coder.width for coder in coders]), []
     for place, coder in enumerate(coders):
         if isinstance(coder, CategoryCoder):
-            correlations = (blocks[place].T @ features)[:, owners != place]
+            correlations = (features[:, owners == place].T @ features)[:, owners != place]
             by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / correlations.size)
-            if np.abs(correlations).max() * np.sqrt(len(rows)) < by_chance:
+            if np.abs(correlations).max() * np.sqrt(n_rows) < by_chance:
                 found.append(coder.name)
     return found

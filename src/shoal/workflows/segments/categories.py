@@ -12,6 +12,7 @@ from shoal.workflows.segments.recipe import Recipe
 
 CATEGORY_ROLES = ("category", "code")
 MOST_LEVELS = 200
+UNKNOWN, GAP = -1, -2
 
 # A cut along a category explains all of its variance, and one along a measurement two thirds at
 # best. At full weight the segments would be just the categories.
@@ -40,24 +41,33 @@ class CategoryCoder(NamedTuple):
     def features(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.levels]
 
-    def codes(self, values: pl.Series) -> pl.Series:
-        """Return the number of each row's level: null for a gap, and -1 for an unknown value."""
-        values = values if self.fill is None else values.fill_null(self.fill)
-        distinct = values.drop_nulls().unique()
-        exact = {level: code for code, level in enumerate(self.levels)}
-        alike: dict[str, int] = {}
-        for code, key in enumerate(spelling_keys(pl.Series(self.levels))):
-            alike.setdefault(key, code)
-        pairs = zip(distinct, spelling_keys(distinct), strict=True)
-        found = pl.Series(
-            [exact.get(value, alike.get(key, -1)) for value, key in pairs], dtype=pl.Int64
-        )
-        return values.replace_strict(distinct, found, default=None, return_dtype=pl.Int64)
+    @property
+    def width(self) -> int:
+        return len(self.levels)
 
-    def encode(self, values: pl.Series) -> Array:
-        """Return the features, shaped (rows, levels)."""
-        choices = np.vstack([np.diag(self.marks), self.blanks])
-        return np.asarray(choices[self.codes(values).fill_null(-1).to_numpy()])
+    def codes(self, values: pl.Series) -> Array:
+        """Return the number of each row's level, or else `GAP` or `UNKNOWN`."""
+        values = values if self.fill is None else values.fill_null(self.fill)
+        exact = values.cast(pl.Enum(self.levels), strict=False).to_physical()
+        if not exact.null_count():
+            return exact.to_numpy().astype(np.intp)
+        codes = np.nan_to_num(exact.to_numpy(), nan=GAP).astype(np.intp)
+        if exact.null_count() > values.null_count():
+            strays = (exact.is_null() & values.is_not_null()).arg_true()
+            keys = spelling_keys(pl.Series(self.levels))
+            firsts = keys.arg_unique()
+            codes[strays.to_numpy()] = spelling_keys(values.gather(strays)).replace_strict(
+                keys.gather(firsts), firsts, default=UNKNOWN, return_dtype=pl.Int64
+            )
+        return codes
+
+    def encode(self, codes: Array) -> Array:
+        """Return the features of rows with those `codes`, shaped (rows, levels)."""
+        features = np.zeros((len(codes), self.width))
+        places = np.maximum(codes, 0)
+        features.reshape(-1)[np.arange(0, features.size, self.width) + places] = self.marks[places]
+        features[codes < 0] = self.blanks
+        return features
 
 
 def learn_category(
@@ -66,12 +76,13 @@ def learn_category(
     """Find the commonest levels of a column, and their weights, from its `counts_of`."""
     fill = str(recipe.fill[name]) if name in recipe.fill else None
     levels = counts["0"] if fill is None else counts["0"].fill_null(fill)
-    known = counts.select("count", level=levels).drop_nulls().filter(pl.col("count") > 0)
-    if known.is_empty():
+    known = pl.LazyFrame({"level": levels, "count": counts["count"]}).drop_nulls()
+    known = known.filter(pl.col("count") > 0).group_by("level").sum()
+    counts = known.sort("count", "level", descending=[True, False]).collect()
+    if not (total := counts["count"].sum()):
         raise InputError(f"Column {name!r} has no values. Leave it out with `exclude`.")
-    counts = known.group_by("level").sum().sort("count", "level", descending=[True, False])
     counts = counts.head(MOST_LEVELS)
-    shares = counts["count"].to_numpy() / known["count"].sum()
+    shares = counts["count"].to_numpy() / total
     if recipe.scale in ("auto", "standard"):
         variances = shares * (1 - shares)
         weight = _WEIGHT_OF_A_PAIR if len(shares) == 2 and beside_numbers else _WEIGHT

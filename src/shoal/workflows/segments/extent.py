@@ -1,43 +1,47 @@
-"""Where some numbers lie, in a form that adds up over the parts of a column."""
+"""Where the numbers of some columns lie, in a form that adds up over the parts of a table."""
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from shoal.compute.arrays import Array
 
 
 @dataclass(frozen=True)
 class Extent:
-    """The count, mean, variance and ends of some numbers. By default, of none."""
+    """The count, mean, variance and ends of one column, or arrays of those. By default, of none."""
 
-    count: int = 0
-    mean: float = 0.0
-    variance: float = 0.0
-    least: float = math.inf
-    greatest: float = -math.inf
+    count: Any = 0
+    mean: Any = 0.0
+    variance: Any = 0.0
+    least: Any = math.inf
+    greatest: Any = -math.inf
 
     @classmethod
     def of(cls, numbers: Array) -> Self:
-        """Measure `numbers`."""
-        if not numbers.size:
+        """Measure `numbers` along their last axis."""
+        if not (count := numbers.shape[-1]):
             return cls()
-        figures = numbers.mean(), numbers.var(), numbers.min(), numbers.max()
-        return cls(numbers.size, *map(float, figures))
+        mean = numbers.sum(axis=-1) / count
+        gaps = numbers - mean[..., None]
+        variance = np.einsum("...i,...i", gaps, gaps) / count
+        return cls(count, mean, variance, numbers.min(axis=-1), numbers.max(axis=-1))
 
     @property
-    def deviation(self) -> float:
+    def deviation(self) -> Any:
         """The standard deviation."""
-        return math.sqrt(self.variance)
+        return np.sqrt(self.variance)
 
     def __add__(self, other: Self) -> Self:
         count, gap = self.count + other.count, other.mean - self.mean
-        share = other.count / max(count, 1)
+        share = other.count / np.maximum(count, 1)
         within = (1 - share) * self.variance + share * other.variance
         return type(self)(
             count,
             self.mean + share * gap,
             within + share * (1 - share) * gap * gap,
-            min(self.least, other.least),
-            max(self.greatest, other.greatest),
+            np.minimum(self.least, other.least),
+            np.maximum(self.greatest, other.greatest),
         )

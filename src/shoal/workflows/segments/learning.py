@@ -15,9 +15,10 @@ from shoal.tables.wording import counted
 from shoal.workflows.segments.bystanders import bystanders
 from shoal.workflows.segments.categories import CATEGORY_ROLES, learn_category
 from shoal.workflows.segments.notes import Changes, changes_of, notes_of
-from shoal.workflows.segments.numbers import NumberCoder, learn_number
+from shoal.workflows.segments.numbers import threads_for
 from shoal.workflows.segments.preparation import Coder, Preparation, Projection, VectorCoder
 from shoal.workflows.segments.recipe import Note, Recipe
+from shoal.workflows.segments.scaling import learn_numbers
 from shoal.workflows.segments.selection import Selection, select
 from shoal.workflows.segments.words import TextCoder, learn_text
 
@@ -36,20 +37,15 @@ class Prepared(NamedTuple):
     @property
     def is_as_given(self) -> bool:
         """Whether the matrix is in the data's own units."""
-        return self.preparation.projection is None and all(
-            isinstance(coder, NumberCoder) and coder.changes_nothing
-            for coder in self.preparation.coders
-        )
+        return self.preparation.changes_nothing
 
 
 def _learn(name: str, selection: Selection, counts: pl.DataFrame | None, recipe: Recipe) -> Coder:
     roles, role, values = selection.roles, selection.roles[name], selection.columns[name]
     if role in CATEGORY_ROLES:
-        others = not set(roles.values()) <= set(CATEGORY_ROLES)
+        others = any(it not in CATEGORY_ROLES for it in roles.values())
         counts = counts_of(values) if counts is None else counts
         return learn_category(name, role, counts, recipe, beside_numbers=others)
-    if role not in ("text", "vector"):
-        return learn_number(name, role, values, recipe)
     if recipe.metric in MIXED_METRICS:
         raise InputError(
             f"`metric={recipe.metric!r}` cannot compare the documents or embeddings of column "
@@ -113,11 +109,18 @@ def learn_coders(
     """Learn how to code each column. If `table` is a sample, categories have `counts` from all."""
     roles, columns = selection.roles, selection.columns
     _check_overrides(recipe, roles)
-    coders = threads.map(lambda n: _learn(n, selection, counts.get(n), recipe), list(roles))
+    n_rows = table.cells.height
+    numeric = {name: role for name, role in roles.items() if role in ("number", "date", "flag")}
+    others = [name for name in roles if name not in numeric]
+    learnt = threads_for(n_rows * len(others), threads).map(
+        lambda name: _learn(name, selection, counts.get(name), recipe), others
+    )
+    named = {it.name: it for it in (*learn_numbers(numeric, columns, n_rows, recipe, threads), *learnt)}
+    coders = [named[name] for name in roles]
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
         coders = [_balanced(coder, columns) for coder in coders]
     if recipe.scale == "auto":
-        unrelated = set(bystanders(coders, columns, table.cells.height))
+        unrelated = set(bystanders(coders, columns, n_rows))
         idle = unrelated - {*recipe.named, *recipe.weights}
         coders = [_weightless(coder) if coder.name in idle else coder for coder in coders]
     return coders
@@ -153,6 +156,6 @@ def prepare(table: Table, recipe: Recipe, threads: Threads) -> Prepared:
     coders = learn_coders(table, selection, recipe, threads, {})
     prepared = coded_by(coders, table, selection, recipe, threads)
     changes = changes_of(
-        prepared.preparation, prepared.columns, recipe.metric, threads, capped=True
+        prepared.preparation, prepared.columns, recipe.metric, threads, learnt=True
     )
     return explained(prepared, selection, changes, recipe)

@@ -133,10 +133,9 @@ class SegmentModel:
 
     def _settled(self, large: LargeTable) -> LargeTable:
         """Return a large table whose parts read the model's columns as the whole would."""
-        named, coders = self._named(large.sample), self.preparation.coders
-        roles = {named.find(coder.name): coder.role for coder in coders}
-        n_features = sum(len(coder.features) for coder in coders)
-        return cut_for(large, n_features, roles).witnessed(list(roles))
+        named = self._named(large.sample)
+        roles = {named.find(name): role for name, role in self.preparation.roles.items()}
+        return cut_for(large, self.preparation.width, roles).witnessed(list(roles))
 
     def _label(
         self, table: Table, place: Place

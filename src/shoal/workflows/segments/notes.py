@@ -7,8 +7,8 @@ import numpy as np
 
 from shoal.compute.threads import Threads
 from shoal.tables.wording import counted, listed, shortened
-from shoal.workflows.segments.categories import MOST_LEVELS, CategoryCoder
-from shoal.workflows.segments.numbers import NumberCoder
+from shoal.workflows.segments.categories import MOST_LEVELS, UNKNOWN, CategoryCoder
+from shoal.workflows.segments.numbers import NumberCoder, Numbers, row_spans, threads_for
 from shoal.workflows.segments.preparation import Coder, Preparation, VectorCoder
 from shoal.workflows.segments.recipe import Note, Recipe
 from shoal.workflows.segments.words import TextCoder
@@ -34,7 +34,7 @@ def _with_counts(counts: dict[str, int]) -> str:
     )
 
 
-def _changes_of_one(coder: Coder, values: Any, metric: str, capped: bool) -> dict[Any, int]:
+def _changes_of_one(coder: Coder, values: Any, metric: str, learnt: bool) -> dict[Any, int]:
     if isinstance(coder, VectorCoder):
         return {}
     if isinstance(coder, TextCoder):
@@ -46,13 +46,22 @@ def _changes_of_one(coder: Coder, values: Any, metric: str, capped: bool) -> dic
     elif coder.fill is None:
         case = "Gaps in {} favour no category.", "fill"
     found = {case: values.null_count()}
-    if isinstance(coder, CategoryCoder):
-        unknown = int((coder.codes(values) == -1).sum())
+    if isinstance(coder, CategoryCoder) and not (learnt and coder.width < MOST_LEVELS):
+        unknown = int(np.count_nonzero(coder.codes(values) == UNKNOWN))
         found["Unknown categories, in {}, match no known one.", None] = unknown
-    elif capped and coder.low is not None:
-        numbers = coder.bent(values)
-        found[_CAPPED] = int(np.count_nonzero((numbers < coder.low) | (numbers > coder.high)))
     return found
+
+
+def _capped(numbers: Numbers, columns: dict[str, Any], threads: Threads) -> Changes:
+    if not np.isfinite(numbers.low).any():
+        return Counter()
+    n_rows = len(columns[numbers.names[0]])
+    counts = threads_for(n_rows * numbers.width, threads).map(
+        lambda rows: numbers.count_capped(numbers.stack(columns, rows)),
+        row_spans(n_rows, numbers.width),
+    )
+    pairs = zip(numbers.names, np.sum(counts, axis=0).tolist(), strict=True)
+    return Counter({(_CAPPED, name): count for name, count in pairs if count})
 
 
 def changes_of(
@@ -61,13 +70,15 @@ def changes_of(
     metric: str,
     threads: Threads,
     *,
-    capped: bool = False,
+    learnt: bool = False,
 ) -> Changes:
-    """Count the cells that tell the preparation nothing, and if asked those that are `capped`."""
-    coders = preparation.coders
-    found = threads.map(lambda it: _changes_of_one(it, columns[it.name], metric, capped), coders)
-    pairs = zip(coders, found, strict=True)
-    return Counter({(case, it.name): n for it, own in pairs for case, n in own.items() if n})
+    """Count the cells that tell a preparation nothing, and if it was `learnt` here, the capped."""
+    changes = _capped(preparation.numbers, columns, threads) if learnt else Counter()
+    for coder in preparation.coders:
+        for case, count in _changes_of_one(coder, columns[coder.name], metric, learnt).items():
+            if count:
+                changes[case, coder.name] = count
+    return changes
 
 
 def _by_case(changes: Changes) -> dict[tuple[str, str | None], dict[str, int]]:
@@ -105,7 +116,7 @@ def notes_of(preparation: Preparation, changes: Changes, recipe: Recipe) -> list
         notes = [note._replace(text=note.text.replace("Filled gaps", filled, 1)) for note in notes]
     numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
     notes += _notes_of_numbers(numbers, changes, recipe)
-    categories = [coder for coder in coders if isinstance(coder, CategoryCoder)]
+    categories = preparation.categories
     if idle := [coder.name for coder in categories if not coder.marks.any()]:
         text = f"Gave no weight to {listed(idle, _MOST_NAMED)}, being unrelated to other columns."
         notes.append(Note(text, "include"))

@@ -1,22 +1,25 @@
-"""Putting a column of numbers on a common scale, so that neither units nor outliers dominate."""
+"""The steps that turn columns of numbers into features.
 
-from typing import NamedTuple
+Columns are worked on in *stacks*: float64 arrays shaped (columns, rows), with NaN for a gap. So
+many short columns cost no more than a few long ones.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from shoal.cluster.checks import LEAST_VALUE
-from shoal.cluster.choosing.rule import TINY_SHARE
 from shoal.compute.arrays import Array
-from shoal.errors import InputError
-from shoal.workflows.segments.extent import Extent
-from shoal.workflows.segments.recipe import Recipe, checked_fill
+from shoal.compute.blocks import spans
+from shoal.compute.threads import Threads
 
-_GREAT_SKEW = 2.0
-_FEWEST_IN_A_TAIL = 3
-_ROUNDS_OF_CLIPPING = 8
-# The shape of a longer column is judged on a sample of this many values.
-_SAMPLE = 50_000
+_CELLS_AT_ONCE = 1 << 18
+# With fewer rows, the time goes on fetching each column.
+_FEWEST_ROWS_AT_ONCE = 1 << 10
+# The steps on one cell take as long as this many vectorised multiply-adds.
+_WORK_FOR_A_CELL = 30
 
 
 class NumberCoder(NamedTuple):
@@ -29,8 +32,8 @@ class NumberCoder(NamedTuple):
     role: str
     fill: float
     knee: float | None = None
-    low: float | None = None
-    high: float | None = None
+    low: float = -math.inf
+    high: float = math.inf
     offset: float = 0.0
     factor: float = 1.0
 
@@ -39,87 +42,72 @@ class NumberCoder(NamedTuple):
         return [self.name]
 
     @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def has_limits(self) -> bool:
+        return self.low > -math.inf
+
+    @property
     def changes_nothing(self) -> bool:
         """Whether each value is its own feature."""
-        return self == NumberCoder(self.name, "number", self.fill)
-
-    def bent(self, values: pl.Series) -> Array:
-        """Return the values filled in, and past the knee."""
-        numbers = values.fill_null(self.fill).to_numpy()
-        return numbers if self.knee is None else np.arcsinh(numbers / self.knee)
-
-    def encode(self, values: pl.Series) -> Array:
-        """Return the features, shaped (rows, 1)."""
-        numbers = self.bent(values)
-        if self.low is not None:
-            numbers = np.clip(numbers, self.low, self.high)
-        return ((numbers - self.offset) * self.factor)[:, None]
+        is_shaped = self.knee is not None or self.has_limits
+        return self.role == "number" and not is_shaped and (self.offset, self.factor) == (0, 1)
 
 
-def _skew(numbers: Array) -> float:
-    gaps = numbers - numbers.mean()
-    spread = gaps.std()
-    return abs(float(np.mean(np.square(gaps / spread) * gaps) / spread)) if spread else 0.0
+def stacked(columns: Sequence[pl.Series], rows: slice | Array | None = None) -> Array:
+    """Return a new stack of some `rows` of `columns`, or of all."""
+    if isinstance(rows, slice):
+        columns, rows = [it.slice(rows.start, rows.stop - rows.start) for it in columns], None
+    arrays = [values.to_numpy() for values in columns]
+    return np.array(arrays if rows is None else [it.take(rows) for it in arrays], np.float64)
 
 
-def _knee(numbers: Array, *, forced: bool) -> float | None:
-    """Return the typical magnitude, if compressing the values beyond it shortens a long tail."""
-    if not numbers.any() or not (forced or _skew(numbers) > _GREAT_SKEW):
-        return None
-    knee = max(float(np.median(np.abs(numbers[numbers != 0]))), LEAST_VALUE)
-    return knee if forced or _skew(np.arcsinh(numbers / knee)) < _skew(numbers) else None
+def row_spans(n_rows: int, width: int) -> list[slice]:
+    """Cut the rows so that their stacks stay in the cache."""
+    return spans(n_rows, max(_CELLS_AT_ONCE // max(width, 1), _FEWEST_ROWS_AT_ONCE))
 
 
-def _limits(numbers: Array, deviations: float) -> tuple[float, float, Array]:
-    """Return limits so many `deviations` from the mean of the values within them, and the values.
-
-    A wild value inflates the deviation that it is judged by, hence the rounds. A tail with rows
-    enough to be a segment is never cut.
-    """
-    ordered = np.sort(numbers)
-    tail = min(max(int(TINY_SHARE * len(ordered)), _FEWEST_IN_A_TAIL), len(ordered)) - 1
-    kept = ordered
-    for _ in range(_ROUNDS_OF_CLIPPING):
-        mean, reach = kept.mean(), deviations * kept.std()
-        low, high = min(mean - reach, ordered[tail]), max(mean + reach, ordered[-1 - tail])
-        kept = np.clip(ordered, low, high)
-    return float(low), float(high), kept
+def column_spans(n_rows: int, width: int) -> list[slice]:
+    """Cut the columns likewise."""
+    return spans(width, _CELLS_AT_ONCE // max(n_rows, 1))
 
 
-def _fill(name: str, values: pl.Series, recipe: Recipe) -> float:
-    how = checked_fill(recipe.fill.get(name, recipe.fill[None]))
-    if not isinstance(how, str):
-        return how
-    if not values.count():
-        raise InputError(f"Column {name!r} has no values. Leave it out with `exclude`.")
-    known = values.drop_nulls().to_numpy()
-    return float(np.median(known) if how == "median" else known.mean())
+def threads_for(n_cells: int, threads: Threads) -> Threads:
+    """Return as many of the `threads` as so many cells repay."""
+    return Threads(threads.worth(n_cells * _WORK_FOR_A_CELL))
 
 
-def learn_number(name: str, role: str, values: pl.Series, recipe: Recipe) -> NumberCoder:
-    """Decide how a column of numbers is filled, bent, clipped and scaled."""
-    coder = NumberCoder(name, role, _fill(name, values, recipe))
-    if recipe.scale == "auto" and len(values) > _SAMPLE:
-        drawn = values.gather(np.random.default_rng(0).integers(len(values), size=_SAMPLE))
-        values = values if drawn.min() == drawn.max() else drawn
-    if role == "number" and (recipe.log is None or name in recipe.log):
-        coder = coder._replace(knee=_knee(coder.bent(values), forced=recipe.log is not None))
-    if not recipe.clip and recipe.scale == "none":
-        return scaled(coder, Extent(), recipe)
-    numbers = coder.bent(values)
-    if recipe.clip:
-        low, high, numbers = _limits(numbers, recipe.clip)
-        coder = coder._replace(low=low, high=high)
-    return scaled(coder, Extent.of(numbers), recipe)
+class Numbers:
+    """Several `NumberCoder`s side by side. Each step is an array shaped (columns, 1)."""
 
+    def __init__(self, coders: Sequence[NumberCoder]) -> None:
+        self.names, self.width = [coder.name for coder in coders], len(coders)
+        steps = [(it.fill, it.knee or 0, it.low, it.high, it.offset, it.factor) for it in coders]
+        self.fill, self.knee, self.low, self.high, self.offset, self.factor = np.reshape(
+            np.transpose(steps), (6, -1, 1)
+        ).astype(float)
 
-def scaled(coder: NumberCoder, extent: Extent, recipe: Recipe) -> NumberCoder:
-    """Give a coder its scale, from the `extent` of the values once they are bent and clipped."""
-    offset, spread = 0.0, 1.0
-    if recipe.scale == "range":
-        offset, spread = extent.least, extent.greatest - extent.least
-    elif recipe.scale != "none":
-        offset, spread = extent.mean, extent.deviation
-    # Rounding gives a constant column a spread that is not quite zero.
-    spread = max(spread, LEAST_VALUE) if extent.least < extent.greatest else 1.0
-    return coder._replace(offset=offset, factor=recipe.weights.get(coder.name, 1.0) / spread)
+    def stack(self, columns: dict[str, Any], rows: slice | Array | None = None) -> Array:
+        """Return a stack of the coders' own among `columns`."""
+        return stacked([columns[name] for name in self.names], rows)
+
+    def bend(self, stack: Array) -> Array:
+        """Fill in a stack and take it past the knees, in place."""
+        np.copyto(stack, self.fill, where=np.isnan(stack))
+        for place in np.flatnonzero(self.knee):
+            stack[place] = np.arcsinh(stack[place] / self.knee[place])
+        return stack
+
+    def encode(self, stack: Array) -> Array:
+        """Turn a stack into its features, in place."""
+        self.bend(stack).clip(self.low, self.high, out=stack)
+        stack -= self.offset
+        stack *= self.factor
+        return stack
+
+    def count_capped(self, stack: Array) -> Array:
+        """Count each column's values that are beyond its limits. The stack is used up."""
+        beyond = (self.bend(stack) < self.low) | (stack > self.high)
+        return np.array(list(map(np.count_nonzero, beyond)))

@@ -6,11 +6,12 @@ import polars as pl
 
 from shoal.cluster.choosing.rule import is_tiny
 from shoal.compute.arrays import Array
+from shoal.distance.compressed import is_sparse
 from shoal.tables.categories import read_text
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.typical import Example
-from shoal.workflows.segments.words import bag_of_words, telling_words
+from shoal.workflows.segments.words import bag_of_words, telling_words, weighted_words
 
 _LEAST_STRENGTH = 0.3
 _MOST_TRAITS = 5
@@ -48,19 +49,18 @@ class Portrait(NamedTuple):
 def _traits(contrasts: pl.DataFrame, k: int) -> list[list[Trait]]:
     """Return the strongest traits of each segment: one a column, and what it has, not lacks."""
     strength = pl.col("strength")
-    telling = contrasts.filter(
+    telling = contrasts.lazy().filter(
         pl.when(pl.col("level").is_null()).then(strength.abs()).otherwise(strength)
         >= _LEAST_STRENGTH
     )
     # Of several rare levels that only one segment has, the one that covers most of it says most.
     rank = strength.abs() * pl.when(pl.col("level").is_null()).then(1).otherwise("value")
     ranked = telling.sort(rank, descending=True, maintain_order=True)
+    ranked = ranked.unique([LABEL_COLUMN, "column"], keep="first", maintain_order=True)
     traits: list[list[Trait]] = [[] for _ in range(k)]
-    for number, *fields in ranked.unique(
-        [LABEL_COLUMN, "column"], keep="first", maintain_order=True
-    ).rows():
+    for number, *fields in ranked.group_by(LABEL_COLUMN).head(_MOST_TRAITS).collect().rows():
         traits[number].append(Trait(*fields))
-    return [found[:_MOST_TRAITS] for found in traits]
+    return traits
 
 
 def portraits(
@@ -76,7 +76,9 @@ def portraits(
     words: list[list[str]] = [[] for _ in sizes]
     if (text := prepared.documents) is not None:
         bag = prepared.columns.get(text) or bag_of_words(read_text(prepared.table, text))
-        words = telling_words(bag, labels, k)
+        words = telling_words(*weighted_words(bag), labels, k)
+    elif is_sparse(prepared.matrix):
+        words = telling_words(prepared.matrix, prepared.preparation.features, labels, k)
     traits = _traits(contrasts, k)
     return [
         Portrait(

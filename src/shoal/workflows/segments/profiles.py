@@ -1,54 +1,59 @@
 """The segments in the data's own units: their means, and how those differ from the table's."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from shoal.compute.arrays import Array
+from shoal.compute.blocks import spans
 from shoal.compute.threads import Threads
 from shoal.tables.table import unused_name
-from shoal.workflows.segments.categories import CATEGORY_ROLES, CategoryCoder
+from shoal.workflows.segments.categories import CATEGORY_ROLES, GAP, CategoryCoder
 from shoal.workflows.segments.extent import Extent
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
-from shoal.workflows.segments.numbers import NumberCoder
+from shoal.workflows.segments.numbers import NumberCoder, row_spans, threads_for
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.reading import as_dates
+from shoal.workflows.segments.totals import totals
 
-_SCHEMA: dict[str, Any] = {
-    LABEL_COLUMN: pl.Int64,
-    "column": pl.String,
-    "level": pl.String,
-    "value": pl.Float64,
-    "overall": pl.Float64,
-    "strength": pl.Float64,
-}
+_MOST_TASKS = 16
 
 
 @dataclass(frozen=True)
 class Sums:
-    """What a profile needs of a column. Those of the parts of a table add up.
+    """What a profile needs of a table. Those of its parts add up.
 
-    The `table` has a row for each segment. For numbers it holds their count, their sum and the sum
-    of their `features`. For a category, the count of unknown values, and then of each level.
+    `numbers` and `features` are as from `totals`. Each category has an array of `levels`, with a
+    row for each segment: the count of unknown values, and then of each level.
     """
 
-    table: Array
+    numbers: Array
     features: Extent
+    levels: list[Array]
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.table + other.table, self.features + other.features)
+        levels = list(map(add, self.levels, other.levels))
+        return type(self)(self.numbers + other.numbers, self.features + other.features, levels)
+
+    @property
+    def means(self) -> Array:
+        """Those of the numbers, shaped (columns, segments), and NaN where a segment has none."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self.numbers[..., 1] / self.numbers[..., 0])
 
 
 def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFrame:
     """Return the columns of numbers, dates and categories that were used, with their gaps."""
-    values = {}
+    values, chosen = {}, None if rows is None else pl.Series(rows, dtype=pl.get_index_type())
     for coder in prepared.preparation.coders:
         column = prepared.columns[coder.name]
-        column = column[rows] if rows is not None and isinstance(column, pl.Series) else column
+        if chosen is not None and isinstance(column, pl.Series):
+            column = column.gather(chosen)
         if isinstance(coder, CategoryCoder):
             known = column if coder.fill is None else column.fill_null(coder.fill)
             values[coder.name] = known.cast(pl.Enum(coder.levels), strict=False)
@@ -57,91 +62,87 @@ def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFra
     return pl.DataFrame(values)
 
 
-def _sums_of_number(coder: NumberCoder, values: pl.Series, labels: Array, sizes: Array) -> Sums:
-    if values.has_nulls():
-        labels, values = labels[values.is_not_null().to_numpy()], values.drop_nulls()
-        sizes = np.bincount(labels, minlength=len(sizes))
-    numbers, features = values.to_numpy(), coder.encode(values)[:, 0]
-    sums = (np.bincount(labels, own, len(sizes)) for own in (numbers, features))
-    return Sums(np.column_stack([sizes, *sums]).astype(float), Extent.of(features))
-
-
-def _sums_of_category(coder: CategoryCoder, values: pl.Series, labels: Array, k: int) -> Sums:
-    codes = coder.codes(values).fill_null(-2).to_numpy() + 2
-    width = len(coder.levels) + 2
-    counts = np.bincount(labels * width + codes, minlength=k * width).reshape(k, width)[:, 1:]
-    return Sums(counts, Extent())
-
-
-def sums_of(prepared: Prepared, labels: Array, k: int, threads: Threads) -> dict[str, Sums]:
+def sums_of(prepared: Prepared, labels: Array, k: int, threads: Threads) -> Sums:
     """Add up each column of numbers or categories, by segment."""
-    labels = labels.astype(np.intp)
-    sizes = np.bincount(labels, minlength=k)
+    preparation, columns, numbers = prepared.preparation, prepared.columns, prepared.preparation.numbers
+    threads = threads_for(len(labels) * len(preparation.coders), threads)
 
-    def measure(coder: NumberCoder | CategoryCoder) -> tuple[str, Sums]:
-        values = prepared.columns[coder.name]
-        if isinstance(coder, NumberCoder):
-            return coder.name, _sums_of_number(coder, values, labels, sizes)
-        return coder.name, _sums_of_category(coder, values, labels, k)
+    def of_numbers(rows: slice) -> Sums:
+        features = stack = numbers.stack(columns, rows).reshape(numbers.width, len(labels[rows]))
+        if not preparation.changes_nothing:
+            features = numbers.encode(stack.copy())
+        return Sums(*totals(stack, features, labels[rows], k), [])
 
-    coders = prepared.preparation.coders
-    measured = [coder for coder in coders if isinstance(coder, NumberCoder | CategoryCoder)]
-    return dict(threads.map(measure, measured))
+    def of_category(coder: CategoryCoder) -> Array:
+        width = coder.width - GAP
+        cells = labels * np.intp(width) + (coder.codes(columns[coder.name]) - GAP)
+        return np.bincount(cells, minlength=k * width).reshape(k, width)[:, 1:]
+
+    blocks = row_spans(len(labels), numbers.width)
+    tasks = spans(len(blocks), -(-len(blocks) // _MOST_TASKS))
+    sums = reduce(add, threads.map(lambda some: reduce(add, map(of_numbers, blocks[some])), tasks))
+    return Sums(sums.numbers, sums.features, threads.map(of_category, preparation.categories))
 
 
-def _of_number(sums: Sums) -> list[Any]:
-    (sizes, numbers, features), extent = sums.table.T, sums.features
-    if not extent.count:
-        return []
+def _of_numbers(sums: Sums) -> tuple[Array, Array, Array]:
+    (sizes, numbers, features), extent = sums.numbers.transpose(2, 1, 0), sums.features
     with np.errstate(invalid="ignore"):
-        means, overall = numbers / sizes, numbers.sum() / extent.count
+        overall = numbers.sum(axis=0) / extent.count
         # Judged as it was clustered, one giant does not make its whole segment stand out.
-        strengths = (features / sizes - extent.mean) / (extent.deviation or np.inf)
-    strengths[(strengths * (means - overall) <= 0) | (extent.least == extent.greatest)] = 0
-    return [(None, means, overall, strengths)]
+        spreads = np.where(extent.variance > 0, extent.deviation, np.inf)
+        strengths = (features / sizes - extent.mean) / spreads
+    strengths[strengths * (sums.means.T - overall) <= 0] = 0
+    return sums.means, overall, strengths.T
 
 
-def _of_category(coder: CategoryCoder, counts: Array) -> list[Any]:
+def _of_category(counts: Array) -> tuple[Array, Array, Array]:
     with np.errstate(invalid="ignore"):
         shares = (counts / counts.sum(axis=1, keepdims=True))[:, 1:]
     overall = counts.sum(axis=0)[1:] / counts.sum()
     strengths = (shares - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
-    return list(zip(coder.levels, shares.T, overall, strengths.T, strict=True))
+    return shares.T, overall, strengths.T
 
 
-def contrasts(preparation: Preparation, sums: dict[str, Sums]) -> pl.DataFrame:
+def contrasts(preparation: Preparation, sums: Sums) -> pl.DataFrame:
     """Return a row for each segment and each number or level. Dates are in days from 1970."""
+    names = list(preparation.numbers.names)
+    levels: list[str | None] = [None] * len(names)
+    for coder in preparation.categories:
+        names += [coder.name] * coder.width
+        levels += coder.levels
+    parts = zip(_of_numbers(sums), *map(_of_category, sums.levels), strict=True)
+    values, overall, strengths = map(np.concatenate, parts)
+    places = {name: place for place, name in enumerate(preparation.roles)}
+    order = np.argsort([places[name] for name in names], kind="stable")
+    order, k = order[~np.isnan(overall[order])], values.shape[1]
+    lines = np.repeat(order, k)
+    return pl.DataFrame(
+        {
+            LABEL_COLUMN: np.tile(np.arange(k), len(order)),
+            "column": pl.Series(names, dtype=pl.String).gather(lines),
+            "level": pl.Series(levels, dtype=pl.String).gather(lines),
+            "value": pl.Series(values[order].ravel(), nan_to_null=True),
+            "overall": overall[lines],
+            "strength": np.nan_to_num(strengths[order].ravel()),
+        }
+    )
 
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for coder in (coder for coder in preparation.coders if coder.name in sums):
-            own = sums[coder.name]
-            lines = (
-                _of_category(coder, own.table)
-                if isinstance(coder, CategoryCoder)
-                else _of_number(own)
-            )
-            for level, values, overall, strengths in lines:
-                for number in range(len(values)):
-                    yield number, coder.name, level, values[number], overall, strengths[number]
 
-    frame = pl.DataFrame(list(rows()), _SCHEMA, orient="row")
-    return frame.with_columns(pl.col("value").fill_nan(None), pl.col("strength").fill_nan(0))
-
-
-def averages(lines: pl.DataFrame) -> dict[str, list[Any]]:
-    """Return, from the `contrasts`, each column's mean or commonest level in each segment."""
-    ordered = lines.sort("value", descending=True, nulls_last=True, maintain_order=True)
-    best = ordered.unique([LABEL_COLUMN, "column"], keep="first").sort(LABEL_COLUMN)
-    found: dict[str, list[Any]] = {name: [] for name in lines["column"].unique(maintain_order=True)}
-    for name, level, value in best.select("column", "level", "value").rows():
-        found[name].append(value if level is None else level if value else None)
-    return found
+def averages(preparation: Preparation, sums: Sums) -> dict[str, list[Any]]:
+    """Return each column's mean or commonest level in each segment, or None where it has none."""
+    means = np.where(np.isnan(sums.means), None, sums.means).tolist()  # type: ignore[call-overload]
+    lines = zip(preparation.numbers.names, means, sums.features.count, strict=True)
+    found = {name: cells for name, cells, count in lines if count}
+    for coder, counts in zip(preparation.categories, sums.levels, strict=True):
+        best = zip(counts[:, 1:].argmax(axis=1), counts[:, 1:].any(axis=1), strict=True)
+        found[coder.name] = [coder.levels[code] if is_there else None for code, is_there in best]
+    return {name: found[name] for name in preparation.roles if name in found}
 
 
 def profile(sizes: Array, averages: dict[str, list[Any]], roles: dict[str, str]) -> pl.DataFrame:
     """Return a row for each segment: its size, and the `averages` of its columns."""
     columns = {
-        LABEL_COLUMN: pl.Series(range(len(sizes))),
+        LABEL_COLUMN: pl.Series(np.arange(len(sizes))),
         "rows": pl.Series(sizes, dtype=pl.Int64),
         "share": pl.Series(sizes / sizes.sum()),
     }

@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
     """The parameters of `segment`, with defaults settled and columns under the table's names."""
 
     candidates: list[str]
-    named: list[str]
+    named: set[str]
     """The columns that must be used, whatever they look like."""
     roles: dict[str, str]
     """How those are to be read, where the caller said."""
@@ -138,7 +138,7 @@ def checked_recipe(
     usual_log, usual_clip = (None, _USUAL_CLIP) if scale == "auto" else ([], 0.0)
     return Recipe(
         candidates,
-        candidates if only else added,
+        set(candidates if only else added),
         roles,
         metric,
         scale,

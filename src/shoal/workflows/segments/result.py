@@ -140,7 +140,7 @@ class Segments:
         return profiles.original_values(self.prepared)
 
     @cached_property
-    def _sums(self) -> dict[str, profiles.Sums]:
+    def _sums(self) -> profiles.Sums:
         return profiles.sums_of(self.prepared, self.labels, self.k, self._threads)
 
     @cached_property
@@ -193,8 +193,9 @@ class Segments:
 
     def profile(self) -> pl.DataFrame:
         """Return a row for each segment: its size, and each column's mean or commonest category."""
-        roles = self.prepared.preparation.roles
-        return profiles.profile(self.sizes, profiles.averages(self.contrasts), roles)
+        preparation = self.prepared.preparation
+        averages = profiles.averages(preparation, self._sums)
+        return profiles.profile(self.sizes, averages, preparation.roles)
 
     @cached_property
     def _rules(self) -> pl.DataFrame:
@@ -249,7 +250,7 @@ class Segments:
             *centres_of(self.how, self.found, self.data, rows),
             agreement=1.0,
             sizes=self.sizes,
-            averages=profiles.averages(self.contrasts),
+            averages=profiles.averages(preparation, self._sums),
             missing=table.reading.missing,
             rfm=self.rfm and {role: name for role, name in self.rfm.items() if role != "as_of"},
             array_width=None if table.array is None else table.cells.width,

@@ -38,7 +38,7 @@ def _listed(numbers: Array) -> Any:
 
 def _column_fields(coder: Coder) -> dict[str, Any]:
     if isinstance(coder, NumberCoder):
-        limits = None if coder.low is None else [coder.low, coder.high]
+        limits = [coder.low, coder.high] if coder.has_limits else None
         steps = {"fill": coder.fill, "knee": coder.knee, "limits": limits}
         return steps | {"offset": coder.offset, "factor": coder.factor}
     if isinstance(coder, CategoryCoder):
@@ -109,7 +109,7 @@ def _coder(column: Fields) -> Coder:
     limits = column.optional(lambda key: column.numbers(key, 2).tolist(), "limits")
     if limits and limits[0] > limits[1]:
         raise column.wrong("limits", "in rising order")
-    low, high = limits or (None, None)
+    low, high = limits or (-math.inf, math.inf)
     fill, knee = column.number("fill"), column.optional(column.positive, "knee")
     return NumberCoder(name, kind, fill, knee, low, high, column.number("offset"), factor)
 
@@ -133,7 +133,7 @@ def _preparation(model: Fields, metric: str) -> tuple[Preparation, int]:
     coders = [_coder(column) for column in model.objects("columns")]
     if len({coder.name for coder in coders}) < len(coders):
         raise model.wrong("columns", "of different names")
-    width = sum(c.width if isinstance(c, VectorCoder) else len(c.features) for c in coders)
+    width = sum(coder.width for coder in coders)
     fields = model.optional(model.object, "projection")
     if metric in MIXED_METRICS:
         if fields or any(isinstance(coder, TextCoder | VectorCoder) for coder in coders):

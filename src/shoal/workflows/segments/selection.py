@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from shoal.distance.compressed import is_sparse
 from shoal.errors import InputError
 from shoal.tables.columns import is_identifier
 from shoal.tables.kinds import kind_of
@@ -20,6 +21,7 @@ MOST_CODES = 3
 _FEWEST_ROWS_FOR_CODES = 30
 _WORDS_IN_FREE_TEXT = 4
 _SAMPLE = 2000
+_GLANCE = 12
 
 _LABEL_NAME = re.compile(
     r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:number|no|nr|code|zip|zipcode|postcode|phone)\.?$"
@@ -70,20 +72,29 @@ def _reason_by_look(table: Table, first: Table, name: str, kind: str, recipe: Re
     if kind == "text" and _is_free_text(table, name):
         return "free text"
     takes_categories = recipe.scale != "none" or recipe.metric in MATCHING_METRICS
+    if kind == "text" and takes_categories and table.cells.height > 10 * _SAMPLE:
+        # However the other rows turn out, these are too many. Twice leaves room for spellings.
+        cells = table.column(name).head(10 * _SAMPLE).drop_nulls()
+        if (distinct := cells.n_unique()) > 2 * _MOST_CATEGORIES:
+            return "identifier" if distinct == len(cells) else "too many categories"
     if kind == "number" or takes_categories:
         return None
     return "identifier" if kind == "text" and _names_rows(first.column(name)) else "not numeric"
 
 
+def _known(values: pl.Series) -> pl.Series:
+    return values.drop_nulls() if values.null_count() else values
+
+
 def _reason_by_values(name: str, role: str, values: pl.Series, recipe: Recipe) -> str | None:
-    known = values.drop_nulls()
+    known = _known(values)
+    distinct = known.n_unique() if role == "category" else None
     if recipe.scale != "none":
         if 2 * len(known) < len(values):
             return "mostly empty"
-        if known.min() == known.max():
+        if known.min() == known.max() if distinct is None else distinct == 1:
             return "constant"
-    if role == "category":
-        distinct = known.n_unique()
+    if distinct is not None:
         if distinct == len(known) > 2:
             return "identifier"
         return "too many categories" if distinct > min(_MOST_CATEGORIES, len(known) / 2) else None
@@ -96,8 +107,8 @@ def _is_whole(numbers: pl.Series) -> bool:
 
 
 def _holds_codes(numbers: pl.Series) -> bool:
-    known = numbers.drop_nulls()
-    if len(known) < _FEWEST_ROWS_FOR_CODES or known.head(_SAMPLE).n_unique() > MOST_CODES:
+    known = _known(numbers)
+    if len(known) < _FEWEST_ROWS_FOR_CODES or len(set(known.slice(0, _GLANCE).to_list())) > MOST_CODES:
         return False
     return 1 < known.n_unique() <= MOST_CODES and _is_whole(known)
 
@@ -158,6 +169,8 @@ def worth_reading(sample: Table, recipe: Recipe, first: Table) -> tuple[dict[str
 
 def select(table: Table, recipe: Recipe, outline: Outline | None = None) -> Selection:
     """Choose and read the columns. Those that the recipe names are used whatever they hold."""
+    if is_sparse(table.array):
+        return Selection({"column": "vector"}, {"column": table.array}, None, [])
     if table.array is not None or recipe.metric == "precomputed":
         roles = {name: recipe.roles.get(name, "number") for name in recipe.candidates}
         first = table.cells.columns[0]
@@ -180,7 +193,7 @@ def select(table: Table, recipe: Recipe, outline: Outline | None = None) -> Sele
     documents = [name for name, reason in reasons.items() if reason == "free text"]
     if len(documents) == 1 and not recipe.named and _has_no_rival(roles):
         chosen = select(
-            table, recipe._replace(named=documents, roles={documents[0]: "text"}), outline
+            table, recipe._replace(named={*documents}, roles={documents[0]: "text"}), outline
         )
         note = Note(f"Read {documents[0]} as documents, there being no numbers.", "columns")
         return chosen._replace(notes=[note, *chosen.notes])

@@ -69,7 +69,11 @@ class TextCoder(NamedTuple):
 
     @property
     def features(self) -> list[str]:
-        return [f"{self.name} theme {number + 1}" for number in range(self.themes.shape[1])]
+        return [f"{self.name} theme {number + 1}" for number in range(self.width)]
+
+    @property
+    def width(self) -> int:
+        return int(self.themes.shape[1])
 
     def tf_idf(self, bag: Bag) -> Any:
         """Return (1 + log count) * rarity, as a sparse matrix with rows of length 1 or 0."""
@@ -114,14 +118,20 @@ def learn_text(name: str, bag: Bag) -> TextCoder:
     return TextCoder(name, "text", words, rarities, np.ascontiguousarray(themes.T).round(_DECIMALS))
 
 
-def telling_words(bag: Bag, labels: Array, k: int) -> list[list[str]]:
-    """Return the words whose mean TF-IDF in each cluster most exceeds that in the rest."""
+def weighted_words(bag: Bag) -> tuple[Any, list[str]]:
+    """Return the TF-IDF of some documents, and the word of each of its columns."""
     words, rarities = _vocabulary(bag)
-    weights, found = _tf_idf(bag, words, rarities), []
+    return _tf_idf(bag, words, rarities), words
+
+
+def telling_words(weights: Any, words: list[str], labels: Array, k: int) -> list[list[str]]:
+    """Return the words whose mean of sparse `weights` in each cluster most exceeds the rest's."""
+    found = []
     totals = weights.sum(axis=0)
     for number, size in enumerate(np.bincount(labels, minlength=k)):
         inside = weights[labels == number].sum(axis=0)
         excess = inside / max(size, 1) - (totals - inside) / max(len(labels) - size, 1)
-        best = np.argsort(-excess, kind="stable")[:_MOST_TELLING]
-        found.append([words[word] for word in best if excess[word] > _ROUNDING])
+        telling = np.flatnonzero(excess > _ROUNDING)
+        best = telling[np.argsort(-excess[telling], kind="stable")[:_MOST_TELLING]]
+        found.append([words[word] for word in best])
     return found

@@ -53,14 +53,14 @@ class Census(NamedTuple):
     labels: Array
     membership: Array | None
     sizes: Array
-    sums: dict[str, Sums]
+    sums: Sums
     examples: list[Example]
     rules: pl.DataFrame
 
 
 class _Count(NamedTuple):
     moments: Moments
-    sums: dict[str, Sums]
+    sums: Sums
     drawn: pl.DataFrame
     drawn_labels: Array
 
@@ -70,16 +70,14 @@ class _Total:
 
     def __init__(self) -> None:
         self.moments: Any = None
-        self.sums: dict[str, Sums] = {}
+        self.sums: Any = None
         self.drawn: list[pl.DataFrame] = []
         self.drawn_labels: list[Array] = []
 
     def add(self, count: _Count | None) -> None:
         if count is not None:
             self.moments = count.moments if self.moments is None else self.moments + count.moments
-            self.sums = {
-                n: self.sums[n] + own if self.sums else own for n, own in count.sums.items()
-            }
+            self.sums = count.sums if self.sums is None else self.sums + count.sums
             self.drawn.append(count.drawn)
             self.drawn_labels.append(count.drawn_labels)
 

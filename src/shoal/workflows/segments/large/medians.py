@@ -67,4 +67,4 @@ def medians(parts: Parts, samples: dict[str, pl.Series]) -> dict[str, float]:
 
 def _mean_at(counts: pl.DataFrame, places: Array) -> float:
     values, sizes = (column.to_numpy() for column in counts.sort("0"))
-    return float(values[np.cumsum(sizes).searchsorted(places, "right")].mean())
+    return float(values[np.cumsum(sizes).searchsorted(places, "right")].mean(dtype=float))

@@ -24,10 +24,11 @@ from shoal.workflows.segments.large.medians import medians
 from shoal.workflows.segments.large.survey import Read, Survey
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.notes import Changes, changes_of
-from shoal.workflows.segments.numbers import NumberCoder, scaled
+from shoal.workflows.segments.numbers import NumberCoder, Numbers, stacked
 from shoal.workflows.segments.preparation import Coder, Preparation
 from shoal.workflows.segments.reading import as_codes
 from shoal.workflows.segments.recipe import Recipe
+from shoal.workflows.segments.scaling import scaled
 from shoal.workflows.segments.selection import Selection
 
 
@@ -74,17 +75,15 @@ def _levels(found: Survey, name: str, role: str) -> pl.DataFrame:
     )
 
 
-def _extents(coders: list[NumberCoder], read: Read | None, _: Place) -> Array | None:
-    """Measure the features of each coder. In an array of objects, they add up one by one."""
-    if read is None:
-        return None
-    return np.array([Extent.of(coder.encode(read.columns[coder.name])) for coder in coders])
+def _extent(numbers: Numbers, read: Read | None, _: Place) -> Extent | None:
+    return None if read is None else Extent.of(numbers.encode(numbers.stack(read.columns)))
 
 
 def _known_extents(names: list[str], read: Read | None, _: Place) -> Array | None:
+    """Measure the values of each column. In an array of objects, they add up one by one."""
     if read is None:
         return None
-    return np.array([Extent.of(read.columns[name].drop_nulls().to_numpy()) for name in names])
+    return np.array([Extent.of(stacked([read.columns[name].drop_nulls()])[0]) for name in names])
 
 
 def _exact_fills(
@@ -100,7 +99,7 @@ def _exact_fills(
     fills = recipe.fill | medians(found.parts, samples)
     if names := [name for name in wishes if str(wishes[name]) == "mean"]:
         extents = found.parts.total(partial(_known_extents, names), "Finding means")
-        fills |= {name: extent.mean for name, extent in zip(names, extents, strict=True)}
+        fills |= {name: float(it.mean) for name, it in zip(names, extents, strict=True)}
     return fills
 
 
@@ -109,8 +108,8 @@ def _rescaled(coders: list[Coder], parts: Parts, recipe: Recipe) -> list[Coder]:
     bare = [it._replace(offset=0.0, factor=1.0) for it in coders if isinstance(it, NumberCoder)]
     if recipe.scale not in ("standard", "range") or not bare:
         return coders
-    pairs = zip(bare, parts.total(partial(_extents, bare), "Measuring the columns"), strict=True)
-    exact = {coder.name: scaled(coder, extent, recipe) for coder, extent in pairs}
+    extent = parts.total(partial(_extent, Numbers(bare)), "Measuring the columns")
+    exact = {coder.name: coder for coder in scaled(bare, extent, recipe)}
     return [exact.get(coder.name, coder) for coder in coders]
 
 
@@ -118,7 +117,7 @@ def _matrix(coding: Coding, recipe: Recipe, read: Read | None, place: Place) -> 
     if read is None:
         return Counter(), np.empty((0, len(coding.preparation.features)), coding.dtype)
     part = coding.prepared(read, place.threads)
-    changes = changes_of(part.preparation, part.columns, recipe.metric, place.threads, capped=True)
+    changes = changes_of(part.preparation, part.columns, recipe.metric, place.threads, learnt=True)
     return changes, part.matrix
 
 
@@ -129,7 +128,7 @@ def _as_matrix(dtype: Any, width: int, block: Array, _: Place) -> Array:
 def _estimated(prepared: Prepared, recipe: Recipe) -> list[str]:
     coders = prepared.preparation.coders
     numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
-    is_shaped = any(coder.knee is not None or coder.low is not None for coder in numbers)
+    is_shaped = any(coder.knee is not None or coder.has_limits for coder in numbers)
     fills = (str(recipe.fill.get(coder.name, recipe.fill[None])) for coder in numbers)
     found = {
         "the scales": is_shaped or (recipe.scale == "auto" and bool(numbers)),

@@ -42,7 +42,7 @@ class LargeSegments(Segments):
         return self.census.sizes
 
     @cached_property
-    def _sums(self) -> dict[str, Sums]:
+    def _sums(self) -> Sums:
         return self.census.sums
 
     @cached_property
