@@ -18,9 +18,10 @@ def sse_of_labels(rows: Array, labels: Array) -> float:
     return sum(float(((own - own.mean(axis=0)) ** 2).sum()) for own in clusters)
 
 
-def _no_worse(losses: dict[str, list[float]]) -> str:
+def no_worse(losses: dict[str, list[float]], most_excess: float = 0.001) -> str:
+    """Check our median SSE against scikit-learn's."""
     excess = np.median(losses["shoal"]) / np.median(losses["sklearn"]) - 1
-    if excess > 0.001:
+    if excess > most_excess:
         raise WrongAnswerError(f"SSE is {excess:+.2%}")
     return f"SSE {excess:+.2%}"
 
@@ -30,7 +31,7 @@ def _case(name: str, rows: Array, k: int) -> Case:
         name,
         lambda seed: shoal.DivisiveClustering(k, method="bisecting", random_state=seed).fit(rows),
         {"sklearn": lambda seed: BisectingKMeans(k, random_state=seed).fit(rows)},
-        _no_worse,
+        no_worse,
         summarise=lambda model: sse_of_labels(rows, model.labels_),
     )
 

@@ -32,13 +32,14 @@ def untied(data: Path, name: str) -> Array:
     return rows + np.random.default_rng(0).normal(0, 1e-4 * rows.std(), rows.shape)
 
 
-def _heights(result: Any) -> Array:
+def heights(result: Any) -> Array:
+    """Return the sorted heights of a linkage matrix, or of quitefastmst's tree."""
     return np.sort(result[0] if isinstance(result, tuple) else result[:, 2])
 
 
-def _check(heights: dict[str, list[Array]]) -> str:
-    ours = heights.pop("shoal")[0]
-    gap = max(np.abs(ours / theirs[0] - 1).max() for theirs in heights.values())
+def _check(results: dict[str, list[Array]]) -> str:
+    ours = results.pop("shoal")[0]
+    gap = max(np.abs(ours / theirs[0] - 1).max() for theirs in results.values())
     if gap > 1e-8:
         raise WrongAnswerError(f"a height is off by {gap:.0e} of itself")
     return f"heights within {gap:.0e}"
@@ -57,7 +58,7 @@ def _case(method: str, name: str, rows: Array) -> Case:
         lambda _: shoal.linkage(rows, method),
         {peer: lambda _, run=run: run() for peer, run in peers.items()},
         _check,
-        _heights,
+        heights,
     )
 
 

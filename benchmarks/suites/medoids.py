@@ -34,7 +34,8 @@ CASES = [
 ]
 
 
-def _matrix(rows: Array) -> Array:
+def float32_matrix(rows: Array) -> Array:
+    """Return the distances of float32 `rows`, by one matrix product."""
     rows = rows - rows.mean(axis=0)
     squares, ones = (rows**2).sum(axis=1), np.ones(len(rows), rows.dtype)
     matrix = np.column_stack([-2 * rows, squares, ones]) @ np.column_stack([rows, ones, squares]).T
@@ -42,26 +43,28 @@ def _matrix(rows: Array) -> Array:
     return np.sqrt(np.abs(matrix, out=matrix), out=matrix)
 
 
+def no_worse(losses: dict[str, list[float]], most_excess: float) -> str:
+    """Check our mean loss against the best of the peers'."""
+    means = {runner: np.mean(each) for runner, each in losses.items()}
+    excess = means.pop("shoal") / min(means.values()) - 1
+    if excess > most_excess:
+        raise WrongAnswerError(f"loss is {excess:+.3%}")
+    return f"loss {excess:+.3%}"
+
+
 def _case(name: str, rows: Array, k: int, method: str, most_excess: float, tuned: bool) -> Case:
     def ours(seed: int) -> Array:
         return shoal.KMedoids(k, method=method, random_state=seed).fit(rows).medoid_indices_
 
     def theirs(cores: int, seed: int) -> Array:
-        matrix = _matrix(rows).T if tuned else euclidean_distances(rows)
+        matrix = float32_matrix(rows).T if tuned else euclidean_distances(rows)
         return kmedoids.fasterpam(matrix, k, random_state=seed, n_cpu=cores).medoids
-
-    def check(losses: dict[str, list[float]]) -> str:
-        means = {runner: np.mean(each) for runner, each in losses.items()}
-        excess = means.pop("shoal") / min(means.values()) - 1
-        if excess > most_excess:
-            raise WrongAnswerError(f"loss is {excess:+.3%}")
-        return f"loss {excess:+.3%}"
 
     return Case(
         f"{name} {len(rows):,}, k={k}, {method}" + ("" if tuned else ", as usual"),
         ours,
         {f"kmedoids on {cores}": partial(theirs, cores) for cores in {1, usable_cores()}},
-        check,
+        partial(no_worse, most_excess=most_excess),
         summarise=lambda medoids: cdist(rows, rows[medoids]).min(axis=1).sum(),
     )
 
