@@ -41,6 +41,15 @@ def colors_of(collection):
     return [to_hex(color) for color in collection.get_facecolors()]
 
 
+def strokes(ax):
+    """Return each straight line of a dendrogram, as its two ends, with its colour."""
+    links = ax.collections[0]
+    paths = zip(links.get_paths(), links.get_colors(), strict=True)
+    return [
+        (line[:2], to_hex(color)) for it, color in paths for line in it.vertices.reshape(-1, 3, 2)
+    ]
+
+
 def blobs(rows, columns, k):
     rng = np.random.default_rng(0)
     labels = np.arange(rows) % k
@@ -87,12 +96,8 @@ def test_a_cluster_has_one_colour_in_every_figure():
     assert colors_of(plots.silhouettes(np.ones(6), labels, ax=bands).collections[0]) == expected
     assert colors_of(plots.memberships(np.eye(3), ax=shares).collections[0])[::3] == expected
     Z = hierarchy.linkage(points)
-    links = plots.dendrogram(Z, n_clusters=3, ax=tree).collections[0]
-    feet = {
-        line[0, 0]: to_hex(color)
-        for line, color in zip(links.get_segments(), links.get_colors(), strict=True)
-        if line[0, 1] == 0
-    }
+    plots.dendrogram(Z, n_clusters=3, ax=tree)
+    feet = {line[0, 0]: color for line, color in strokes(tree) if line[0, 1] == 0}
     rows = map(int, texts(tree.get_xticklabels()))
     assert [feet[x] for x in range(6)] == [expected[labels[row]] for row in rows]
 
@@ -124,11 +129,14 @@ def test_the_chosen_k_is_marked_on_its_curve(ax):
     assert curve.get_ydata()[1:].tolist() == choice.scores["silhouette"][1:].to_list()
 
 
+@pytest.mark.parametrize("columns", [5, 40])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_the_map_has_the_principal_components(form, ax):
-    points, labels = blobs(200, 40, 4)
+def test_the_map_has_the_principal_components(form, columns, ax):
+    points, labels = blobs(200, columns, 4)
     left, spreads, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    drawn = plots.clusters(form(points + 100), labels, ax=ax).collections[0].get_offsets().data
+    given = form(points + 100)
+    drawn = plots.clusters(given, labels, ax=ax).collections[0].get_offsets().data
+    assert (given != form(points + 100)).sum() == 0
     assert np.allclose(np.sort(abs(drawn), axis=0), np.sort(abs(left * spreads)[:, :2], axis=0))
     assert f"{spreads[0] ** 2 / (spreads**2).sum():.0%}" in ax.get_xlabel()
 
@@ -166,17 +174,20 @@ def test_bands_keep_the_mean_of_many_rows_in_few_corners(ax):
 
 def test_a_chain_of_two_thousand_rows_is_drawn_whole(ax):
     Z = hierarchy.linkage(np.arange(2000.0)[:, None] ** 2, "single")
-    lines = plots.dendrogram(Z, ax=ax).collections[0].get_segments()
-    assert sorted(line[0, 0] for line in lines if line[0, 1] == 0) == list(range(2000))
+    lines = strokes(plots.dendrogram(Z, ax=ax))
+    assert sorted(line[0, 0] for line, _ in lines if line[0, 1] == 0) == list(range(2000))
 
 
 def test_the_dendrogram_has_the_links_of_scipy(ax):
     Z = hierarchy.linkage(blobs(25, 2, 3)[0], "average")
     theirs = hierarchy.dendrogram(Z, no_plot=True)
-    lines = plots.dendrogram(Z, ax=ax).collections[0].get_segments()
+    lines = [line for line, _ in strokes(plots.dendrogram(Z, ax=ax))]
     corners = np.column_stack([np.ravel(theirs["icoord"]) / 10 - 0.5, np.ravel(theirs["dcoord"])])
     assert texts(ax.get_xticklabels()) == theirs["ivl"]
-    assert np.allclose(*(np.sort(each, axis=0) for each in (np.vstack(lines[::2]), corners)))
+    sides = np.lib.stride_tricks.sliding_window_view(corners.reshape(-1, 4, 2), 2, axis=1)
+    theirs = np.sort(sides, axis=-1).reshape(-1, 4)
+    ours = np.transpose(lines, (0, 2, 1)).reshape(-1, 4)
+    assert sorted(ours.round(9).tolist()) == sorted(theirs.round(9).tolist())
 
 
 def test_a_large_tree_is_truncated_and_its_cut_crosses_each_cluster_once(ax):
@@ -186,7 +197,7 @@ def test_a_large_tree_is_truncated_and_its_cut_crosses_each_cluster_once(ax):
     assert (len(sizes), sum(sizes)) == (24, 2_500)
     height = ax.lines[0].get_ydata()[0]
     assert (cut(Z, height=height) == cut(Z, n_clusters=4)).all()
-    assert sum(line[0, 1] < height < line[1, 1] for line in ax.collections[0].get_segments()) == 4
+    assert sum(line[0, 1] < height < line[1, 1] for line, _ in strokes(ax)) == 4
 
 
 def test_profiles_keep_the_strongest_line_of_each_segment(ax):

@@ -24,9 +24,10 @@ def test_the_page_goes_from_the_finding_to_the_segments_to_the_call(report, exam
         *(f"{size} rows" for size in found.sizes),
         "How far to trust them",
         *(note.text for note in found.notes),
-        "penguins.csv', exclude=['species'])",
+        "shoal.segment('penguins.csv', exclude=['species'])",
     ]
     assert sorted(parts, key=page.text.index) == parts
+    assert str(examples) not in page.html
     assert all(rule in page.text for rule in found.rules()["rule"])
     assert f"k = {found.k}" in page.labels("Other numbers of segments: tightness")
     mass = found.profile()["body_mass_g"]

@@ -7,25 +7,6 @@ from shoal.association.results import Result
 from shoal.report.listing import Listing
 from shoal.tables.wording import counted, percent
 
-HIGHLIGHTS = 3
-
-
-class Bar(NamedTuple):
-    """A figure, and its bar's length from 0 to 1."""
-
-    name: str
-    length: float
-    text: str
-
-
-class Highlight(NamedTuple):
-    """One of the findings with which a page opens."""
-
-    title: str
-    sentence: str
-    bars: list[Bar]
-    group: str | None = None
-
 
 class Section(NamedTuple):
     """A table under a heading, and the meanings of its columns."""
@@ -34,13 +15,6 @@ class Section(NamedTuple):
     remark: str
     table: Listing
     terms: Sequence[tuple[str, str]] = ()
-
-
-def what_is_listed(shown: int, total: int, order: str) -> str:
-    """Say how a table is ordered, and whether it is the whole result."""
-    if shown == total:
-        return f"{order.capitalize()}." if total > 1 else ""
-    return f"This page lists {shown:,} of the {total:,}, {order}."
 
 
 def support_threshold(found: Result, what: str) -> str:

@@ -1,15 +1,43 @@
-"""A rule or a pair told in a sentence, with two bars that set it beside chance."""
+"""An itemset, a rule or a pair told in a sentence, with bars that show its figures."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from shoal.association.rules.wording import item_names, side
-from shoal.report.blocks import Bar, Highlight
 from shoal.tables.wording import counted, percent, shortened
 from shoal.workflows.discovery.sentences import rule_in_words
 
+HIGHLIGHTS = 3
+
 _LONGEST_SIDE = 150
 _LONGEST_SENTENCE = 600
+
+
+class Bar(NamedTuple):
+    """A figure, and its bar's length from 0 to 1."""
+
+    name: str
+    length: float
+    text: str
+
+
+class Highlight(NamedTuple):
+    """One of the findings with which a page opens."""
+
+    title: str
+    sentence: str
+    bars: list[Bar]
+    group: str | None = None
+
+
+def of_itemset(row: Mapping[str, Any], noun: str) -> Highlight:
+    """Tell a row of a table of itemsets."""
+    size, support = len(row["itemset"]), row["support"]
+    return Highlight(
+        shortened(item_names(row["itemset"]), 200),
+        f"{'Both' if size == 2 else f'All {size:,}'} are in {counted(row['count'], noun)}.",
+        [Bar("support", support, percent(support))],
+    )
 
 
 def of_rule(row: Mapping[str, Any], noun: str) -> Highlight:

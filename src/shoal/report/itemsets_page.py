@@ -7,22 +7,23 @@ import polars as pl
 
 from shoal.association.ranking import best
 from shoal.association.results import Mined
-from shoal.association.rules.wording import item_names
 from shoal.report import plots
-from shoal.report.blocks import (
-    HIGHLIGHTS,
-    Bar,
-    Highlight,
-    Section,
-    support_threshold,
-    what_is_listed,
-)
+from shoal.report.blocks import Section, support_threshold
 from shoal.report.figures import Figure, figure
 from shoal.report.glossary import heading
-from shoal.report.listing import MOST_ROWS, Column, Listing, fitting, items_cell, number_cell
+from shoal.report.highlights import HIGHLIGHTS, of_itemset
+from shoal.report.listing import (
+    MOST_ROWS,
+    Column,
+    Listing,
+    fitting,
+    items_cell,
+    number_cell,
+    what_is_listed,
+)
 from shoal.report.plots.rules import bars_size
 from shoal.report.run import python_call
-from shoal.tables.wording import counted, percent, shortened
+from shoal.tables.wording import counted
 
 _KINDS = {
     "closed": "Kept the closed sets: those that no item can join without lowering the count.",
@@ -50,7 +51,7 @@ def itemsets_page(found: Mined) -> dict[str, Any]:
         "kind": "Frequent itemsets",
         "headline": f"{sets} in {counted(found.n_baskets, noun)}",
         "lede": lede,
-        "highlights": [_highlight(row, noun) for row in together.head(HIGHLIGHTS).to_dicts()],
+        "highlights": [of_itemset(row, noun) for row in together.head(HIGHLIGHTS).to_dicts()],
         "cautions": [] if len(found) else ["To find more, lower `min_support` or `min_count`."],
         "sections": [_listed(table, found)] if len(found) else [],
         "figures": [
@@ -60,15 +61,6 @@ def itemsets_page(found: Mined) -> dict[str, Any]:
         "steps": steps,
         "command": python_call("frequent_itemsets", "baskets", found.arguments),
     }
-
-
-def _highlight(row: dict[str, Any], noun: str) -> Highlight:
-    size, support = len(row["itemset"]), row["support"]
-    return Highlight(
-        shortened(item_names(row["itemset"]), 200),
-        f"{'Both' if size == 2 else f'All {size:,}'} are in {counted(row['count'], noun)}.",
-        [Bar("support", support, percent(support))],
-    )
 
 
 def _listed(table: pl.DataFrame, found: Mined) -> Section:

@@ -70,6 +70,13 @@ def items_cell(items: Sequence[Any], before: str = "") -> Cell:
     return Cell(before, items=names + rest)
 
 
+def what_is_listed(shown: int, total: int, order: str = "") -> str:
+    """Say how a table is ordered, and whether it is the whole result."""
+    if shown < total:
+        return f"This page lists {shown:,} of the {total:,}{order and f', {order}'}."
+    return f"{order.capitalize()}." if order and total > 1 else ""
+
+
 def fitting(rows: Iterable[list[Cell]], share: float = 1) -> list[list[Cell]]:
     """Return the first rows, as many as fit in a `share` of the bytes that a table may have."""
     kept: list[list[Cell]] = []

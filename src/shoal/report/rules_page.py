@@ -9,11 +9,20 @@ import polars as pl
 from shoal.association.results import RISING, Rules
 from shoal.association.rules.wording import conditions, negation, rare_pairs
 from shoal.report import plots
-from shoal.report.blocks import HIGHLIGHTS, Section, support_threshold, what_is_listed
+from shoal.report.blocks import Section, support_threshold
 from shoal.report.figures import Figure, figure
 from shoal.report.glossary import heading, terms
-from shoal.report.highlights import of_pair, of_rule
-from shoal.report.listing import MOST_ROWS, Cell, Column, Listing, fitting, items_cell, number_cell
+from shoal.report.highlights import HIGHLIGHTS, of_pair, of_rule
+from shoal.report.listing import (
+    MOST_ROWS,
+    Cell,
+    Column,
+    Listing,
+    fitting,
+    items_cell,
+    number_cell,
+    what_is_listed,
+)
 from shoal.report.plots.network import network_size
 from shoal.report.plots.style import WIDTH
 from shoal.report.ranking import distinct, leading, order_of
@@ -133,8 +142,7 @@ def _groups(found: Discovery) -> Section:
     remark = "Each was searched apart. Where there is no rule, nothing is significant."
     if outcomes:
         remark += f" The shares are of the group's {noun}s."
-    if len(rows) < len(found.findings):
-        remark += f" This page lists {len(rows):,} of the {len(found.findings):,}."
+    remark = f"{remark} {what_is_listed(len(rows), len(found.findings))}".strip()
     return Section("The groups", remark, Listing("groups", columns, rows, "Name a group", False))
 
 

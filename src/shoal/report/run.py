@@ -32,17 +32,22 @@ def check_name(parameter: str, path: FilePath) -> None:
         raise InputError(f"`{parameter}` must end in .html, as in report.html, but is {path}.")
 
 
+def shown_path(path: FilePath) -> str:
+    """Return a path for a page to share. An absolute one would name its owner and their folders."""
+    return Path(path).name if Path(path).is_absolute() else os.fspath(path)
+
+
 def python_call(function: str, data: str, arguments: Mapping[str, Any]) -> str:
     """Write a call. An argument that may hold data, such as a label for each row, is left as ..."""
     given = (
-        f"{name}={'...' if name in _DATA and not _is_name(value) else _literal(value)}"
+        f"{name}={_data(value) if name in _DATA else _literal(value)}"
         for name, value in arguments.items()
     )
     return f"shoal.{function}({', '.join([data, *given])})"
 
 
-def _is_name(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
+def _data(value: Any) -> str:
+    return repr(shown_path(value)) if isinstance(value, str | os.PathLike) else "..."
 
 
 def _literal(value: Any) -> str:
@@ -51,7 +56,7 @@ def _literal(value: Any) -> str:
     if isinstance(value, Real):
         return str(value)
     if isinstance(value, os.PathLike):
-        return repr(os.fspath(value))
+        return repr(shown_path(value))
     if isinstance(value, Mapping) and len(value) <= _LONGEST_LIST:
         pairs = (f"{_literal(key)}: {_literal(each)}" for key, each in value.items())
         return f"{{{', '.join(pairs)}}}"

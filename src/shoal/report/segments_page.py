@@ -1,17 +1,16 @@
 """What the page says of segments."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import polars as pl
 
 from shoal.report.cards import card, in_words, name_of
-from shoal.report.figures import Figure, figure
-from shoal.report.listing import Cell, Column, Listing, fitting, number_cell
-from shoal.report.plots.heat import TOP, profiles_size
-from shoal.report.plots.style import HEIGHT, WIDTH
-from shoal.report.run import python_call
+from shoal.report.glossary import heading
+from shoal.report.listing import Cell, Column, Listing, fitting, number_cell, what_is_listed
+from shoal.report.plots.heat import TOP
+from shoal.report.run import python_call, shown_path
+from shoal.report.segment_figures import segment_figures
 from shoal.report.sheets import contact_sheets
 from shoal.tables.wording import counted, shortened
 from shoal.workflows.segments import narration
@@ -20,46 +19,6 @@ from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.result import Segments
 
 _MOST_CARDS = 30
-
-# Bisecting stops at k. To draw its tree it would have to split on, down to single rows.
-_MOST_BISECTED = 20_000
-
-_CAPTIONS = {
-    "profiles": (
-        "Where they differ",
-        "Each segment's mean or share, in the data's own units. The deeper the shade, the further "
-        "it is from that of all, in standard deviations (SD).",
-    ),
-    "clusters": (
-        "A map of the {noun}s",
-        "Each dot is a {noun}, near those that are like it. Equal ones make a larger dot. On a "
-        "flat map, segments may overlap and still be distinct.",
-    ),
-    "dendrogram": (
-        "The family tree",
-        "Groups of {noun}s join lower down the more alike they are. The dashed line cuts the tree "
-        "into the segments.",
-    ),
-    "memberships": (
-        "How {noun}s are shared",
-        "Each line is a {noun}, divided among the segments. Those at the top of a band belong to "
-        "it most firmly, and those at the bottom are borderline.",
-    ),
-    "silhouettes": (
-        "How well each {noun} fits",
-        "Each line is a {noun}. Near 1 it is deep inside its segment, near 0 on a border, and "
-        "below 0 nearer to another.",
-    ),
-    "choice": (
-        "Other numbers of segments: separation",
-        "The mean silhouette for each number tried. Higher is better parted.",
-    ),
-    "elbow": (
-        "Other numbers of segments: tightness",
-        "More segments are always tighter. A good number is at a bend, after which they gain "
-        "little.",
-    ),
-}
 
 
 def segments_page(found: Segments) -> dict[str, Any]:
@@ -77,10 +36,7 @@ def segments_page(found: Segments) -> dict[str, Any]:
         remarks.append("Each sheet runs from a segment's most typical picture to its least.")
     path = found.prepared.table.path
     table, table_remark = _every_column(found, len(cards))
-    comparisons, evidence = list(_comparisons(found)), list(_evidence(found))
-    if sum(not each.wide for each in comparisons) % 2 and found.row_silhouettes is not None:
-        # Figures stand in pairs, and the silhouettes belong as well to one section as to the other.
-        comparisons.append(evidence.pop(0))
+    comparisons, evidence = segment_figures(found)
     return {
         "kind": "Segments",
         "noun": noun,
@@ -100,7 +56,7 @@ def segments_page(found: Segments) -> dict[str, Any]:
         "evidence": evidence,
         "steps": [f"Found {narration.headline(found)}", *(note.text for note in found.notes)],
         "command": python_call(
-            "segment", "data" if path is None else repr(str(path)), found.arguments
+            "segment", "data" if path is None else repr(shown_path(path)), found.arguments
         ),
     }
 
@@ -124,7 +80,7 @@ def _overview(found: Segments, noun: str) -> Listing:
     """Return a row for each segment, where there are too many for cards."""
     roles = found.prepared.preparation.roles
     columns = [Column("Segment", numeric=True), Column("Stands out for")]
-    columns += [Column(f"{noun.capitalize()}s", numeric=True), Column("Share", numeric=True)]
+    columns += [Column(heading("count", noun), numeric=True), Column("Share", numeric=True)]
     rows = (
         [
             Cell(str(portrait.number), str(portrait.number)),
@@ -135,33 +91,6 @@ def _overview(found: Segments, noun: str) -> Listing:
         for portrait in found.portraits
     )
     return Listing("overview", columns, fitting(rows, share=0.2), "Name a trait", stacks=False)
-
-
-def _figure(found: Segments, kind: str, size: tuple[float, float] = (WIDTH, HEIGHT)) -> Figure:
-    title, caption = (text.format(noun=found.noun) for text in _CAPTIONS[kind])
-    return figure(title, caption, partial(found.plot, kind), size)
-
-
-def _comparisons(found: Segments) -> Iterator[Figure]:
-    height = 1.2 * HEIGHT
-    if found.contrasts.height and found.k > 1:
-        size = profiles_size(found.contrasts)
-        yield (profiles := _figure(found, "profiles", size))
-        height = HEIGHT if profiles.wide else max(HEIGHT, min(size[1], WIDTH))
-    yield _figure(found, "clusters", (WIDTH, height))
-    too_long = found.method == "bisecting" and len(found.labels) > _MOST_BISECTED
-    if found.found.linkage is not None and not too_long:
-        yield _figure(found, "dendrogram")
-    if found.membership is not None:
-        yield _figure(found, "memberships")
-
-
-def _evidence(found: Segments) -> Iterator[Figure]:
-    if found.row_silhouettes is not None:
-        yield _figure(found, "silhouettes")
-    if found.choice is not None and found.choice.scores.height > 1:
-        yield _figure(found, "choice")
-        yield _figure(found, "elbow")
 
 
 def _terms(found: Segments) -> Iterator[tuple[str, str]]:
@@ -202,6 +131,5 @@ def _every_column(found: Segments, k: int) -> tuple[Listing | None, str]:
     columns = [Column(str(number), numeric=True, segment=number) for number in range(k)]
     columns = [Column("Column"), *columns, Column("All", numeric=True)]
     remark = "The mean of each number, and the share of each category."
-    if len(rows) < lines.height:
-        remark += f" This page lists {len(rows):,} of the {lines.height:,}."
+    remark = f"{remark} {what_is_listed(len(rows), lines.height)}".strip()
     return Listing("columns", columns, rows, "Name a column", stacks=False, first=8), remark

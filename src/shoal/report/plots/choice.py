@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from shoal.errors import InputError
 from shoal.report.plots.inputs import checked_numbers
-from shoal.report.plots.style import FAINT, INK, MUTED, axes, compact_ticks, mark
+from shoal.report.plots.style import FAINT, INK, MUTED, axes, compact_ticks, mark, round_ticks
 
 _MOST_DOTS = 45
 
@@ -72,7 +71,7 @@ def _curve(ks: Any, name: str, scores: Any, chosen: int | None, ax: Axes | None)
     ax.update_datalim([(ks[0], 0)])
     ax.autoscale_view()
     ax.set_xlabel("Number of clusters, k")
-    ax.xaxis.set_major_locator(MaxNLocator(10, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(round_ticks(10, integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_locator(round_ticks())
     ax.grid(axis="y", color=FAINT, lw=0.6)
     return ax

@@ -22,6 +22,7 @@ from shoal.report.plots.style import (
     compact,
     inches,
     ink_on,
+    key,
     label,
     say,
 )
@@ -111,11 +112,10 @@ def profiles(
     if parts := [counted(count, noun) for count, noun in hidden if count]:
         ax.set_xlabel(f"Not shown: {', '.join(parts)}", loc="right", size="small", color=MUTED)
 
-    bar = ax.figure.colorbar(mesh, ax=ax, location="bottom", aspect=35, shrink=0.8, pad=0.02)
+    bar = key(ax, mesh)
     ends = f"\N{MINUS SIGN}{_FULL_STRENGTH:g} SD", f"+{_FULL_STRENGTH:g} SD"
     ticks = [-_FULL_STRENGTH, 0, _FULL_STRENGTH]
     bar.set_ticks(ticks, labels=[f"lower\n{ends[0]}", "as all rows", f"higher\n{ends[1]}"])
-    bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(length=0, labelsize="small", labelcolor=MUTED)
     return ax
 

@@ -82,7 +82,7 @@ def rule_network(rules: Any, *, top: int = TOP, ax: Axes | None = None) -> Axes:
     lifts, supports = np.array([(rule.lift, rule.support) for rule in drawn]).T
     scale = Normalize(lifts.min(), lifts.max())
     # Making the bar widens a scale whose ends are equal, so it comes before any colour is taken.
-    lift_key(ax, scale, location="bottom", aspect=35, shrink=0.8, pad=0.02)
+    lift_key(ax, scale)
     colors = LIFT_COLORS(scale(lifts))
     for rule, x, y, shade in zip(drawn, reaches, middles, colors, strict=True):
         for item in rule.sources:

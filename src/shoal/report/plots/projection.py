@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
 from shoal.cluster.checks import checked_matrix
@@ -12,6 +14,7 @@ from shoal.compute.arrays import Array
 from shoal.compute.parameters import is_frame
 from shoal.compute.threads import Threads
 from shoal.distance.compressed import is_sparse
+from shoal.report.plots.components import two_components
 from shoal.report.plots.inputs import checked_labels, checked_names, sample_of_every_cluster
 from shoal.report.plots.style import AS_TEXT, axes, badge, color, label, marker, remark
 
@@ -20,8 +23,6 @@ _FEWEST_POINTS = 500
 _MOST_CELLS = 4_000_000
 _MOST_BADGES = 16
 _MOST_NUMBERED = 60
-_SPARE_DIRECTIONS = 10
-_POWER_ROUNDS = 6
 
 # Areas, in square points.
 _LARGEST_DOT = 900
@@ -60,18 +61,19 @@ def clusters(
     matrix = checked_matrix("`X`", X, Threads(None))[0]
     n_rows, width = matrix.shape
     labels = checked_labels(labels, n_rows)
-    if columns is None:
-        columns = [f"Column {number}" for number in range(width)]
-    names = [label(name) for name in checked_names("columns", columns, width)]
+    given = (
+        ["Column 0", "Column 1"] if columns is None else checked_names("columns", columns, width)
+    )
+    names = list(map(label, given[:2]))
 
     cells = matrix.nnz / n_rows + 1 if is_sparse(matrix) else width
     most = int(np.clip(_MOST_CELLS / cells, _FEWEST_POINTS, _MOST_POINTS))
     rows = sample_of_every_cluster(labels, most)
-    part, labels = matrix[rows].astype(float), labels[rows]
+    part, labels = matrix[rows].astype(float, copy=False), labels[rows]
 
     ax = axes(ax)
     if width > 2:
-        points, shares = _components(part)
+        points, shares = two_components(part)
         names = [
             f"{which} component ({share:.0%} of the variance)"
             for which, share in zip(("First", "Second"), shares, strict=True)
@@ -81,7 +83,7 @@ def clusters(
         points = part.toarray() if is_sparse(part) else part
     if width == 1:
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(rows))
-        points, names = np.column_stack([points, labels + jitter]), [*names, "Cluster"]
+        points, names = np.column_stack([points, labels + jitter]), [names[0], "Cluster"]
         ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     _scatter(ax, points, labels)
     _number(ax, points, labels)
@@ -92,40 +94,16 @@ def clusters(
     return ax
 
 
-def _components(rows: Any) -> tuple[Array, Array]:
-    """Return the rows on two principal components, and each one's share of the variance.
-
-    They come from subspace iteration (Halko, Martinsson and Tropp 2011). Sparse rows are centred
-    within each product, so they stay sparse.
-    """
-    if not is_sparse(rows):
-        rows = rows - rows.mean(axis=0)
-    n_rows, width = rows.shape
-    # Squares of squares of the largest numbers allowed would overflow.
-    unit = abs(rows).max() or 1
-    rows = rows / unit
-    mean = rows.mean(axis=0)
-    basis = np.random.default_rng(0).normal(size=(width, min(width, 2 + _SPARE_DIRECTIONS)))
-    for _ in range(_POWER_ROUNDS):
-        basis = np.linalg.qr(rows.T @ (rows @ basis - mean @ basis))[0]
-    projected = rows @ basis - mean @ basis
-    directions = np.linalg.eigh(projected.T @ projected)[1][:, :-3:-1]
-    loadings = basis @ directions
-    # A component's sign is arbitrary. Fixing it makes the picture the same on every machine.
-    points = projected @ directions * np.sign(loadings[abs(loadings).argmax(axis=0), [0, 1]])
-    total = (rows * rows).sum() - n_rows * mean @ mean
-    return unit * points, (points**2).sum(axis=0) / (total or 1)
-
-
 def _scatter(ax: Axes, points: Array, labels: Array) -> None:
     """Draw in a shuffled order, so that no cluster lies on top of the others."""
     sizes = _sizes(points, labels)
     ax.margins(0.05 + 0.05 * sizes.max() / _LARGEST_DOT)
     order = np.random.default_rng(0).permutation(len(points))
-    colors = np.array([color(cluster) for cluster in labels.tolist()])
-    markers = np.array([marker(cluster) for cluster in labels.tolist()])
+    present, places = np.unique(labels, return_inverse=True)
+    colors = to_rgba_array(list(map(color, present)))[places]
+    markers = np.array(list(map(marker, present)))
     for shape in np.unique(markers).tolist():
-        rows = order[markers[order] == shape]
+        rows = order[(markers == shape)[places[order]]]
         x, y = points[rows].T
         ax.scatter(x, y, sizes[rows], colors[rows], marker=shape, lw=0, alpha=0.75, rasterized=True)
 
@@ -133,11 +111,11 @@ def _scatter(ax: Axes, points: Array, labels: Array) -> None:
 def _sizes(points: Array, labels: Array) -> Array:
     """Return each dot's area, which grows with the rows of its cluster that lie under it."""
     places = np.round((points - points.min(axis=0)) / _extent(points), 9)
-    spots = np.column_stack([places, labels])
-    _, spot, counts = np.unique(spots, axis=0, return_inverse=True, return_counts=True)
+    spots = pl.DataFrame({"x": places[:, 0], "y": places[:, 1], "cluster": labels})
+    counts = spots.select(pl.len().over(spots.columns)).to_series().to_numpy()
     single = np.clip(_ALL_DOTS / len(points), 3, 26)
     each = min(single, _LARGEST_DOT / counts.max(), _ALL_DOTS / len(points))
-    sizes: Array = np.maximum(single, each * counts[spot])
+    sizes: Array = np.maximum(single, each * counts)
     return sizes
 
 

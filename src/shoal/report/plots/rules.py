@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from shoal.association.rules.wording import item_names
 from shoal.compute.parameters import whole_number
@@ -22,6 +22,7 @@ from shoal.report.plots.style import (
     lift_key,
     percent_ticks,
     remark,
+    round_ticks,
     say,
 )
 from shoal.tables.wording import percent
@@ -62,7 +63,7 @@ def rule_scatter(rules: Any, *, ax: Axes | None = None) -> Axes:
     size = np.clip(9_000 / len(rows), 5, 36)
     ax.scatter(support, confidence, size, lift, cmap=LIFT_COLORS, norm=scale, lw=0, rasterized=True)
     ax.set(xlabel="Support", ylabel="Confidence")
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(round_ticks())
     # Most rules lie just above the threshold, and would be one stripe beside the commonest.
     if support.max() > 8 * support.min() > 0:
         ax.set_xscale("log")
@@ -73,12 +74,12 @@ def rule_scatter(rules: Any, *, ax: Axes | None = None) -> Axes:
     # Equal values get wide margins, which would reach past 100%.
     bottom, top = ax.get_ylim()
     ax.set_ylim(bottom, min(top, 1 + 0.05 * (1 - bottom)))
-    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(round_ticks(6))
     ax.xaxis.set_major_formatter(percent_ticks())
     ax.yaxis.set_major_formatter(percent_ticks())
     ax.grid(color=FAINT, lw=0.6)
     ax.set_axisbelow(True)
-    lift_key(ax, scale, aspect=28, pad=0.03)
+    lift_key(ax, scale, location="right", aspect=28, shrink=1, pad=0.03)
     if len(rows) < table.height:
         remark(ax, f"A sample: {len(rows):,} of {table.height:,} rules")
     return ax

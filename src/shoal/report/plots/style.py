@@ -5,6 +5,7 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -18,6 +19,7 @@ _COLORS = (
 )
 _MARKERS = "o^sDvP"
 _LONGEST_LABEL = 60
+_UNDER: dict[str, Any] = {"location": "bottom", "aspect": 35, "shrink": 0.8, "pad": 0.02}
 
 INK = "#1c2430"
 MUTED = "#5b6573"
@@ -134,6 +136,11 @@ def compact(value: float, figures: int = 3) -> str:
     return f"{value:z.{figures}g}"
 
 
+def round_ticks(most: int = 5, **options: Any) -> MaxNLocator:
+    """Return a locator whose steps are 1, 2 or 5 times a power of ten."""
+    return MaxNLocator(most, steps=[1, 2, 5, 10], **options)
+
+
 def compact_ticks() -> FuncFormatter:
     """Return a formatter that needs no power of ten in a corner."""
     return FuncFormatter(lambda value, _: compact(value, 6))
@@ -144,14 +151,20 @@ def percent_ticks() -> FuncFormatter:
     return FuncFormatter(lambda share, _: f"{100 * share:z.6g}%")
 
 
+def key(ax: Axes, colors: ScalarMappable, **options: Any) -> Colorbar:
+    """Add a bar of colours with no frame, by default under the figure."""
+    bar = ax.figure.colorbar(colors, ax=ax, **(_UNDER | options))
+    bar.ax.spines[:].set_visible(False)
+    return bar
+
+
 def lift_key(ax: Axes, scale: Normalize, **placing: Any) -> None:
     """Add the bar that says which colour is which lift."""
     # The bar widens a scale whose ends are equal, to lifts that no rule has.
     only = scale.vmin if scale.vmin == scale.vmax else None
-    colors = ScalarMappable(scale, LIFT_COLORS)
-    bar = ax.figure.colorbar(colors, ax=ax, label="Lift", format=compact_ticks(), **placing)
-    bar.locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+    bar = key(ax, ScalarMappable(scale, LIFT_COLORS), label="Lift", **placing)
+    bar.formatter = compact_ticks()
+    bar.locator = round_ticks()
     if only is not None:
         bar.set_ticks([only], labels=[compact(only)])
-    bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(color=MUTED, length=2)

@@ -1,12 +1,12 @@
 """A dendrogram, laid out by loops over its merges, so that no depth is too great."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import MaxNLocator
 
 from shoal.cluster.hierarchy.cut import cut
 from shoal.compute.arrays import Array
@@ -23,6 +23,7 @@ from shoal.report.plots.style import (
     compact,
     compact_ticks,
     label,
+    round_ticks,
 )
 
 BRANCHES = 24
@@ -32,6 +33,8 @@ _MOST_NAMED = 30
 
 # A cluster's number needs this share of the figure's width.
 _BADGE_ROOM = 0.055
+
+_PEN_UP = np.nan, np.nan
 
 
 def dendrogram(
@@ -95,7 +98,7 @@ def dendrogram(
     _name_leaves(ax, merges, leaves, names)
     tallest = max(merges[:, 2].max(initial=0), height or 0) or 1
     ax.set(xlim=(-0.7, len(leaves) - 0.3), ylim=(0, 1.05 * tallest), ylabel="Height of merge")
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(round_ticks())
     ax.yaxis.set_major_formatter(compact_ticks())
     ax.spines["bottom"].set_visible(False)
     return ax
@@ -133,21 +136,28 @@ def _draw_links(ax: Axes, merges: Array, leaves: list[int], owners: list[int]) -
     """Draw the links, each in its cluster's colour. Return where each cluster's stem stands."""
     n_rows = len(merges) + 1
     tips = {leaf: (float(x), 0.0, owners[x]) for x, leaf in enumerate(leaves)}
-    halves, colors, stems = [], [], {}
+    # Matplotlib's time goes by the number of paths, so each colour is a single one.
+    strokes: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    stems = {}
     for merge in range(n_rows - len(leaves), n_rows - 1):
         left, right, level = merges[merge, :3].tolist()
         sides = tips.pop(int(left)), tips.pop(int(right))
-        middle = (sides[0][0] + sides[1][0]) / 2
-        owner = sides[0][2] if sides[0][2] == sides[1][2] else -1
+        (start, _, first), (end, _, second) = sides
+        owner = first if first == second else -1
+        strokes[_shade(owner)] += (start, level), (end, level), _PEN_UP
         for x, y, own in sides:
-            halves += [[(x, y), (x, level)], [(x, level), (middle, level)]]
-            colors += [MUTED if cluster < 0 else color(cluster) for cluster in (own, owner)]
+            strokes[_shade(own)] += (x, y), (x, level), _PEN_UP
             if own != owner:
                 stems[own] = x
-        tips[n_rows + merge] = middle, level, owner
+        tips[n_rows + merge] = (start + end) / 2, level, owner
     width = 1.5 if len(leaves) <= 100 else 0.7
-    ax.add_collection(LineCollection(halves, colors=colors, lw=width, capstyle="projecting"))
+    look: dict[str, Any] = {"lw": width, "capstyle": "projecting", "snap": True}
+    ax.add_collection(LineCollection(list(strokes.values()), colors=list(strokes), **look))
     return stems
+
+
+def _shade(owner: int) -> str:
+    return MUTED if owner < 0 else color(owner)
 
 
 def _number(ax: Axes, stems: dict[int, float], height: float, room: float) -> None:

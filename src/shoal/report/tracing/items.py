@@ -1,6 +1,7 @@
 """Sets of items under their own names, and the baskets that they come from."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 
 from shoal.association.baskets import Baskets
@@ -25,10 +26,11 @@ class Shop:
         self.is_small = isinstance(baskets.rows, Rows) and len(baskets) <= board.room()
         self.room = board.room() * (_LINES_FOR_A_BASKET if self.is_small else 1)
         """The most sets, or rules, that one step lists."""
+        self._item = cache(baskets.vocabulary.labels.item)
 
     def items(self, codes: Iterable[int]) -> list[object]:
         """Return the items that `codes` stand for, in the order that results have them."""
-        return self.baskets.vocabulary.labels.gather(sorted(map(int, codes))).to_list()
+        return list(map(self._item, sorted(map(int, codes))))
 
     def set(self, codes: Iterable[int]) -> str:
         """Write a set of codes."""
