@@ -8,9 +8,9 @@ from tests.cluster.choosing.test_choose_k import mixture
 
 
 def beside_noise(rows):
-    """The rows, then a normal, an even, a skewed and a whole-numbered column, all scaled."""
+    """The rows, then a normal, an even, a capped and a whole-numbered column, all scaled."""
     rng, count = np.random.default_rng(1), len(rows)
-    noise = rng.normal(size=count), rng.random(count), rng.exponential(size=count)
+    noise = rng.normal(size=count), rng.random(count), rng.exponential(size=count).clip(0, 4)
     table = np.column_stack([rows, *noise, rng.integers(5, size=count)])
     return table / table.std(axis=0)
 

@@ -14,7 +14,7 @@ from shoal.cluster.checks import checked_points
 from shoal.cluster.choosing.curves import LOOK_AHEAD, bends
 from shoal.cluster.choosing.growth import Growth
 from shoal.cluster.choosing.parting import PARTED, least_parting
-from shoal.cluster.choosing.rule import SHARP_BEND, beyond_chance, is_tiny
+from shoal.cluster.choosing.rule import SHARP_BEND, TINY_SHARE, beyond_chance, is_tiny
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside
 from shoal.compute.threads import Threads
@@ -40,7 +40,9 @@ def _dithered(columns: Array, rng: np.random.Generator) -> Array:
 
 def _has_a_valley(ordered: Array) -> Array:
     """Say whether each sorted column has a stretch far emptier than one on either side of it."""
-    run = int(np.sqrt(ordered.shape[1]))
+    run, tail = int(np.sqrt(ordered.shape[1])), int(TINY_SHARE * ordered.shape[1]) + 1
+    # A capped tail is a heap at the end, too small to be a group.
+    ordered = ordered[:, tail:-tail]
     widths = ordered[:, run:] - ordered[:, :-run]
     left = np.minimum.accumulate(widths, axis=1)
     right = np.minimum.accumulate(widths[:, ::-1], axis=1)[:, ::-1]
