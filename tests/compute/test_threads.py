@@ -99,3 +99,10 @@ def test_a_walk_adds_in_order_and_keeps_each_blocks_state():
         return f"{block}{visits}", visits
 
     assert [walk(step), walk(step)] == ["ab1cd1ef1", "ab2cd2ef2"]
+
+
+@pytest.mark.parametrize(("share", "cores"), [("", 6), ("0", 6), ("4,2", 6), ("2", 2), ("9", 6)])
+def test_a_process_keeps_to_its_share_of_the_cores(monkeypatch, share, cores):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 6)
+    monkeypatch.setenv("OMP_NUM_THREADS", share)
+    assert usable_cores.__wrapped__() == cores

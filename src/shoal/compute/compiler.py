@@ -5,6 +5,7 @@ each caller. Only a kernel is ever run, so here a callee is compiled once for ea
 only as far as LLVM's intermediate form.
 """
 
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -12,11 +13,20 @@ from typing import Any
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, Flags, compile_extra
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+if hasattr(os, "register_at_fork"):
+    # A child of a process that was compiling would wait for ever for a thread that it lacks.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]

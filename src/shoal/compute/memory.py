@@ -1,6 +1,7 @@
 """How much memory there is, how much a caller allows, and refusing a job that would not fit."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
@@ -17,11 +18,11 @@ _SIZE = re.compile(r"\s*(\d+(?:\.\d*)?)\s*([kmgt])(i?)b?\s*", re.IGNORECASE)
 # Asking the system takes longer than a job this small.
 _SURELY_FREE = 64 << 20
 
-# A container's limit, and its statistics with the name of the part that cannot be dropped.
-_CONTAINER_FILES = [
-    ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.stat", "anon"),
-    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.stat", "rss"),
-]
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
+# For each version of Linux's control groups, by its controller: the file of the limit, and the
+# statistic of the memory that cannot be dropped.
+_GROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 def memory_bytes(memory: Any) -> int:
@@ -37,15 +38,24 @@ def memory_bytes(memory: Any) -> int:
     return size
 
 
+def _room_in_groups() -> Iterator[int]:
+    """Yield what is left under the limit of this process's control group, and of each above it."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, name = line.split(":", 2)
+        own = Path(name.lstrip("/"))
+        for group in own, *own.parents:
+            folder = _GROUPS / controller / group
+            with suppress(OSError, ValueError, KeyError):
+                limit, held = _GROUP_FILES[controller]
+                used = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))[held]
+                yield int((folder / limit).read_text()) - int(used)
+
+
 def free_memory() -> int:
     """Return how many more bytes this process can use, within its container and its own limit."""
     import psutil
 
-    room = [psutil.virtual_memory().available]
-    for limit, statistics, held in _CONTAINER_FILES:
-        with suppress(OSError, ValueError, KeyError):
-            used = dict(line.split() for line in Path(statistics).read_text().splitlines())[held]
-            room.append(int(Path(limit).read_text()) - int(used))
+    room = [psutil.virtual_memory().available, *_room_in_groups()]
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         if (most := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:

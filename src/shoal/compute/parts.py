@@ -6,7 +6,6 @@ part is loaded, used and dropped, and on Dask's workers (see `remote`).
 """
 
 import pickle
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
@@ -148,16 +147,10 @@ class Streamed(Parts):
             yield from outer.map(run, range(len(self))[start : start + _MOST_AT_ONCE])
 
     def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
-        most = int(self._memory * _ROWS_SHARE)
-        with tempfile.SpooledTemporaryFile(most) as file:
-            for part in self.map(step, stage):
-                file.write(np.ascontiguousarray(part, like.dtype).data)
-            if file.tell() > most:
-                flat: Any = np.memmap(file, like.dtype)
-            else:
-                file.seek(0)
-                flat = np.frombuffer(bytearray(file.read()), like.dtype)
-        return flat.reshape(-1, *like.shape[1:])
+        spill = Spill(int(self._memory * _ROWS_SHARE))
+        for part in self.map(step, stage):
+            spill.put([np.asarray(part, like.dtype).tobytes()])
+        return spill.as_array(like.dtype).reshape(-1, *like.shape[1:])
 
     def stored(self, step: Step, receive: Receiver, stage: str) -> Parts:
         spill, bounds = self._spilled(partial(_pickled, step), receive, stage)

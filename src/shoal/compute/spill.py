@@ -3,9 +3,10 @@
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import accumulate
 from threading import Lock
+from typing import IO, Any
 
 import numpy as np
 
@@ -23,18 +24,29 @@ def spilling() -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write to the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
+            f"Cannot write to the temporary folder {tempfile.gettempdir()}: "
+            f"{error.strerror or error}. "
             "Free some space, or name another folder in the environment variable TMPDIR."
         ) from error
 
 
-class Spill:
-    """A file that threads append to and read from. It lasts as long as this object."""
+def _drop(file: IO[bytes]) -> None:
+    # Closing would try again to write what a full disk refused.
+    with suppress(OSError):
+        file.close()
 
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+
+class Spill:
+    """A file that threads append to and read from. It lasts as long as this object.
+
+    Up to `most` bytes, it stays in memory.
+    """
+
+    def __init__(self, most: int = _KEPT_IN_MEMORY) -> None:
+        self._file = tempfile.SpooledTemporaryFile(most)  # noqa: SIM115
         self._lock = Lock()
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _drop, self._file)
+        self._most = most
 
     def put(self, pieces: Sequence[bytes]) -> Array:
         """Append `pieces`, and return where each starts, and then where the last one ends."""
@@ -50,3 +62,9 @@ class Spill:
         with self._lock:
             self._file.seek(start)
             return self._file.read(stop - start)
+
+    def as_array(self, dtype: Any) -> Array:
+        """Return all that was put, as numbers. A file is mapped, and lasts as long as they do."""
+        if (size := self._file.seek(0, 2)) > self._most:
+            return np.memmap(self._file, dtype)
+        return np.frombuffer(bytearray(self.get(0, size)), dtype)

@@ -36,15 +36,21 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MOST_THREADS, "shoal")
 
 
+@cache
+def usable_cores() -> int:
+    """Count the cores that this process may use, under its affinity and its container's quota.
+
+    Joblib and job schedulers give each of their processes its share in OMP_NUM_THREADS.
+    """
+    import joblib
+
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    cores: int = joblib.cpu_count()
+    return min(cores, int(share) or cores) if share.isdecimal() else cores
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
-
-
-def usable_cores() -> int:
-    """Count the cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def stop_flag() -> Array:
