@@ -38,7 +38,7 @@ def _superkmeans(rows: Array, k: int) -> Array:
     return model.train(rows)
 
 
-def _case(name: str, rows: Array, k: int) -> Case:
+def case(name: str, rows: Array, k: int) -> Case:
     rng = np.random.default_rng(0)
     start = rows[rng.choice(len(rows), k, replace=False)]
     # Whole-number rows tie exactly between starts, and each library breaks ties its own way.
@@ -67,4 +67,4 @@ def _case(name: str, rows: Array, k: int) -> Case:
 def cases(data: Path) -> Iterator[Case]:
     for dtype in np.float32, np.float64:
         for name, rows, k in points.tables(data, points.LARGE_K):
-            yield _case(name, rows.astype(dtype), k)
+            yield case(name, rows.astype(dtype), k)

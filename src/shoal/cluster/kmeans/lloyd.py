@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.partition import Clustering, Partition
 from shoal.compute.arrays import Array
 from shoal.compute.observer import Progress, report
 
@@ -68,7 +68,7 @@ def fill_empty_clusters(partition: Partition) -> int:
     return n_moved
 
 
-def is_perfect(partition: Partition) -> bool:
+def is_perfect(partition: Clustering) -> bool:
     """Say whether every row lies on its centre, but for rounding."""
     return bool(partition.loss <= partition.points.resolution * partition.weights.sum())
 

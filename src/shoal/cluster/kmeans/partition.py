@@ -5,7 +5,7 @@ the metric, and whether the rows are dense or sparse.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,6 +21,25 @@ from shoal.distance.points import Points
 
 # Bounds may take as many bytes as the rows themselves, and this many more.
 _SPARE_MEMORY = 96 << 20
+
+
+class Clustering(Protocol):
+    """What can be read of a `Partition`, and of a rough stand-in for one."""
+
+    @property
+    def points(self) -> Points: ...
+    @property
+    def threads(self) -> Threads: ...
+    @property
+    def centres(self) -> Array: ...
+    @property
+    def labels(self) -> Array: ...
+    @property
+    def weights(self) -> Array: ...
+    @property
+    def errors(self) -> Array: ...
+    @property
+    def loss(self) -> float: ...
 
 
 class _State(NamedTuple):
@@ -109,6 +128,13 @@ class Partition:
             self.errors = np.maximum(moments.scatters + moments.weights * offsets, 0)
         self.loss = float(self.errors.sum())
         return moments.n_moved
+
+    def move_if_better(self, centres: Array) -> None:
+        """Put the centres there, unless that raises the loss."""
+        start, start_loss = self.centres, self.loss
+        self.move_to(centres)
+        if self.loss > start_loss:
+            self.move_to(start)
 
     def best_centres(self) -> Array:
         """Return the centres that suit the present clusters best. An empty one keeps its own."""

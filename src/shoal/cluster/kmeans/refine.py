@@ -14,17 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.cluster.kmeans.lloyd import fill_empty_clusters, is_perfect
+from shoal.cluster.kmeans.miniature import Miniature, suits_miniature
 from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.seeding import greedy_plus_plus
+from shoal.cluster.kmeans.settling import NEGLIGIBLE, settle
 from shoal.cluster.kmeans.swaps import Swaps
 from shoal.cluster.kmeans.transfers import transfer_rows, transfers_matter
+from shoal.compute.arrays import Array
 from shoal.compute.observer import Progress, report
 
-# A smaller share of the loss counts as no gain.
-_NEGLIGIBLE = 1e-4
-# A trial goes on while this many more rounds like its last would catch up.
-_HORIZON = 8
-_MOMENTUM = 0.7
+# A trial is kept if its loss is below this share of the best, which rounding cannot bring about.
+_LOWER = 1 - 1e-6
 _FIRST_SWAPS_PER_CLUSTER = 0.1
 # Single swaps that may fail in a row.
 _PATIENCE = 14
@@ -44,25 +44,66 @@ class Trial(NamedTuple):
     kept: bool = True
 
 
-def settle(partition: Partition, max_iter: int, goal: float = np.inf) -> None:
-    """Run Lloyd's algorithm with momentum, until it gains little or cannot catch up with `goal`."""
-    fill_empty_clusters(partition)
-    last_best = None
-    for _ in range(max_iter):
-        before, best = partition.loss, partition.best_centres()
-        target = best
-        if last_best is not None:
-            target = partition.points.centres_near(best + _MOMENTUM * (best - last_best))
-        n_moved = partition.move_to(target) + fill_empty_clusters(partition)
-        gain = before - partition.loss
-        if partition.loss - goal > _HORIZON * abs(gain):
-            return
-        if n_moved == 0 or is_perfect(partition) or gain < _NEGLIGIBLE * partition.loss:
-            break
-        last_best = best
-    if last_best is not None:
-        partition.move_to(partition.best_centres())
-        fill_empty_clusters(partition)
+def _work(partition: Partition) -> float:
+    return len(partition.points) * partition.points.work(len(partition.centres))
+
+
+class Trials:
+    """Makes trials on a partition of any kind. Each leaves its `outcome` there."""
+
+    def __init__(self, partition: Partition, max_iter: int) -> None:
+        self.outcome, self._max_iter = partition, max_iter
+        matter = transfers_matter(partition.points, len(partition.centres))
+        self._transfers = matter and _work(partition) < _LITTLE_WORK
+
+    def start_from(self, centres: Array, goal: float) -> None:
+        """Let `centres` settle, unless they cannot catch up with `goal`."""
+        partition = self.outcome
+        if centres is not partition.centres:
+            partition.move_to(centres)
+        settle(partition, self._max_iter, goal)
+        if self._transfers and goal < np.inf and partition.weights.all():
+            transfer_rows(partition, NEGLIGIBLE)
+
+    def restart(self, rng: np.random.Generator, goal: float) -> None:
+        """Do the same from centres that k-means++ draws."""
+        last = self.outcome
+        self.start_from(greedy_plus_plus(last.points, len(last.centres), rng, last.threads), goal)
+
+
+def _search(
+    trials: Trials | Miniature, start: Partition, rng: np.random.Generator, patience: int
+) -> tuple[Array, float]:
+    """Return the best centres that trials find, and their loss."""
+    outcome, work = trials.outcome, _work(start)
+    trials.start_from(start.centres, np.inf)
+    best_centres, best_loss = outcome.centres, outcome.loss
+    report(Trial("settle", best_loss))
+    if len(best_centres) == 1 or not patience or is_perfect(outcome) or not outcome.weights.all():
+        return best_centres, best_loss
+    first_pass, n_passes = outcome.n_passes, int(min(max(_WORK / work, _PASSES[0]), _PASSES[1]))
+    swaps = Swaps(outcome, rng)
+    count, failures = max(int(_FIRST_SWAPS_PER_CLUSTER * len(best_centres)), 1), 0
+    while failures < patience and outcome.n_passes - first_pass < n_passes:
+        report(Progress("Refining", outcome.n_passes - first_pass, n_passes))
+        restart = work < _LITTLE_WORK and failures % _RESTART_EVERY == _RESTART_EVERY - 1
+        if restart:
+            trials.restart(rng, best_loss)
+        else:
+            trials.start_from(swaps.propose(count, shaken=failures > 0), best_loss)
+        if best_loss - outcome.loss > 2 * NEGLIGIBLE * best_loss:
+            failures = 0
+        else:
+            failures += count == 1
+            count = max(count // 2, 1)
+            if not restart and failures < patience:
+                swaps.note_failure()
+        kept = outcome.loss < best_loss * _LOWER and bool(outcome.weights.all())
+        report(Trial("restart" if restart else "swap", outcome.loss, kept))
+        if kept:
+            best_centres, best_loss = outcome.centres, outcome.loss
+            swaps.take_as_base(outcome)
+    return best_centres, best_loss
 
 
 def refine(
@@ -70,39 +111,16 @@ def refine(
 ) -> None:
     """Leave `partition` at the best centres that trials find, until `patience` fail in a row."""
     points, n_clusters = partition.points, len(partition.centres)
-    settle(partition, max_iter)
-    report(Trial("settle", partition.loss))
-    if n_clusters == 1 or is_perfect(partition) or not partition.weights.all():
-        return
-    transfers = transfers_matter(partition)
-    work = len(points) * points.work(n_clusters)
-    first_pass, n_passes = partition.n_passes, int(np.clip(_WORK / work, *_PASSES))
-    best_loss, best_centres = partition.loss, partition.centres
-    swaps = Swaps(partition, rng)
-    count, failures = max(int(_FIRST_SWAPS_PER_CLUSTER * n_clusters), 1), 0
-    while failures < patience and partition.n_passes - first_pass < n_passes:
-        report(Progress("Refining", partition.n_passes - first_pass, n_passes))
-        restart = work < _LITTLE_WORK and failures % _RESTART_EVERY == _RESTART_EVERY - 1
-        if restart:
-            partition.move_to(greedy_plus_plus(points, n_clusters, rng, partition.threads))
-        else:
-            partition.move_to(swaps.propose(count, shaken=failures > 0))
-        settle(partition, max_iter, best_loss)
-        if transfers and work < _LITTLE_WORK and partition.weights.all():
-            transfer_rows(partition, _NEGLIGIBLE)
-        if best_loss - partition.loss > 2 * _NEGLIGIBLE * best_loss:
-            failures = 0
-        else:
-            failures += count == 1
-            count = max(count // 2, 1)
-            if not restart:
-                swaps.note_failure()
-        kept = partition.loss < best_loss * (1 - 1e-9) and bool(partition.weights.all())
-        report(Trial("restart" if restart else "swap", partition.loss, kept))
-        if kept:
-            best_loss, best_centres = partition.loss, partition.centres
-            swaps.take_as_base(partition)
-    partition.move_to(best_centres)
-    if transfers:
-        transfer_rows(partition, _NEGLIGIBLE)
-        report(Trial("transfer", partition.loss, partition.loss < best_loss * (1 - 1e-9)))
+    fill_empty_clusters(partition)
+    if suits_miniature(points, n_clusters) and not is_perfect(partition):
+        miniature = Miniature(points, n_clusters, max_iter, partition.threads)
+        centres, loss = _search(miniature, partition, rng, patience)
+        partition.move_if_better(centres)
+        if partition.weights.all() and miniature.can_tell(partition):
+            return
+    centres, loss = _search(Trials(partition, max_iter), partition, rng, patience)
+    if centres is not partition.centres:
+        partition.move_to(centres)
+    if n_clusters > 1 and transfers_matter(points, n_clusters) and partition.weights.all():
+        transfer_rows(partition, NEGLIGIBLE)
+        report(Trial("transfer", partition.loss, partition.loss < loss * _LOWER))

@@ -169,15 +169,14 @@ def find_splits(
     Each axis starts towards the member at that cluster's share in `draws`, from 0 up to 1, and
     takes `steps` of power iteration.
     """
-    largest = int(np.diff(members.starts).max())
     centres = frozen(centres, np.float64)
 
     def split(span: slice) -> None:
-        room = _Room(
-            np.empty(largest), np.empty(largest), np.empty(points.n_columns), np.empty((PLACES, 2))
-        )
+        # Only as much of this is ever touched as the largest cluster needs.
+        along, shares = np.empty(len(members.rows)), np.empty(len(members.rows))
+        room = _Room(along, shares, np.empty(points.n_columns), np.empty((PLACES, 2)))
         task = clusters[span], draws[span], steps, room, splits
         _split(points.metric, points.rows, points.weights, members, centres, *task)
 
-    work = members.starts[-1] / len(centres) * points.work(16 * steps + 16) + 1
+    work = len(members.rows) / len(centres) * points.work(16 * steps + 16) + 1
     threads.map(split, threads.spans(len(clusters), work))

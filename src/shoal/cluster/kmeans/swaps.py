@@ -8,9 +8,9 @@ of a failed try are then ranked lower.
 
 import numpy as np
 
-from shoal.cluster.kmeans.partition import Partition
+from shoal.cluster.kmeans.partition import Clustering
 from shoal.cluster.kmeans.splits import find_splits, members_of, new_splits, separation
-from shoal.compute.arrays import Array
+from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import kernel
 from shoal.distance.metrics import Metric
 
@@ -44,7 +44,7 @@ def _cheapest_merges(
 class Swaps:
     """Proposes new centres for the clustering that it last took as its base."""
 
-    def __init__(self, partition: Partition, rng: np.random.Generator) -> None:
+    def __init__(self, partition: Clustering, rng: np.random.Generator) -> None:
         self._points, self._threads, self._rng = partition.points, partition.threads, rng
         n_clusters = len(partition.centres)
         self._splits = new_splits(n_clusters, self._points.n_columns)
@@ -54,13 +54,11 @@ class Swaps:
         self._tried: list[tuple[int, int, int]] = []
         self.take_as_base(partition)
 
-    def take_as_base(self, partition: Partition) -> None:
+    def take_as_base(self, partition: Clustering) -> None:
         """Propose from here on. No cluster may be empty."""
         points, n_clusters = self._points, len(partition.centres)
-        self._centres, self._weights = (
-            partition.centres.astype(np.float64),
-            partition.weights.copy(),
-        )
+        self._centres = frozen(partition.centres, np.float64)
+        self._weights = partition.weights.copy()
         self._members = members_of(points, partition.labels, n_clusters)
         errors = partition.errors
         changed = np.flatnonzero(np.abs(errors - self._errors_when_split) > _CHANGED * errors)
@@ -92,12 +90,10 @@ class Swaps:
         """List (split, freed, partner) for `count` swaps among different clusters, or more."""
         gains, costs, partners = self._splits.gains, self._merge_costs, self._partners.tolist()
         shakes = self._rng.lognormal(0, noise, (2, len(gains)))
-        to_free = np.argsort(costs * self._merge_penalties * shakes[0], kind="stable").tolist()[
-            ::-1
-        ]
+        to_free = (costs * self._merge_penalties * shakes[0]).argsort(kind="stable")[::-1].tolist()
         swaps: list[tuple[int, int, int]] = []
         used: set[int] = set()
-        for split in np.argsort(-gains / self._split_penalties * shakes[1], kind="stable").tolist():
+        for split in (-gains / self._split_penalties * shakes[1]).argsort(kind="stable").tolist():
             if split in used:
                 continue
             while to_free and (
@@ -120,17 +116,17 @@ class Swaps:
         for split, freed, partner in self._tried:
             share = weights[freed] / (weights[freed] + weights[partner])
             centres[partner] += share * (centres[freed] - centres[partner])
-            centres[[split, freed]] = self._splits.halves[split]
+            centres[split], centres[freed] = self._splits.halves[split]
         return self._points.centres_near(centres)
 
     def note_failure(self) -> None:
         """Make the swaps of the last proposal less likely. If it was one, cut another way."""
-        splits, freed, partners = np.array(self._tried, np.int64).reshape(-1, 3).T.copy()
-        penalty = _PENALTY ** (1 / max(len(splits), 1))
-        self._split_penalties[splits] *= penalty
-        self._merge_penalties[freed] *= penalty
-        self._merge_penalties[partners] *= penalty
-        if len(splits) == 1:
-            gain = self._splits.gains[splits]
-            self._split_afresh(splits, int(self._rng.integers(_STEPS)))
-            self._splits.gains[splits] = np.maximum(self._splits.gains[splits], gain)
+        penalty = _PENALTY ** (1 / max(len(self._tried), 1))
+        for split, freed, partner in self._tried:
+            self._split_penalties[split] *= penalty
+            self._merge_penalties[freed] *= penalty
+            self._merge_penalties[partner] *= penalty
+        if len(self._tried) == 1:
+            gains, gain = self._splits.gains, self._splits.gains[split]
+            self._split_afresh(np.array([split]), int(self._rng.random() * _STEPS))
+            gains[split] = max(gains[split], gain)

@@ -21,7 +21,7 @@ from shoal.distance.rough import rough_tables
 from shoal.distance.sieves import packing_pays
 
 _CELLS_AT_ONCE = 1 << 19
-_MOST_ROUNDS = 20
+MOST_ROUNDS = 20
 
 
 class _Offers(NamedTuple):
@@ -32,7 +32,7 @@ class _Offers(NamedTuple):
 
 
 @inline
-def _rise(cost: float, weight: float, mass: float, on_sphere: bool) -> float:
+def rise_of_loss(cost: float, weight: float, mass: float, on_sphere: bool) -> float:
     """Return how the loss rises when a row joins a cluster. A negative `weight` takes it out.
 
     `mass` is the cluster's weight, or on the sphere the length of the sum of its rows.
@@ -54,13 +54,13 @@ def _make_offers(
     for cluster in range(len(table)):
         costs, mass = table[cluster], masses[cluster]
         for row in range(len(labels)):
-            rise = _rise(costs[row], weight_of(weights, row), mass, on_sphere)
+            rise = rise_of_loss(costs[row], weight_of(weights, row), mass, on_sphere)
             better = (rise < rises[row]) & (labels[row] != cluster)
             targets[row] = cluster if better else targets[row]
             rises[row] = rise if better else rises[row]
     for row in range(len(labels)):
         weight, mass = weight_of(weights, row), masses[labels[row]]
-        fall = -_rise(table[labels[row], row], -weight, mass, on_sphere)
+        fall = -rise_of_loss(table[labels[row], row], -weight, mass, on_sphere)
         offers.gains[row] = fall - rises[row] if on_sphere or weight < mass else 0.0
 
 
@@ -90,10 +90,9 @@ def _offers(
     return offers
 
 
-def transfers_matter(partition: Partition) -> bool:
+def transfers_matter(points: Points, n_clusters: int) -> bool:
     """Say whether the clusters are small enough, for their columns, that one row can sway them."""
-    points = partition.points
-    size = len(points) / len(partition.centres)
+    size = len(points) / n_clusters
     return isinstance(points.metric, Euclidean) and size < 100 + points.n_columns / 2
 
 
@@ -104,7 +103,7 @@ def transfer_rows(partition: Partition, negligible: float) -> None:
     moments = tally.update(labels)
     masses, loss = _masses_and_loss(points, moments)
     centres = points.centres_near(moments.means)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         offers = _offers(points, centres, masses, labels, partition.threads)
         movers = np.flatnonzero(offers.gains > 0)
         movers = movers[np.argsort(-offers.gains[movers], kind="stable")]
@@ -120,7 +119,4 @@ def transfer_rows(partition: Partition, negligible: float) -> None:
             movers = movers[: len(movers) // 2]
         if before - loss <= negligible * loss:
             break
-    start, start_loss = partition.centres, partition.loss
-    partition.move_to(centres)
-    if partition.loss > start_loss:
-        partition.move_to(start)
+    partition.move_if_better(centres)
