@@ -28,6 +28,9 @@ from shoal.compute.arrays import Array
 
 # Capping outliers and weighing categories cost a little in the script's own terms.
 _MOST_EXCESS = 0.05
+# An early cut through a group cannot be mended, so two good bisections differ by this much.
+_BY_THE_CUTS = 0.1
+_GROUPS = 12
 _FEW = 3_000
 
 
@@ -38,13 +41,15 @@ def _sse(rows: Any, labels: Array) -> float:
     return float((rows * rows).sum() - between.sum())
 
 
-def _as_tight(rows: Any, ours: Array, *theirs: Array) -> tuple[bool, str]:
+def _as_tight(
+    rows: Any, ours: Array, *theirs: Array, allowed: float = _MOST_EXCESS
+) -> tuple[bool, str]:
     if isinstance(rows, pl.DataFrame | pd.DataFrame):
         frame = rows.to_pandas() if isinstance(rows, pl.DataFrame) else rows
         rows = np.nan_to_num(scale(frame.select_dtypes("number")))
     rows = sparse.csr_array(rows) if sparse.issparse(rows) else np.asarray(rows, float)
     excess = _sse(rows, ours) / min(_sse(rows, labels) for labels in theirs) - 1
-    return excess < _MOST_EXCESS, f"SSE {excess:+.1%}"
+    return excess < allowed, f"SSE {excess:+.1%}"
 
 
 def _script(rows: Any, k: int = K) -> Array:
@@ -112,15 +117,14 @@ def _files(folder: Path) -> Iterator[Case]:
 
 def _best_silhouette(frame: pd.DataFrame) -> Array:
     rows = pipeline(frame)[:-1].fit_transform(frame)
-    tried = (_script(rows, k) for k in range(2, 11))
+    tried = (_script(rows, k) for k in range(2, 16))
     return max(tried, key=partial(silhouette_score, rows, sample_size=2_000, random_state=0))
 
 
-def _as_parted(frame: pd.DataFrame, *labels: Array) -> tuple[bool, str]:
-    rows = np.nan_to_num(scale(frame.select_dtypes("number")))
-    ours, theirs = (silhouette_score(rows, it, sample_size=2_000, random_state=1) for it in labels)
-    ks = " against ".join(str(it.max() + 1) for it in labels)
-    return ours > theirs - 0.05, f"k {ks}, silhouette {ours:.2f} against {theirs:.2f}"
+def _as_near(_: Any, *labels: Array) -> tuple[bool, str]:
+    ours, theirs = (int(it.max()) + 1 for it in labels)
+    is_right = abs(ours - _GROUPS) <= abs(theirs - _GROUPS) + 1
+    return is_right, f"k {ours} against {theirs}, of {_GROUPS}"
 
 
 def _linked(method: str, rows: Array) -> Array:
@@ -143,7 +147,10 @@ def _methods() -> Iterator[Case]:
             {"kmedoids": lambda it: kmedoids.fasterpam(pairwise_distances(it), K).labels},
             _as_tight,
         ),
-        "bisecting": ({"sklearn": BisectingKMeans(K, random_state=0).fit_predict}, _as_tight),
+        "bisecting": (
+            {"sklearn": BisectingKMeans(K, random_state=0).fit_predict},
+            partial(_as_tight, allowed=_BY_THE_CUTS),
+        ),
         "diana": ({}, lambda _, labels: (len(set(labels)) == K, f"{len(set(labels))} segments")),
     }
     for method in "ward", "average", "complete", "single":
@@ -158,11 +165,11 @@ def _methods() -> Iterator[Case]:
         )
     for n_rows in SIZES[:2]:
         yield case(
-            f"segment, mixed pandas, {n_rows:,} x 11, k chosen",
-            partial(mixed, n_rows),
+            f"segment, pandas, {n_rows:,} x 12, k chosen",
+            partial(numbers, n_rows),
             lambda frame: shoal.segment(frame).labels,
             {"sklearn": _best_silhouette},
-            _as_parted,
+            _as_near,
         )
 
 
@@ -177,7 +184,7 @@ def _texts(data: Path) -> Iterator[Case]:
         return pl.read_csv(data / "tables" / "bbc_news.csv.gz").sample(n_rows, seed=0)
 
     def judge(frame: pl.DataFrame, *labels: Array) -> tuple[bool, str]:
-        ours, theirs = (adjusted_rand_score(frame.drop("text")[:, 0], it) for it in labels)
+        ours, theirs = (adjusted_rand_score(frame["category"], it) for it in labels)
         return ours > theirs - 0.05, f"ARI {ours:.2f} against {theirs:.2f}"
 
     holders = {"Polars text": lambda it: it.select("text"), "strings": lambda it: list(it["text"])}

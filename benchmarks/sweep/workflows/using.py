@@ -68,7 +68,7 @@ def _means_by_pandas(it: _Fitted) -> pd.DataFrame:
 
 def _means_by_polars(it: _Fitted) -> pl.DataFrame:
     means = pl.col(pl.Float64).mean(), pl.col(_words(it)).mode().first()
-    return it.polars.group_by(cluster=it.labels).agg(*means).sort("cluster")
+    return it.polars.group_by(cluster=pl.Series(it.labels)).agg(*means).sort("cluster")
 
 
 def _words(it: _Fitted) -> list[str]:
