@@ -60,7 +60,9 @@ def test_a_category_that_looks_like_a_gap_is_known_in_a_row_alone(shoal, usual, 
 
 def test_every_column_that_is_lacking_is_named(shoal):
     Path("in.csv").write_text("x,y,z\n1,1,1\n2,2,2\n9,9,9\n")
-    saving = shoal("cluster", "in.csv", "-k", 2, "--save", "m.json")
-    assert "It gives away 1 row" in saving.stderr
+    saving = "cluster", "in.csv", "-k", 2, "--save", "m.json"
+    assert "give away 1 row" in shoal(*saving, status=2).stderr
+    assert not Path("m.json").exists()
+    shoal(*saving, "--save-rows")
     Path("new.csv").write_text("Y,w\n1,1\n")
     assert "needs the columns x, z," in shoal("assign", "m.json", "new.csv", status=2).stderr

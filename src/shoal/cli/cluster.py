@@ -49,6 +49,9 @@ def cluster(
     save: Annotated[
         str | None, Option(metavar="MODEL.json", help="Save the model, for shoal assign.")
     ] = None,
+    save_rows: Annotated[
+        bool, Option("--save-rows", help="Let the model hold real rows, such as medoids.")
+    ] = False,
     trace: tracing.Trace = False,
     trace_rows: tracing.TraceRows = None,
     n_jobs: options.Jobs = None,
@@ -67,12 +70,12 @@ def cluster(
     ):
         from shoal.cli.cluster_summary import show_notes, show_saved, show_segments
         from shoal.tables.write import holds_types
-        from shoal.workflows.segments.centres import check_has_centres
+        from shoal.workflows.segments.centres import check_may_save
         from shoal.workflows.segments.segment import segment
 
         arguments = cluster_flags.segment_arguments(context.params) | options.scale(context)
         if save is not None:
-            check_has_centres(method, metric)
+            check_may_save(method, metric, save_rows=save_rows)
         with tracing.steps(context, screen):
             segments = segment(file, **arguments, **options.reading(context)._asdict())
         with closing(segments):
@@ -80,7 +83,7 @@ def cluster(
             if output is not None:
                 screen.save(segments.assigned.frames(types=holds_types(output)))
         if save is not None:
-            segments.save(save)
+            segments.save(save, save_rows=save_rows)
             show_saved(screen, segments, save)
         show_segments(screen, segments)
         page.write(segments)

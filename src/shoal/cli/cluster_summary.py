@@ -83,13 +83,11 @@ def show_notes(screen: Screen, context: Context, segments: Segments) -> None:
 
 
 def show_saved(screen: Screen, segments: Segments, path: str) -> None:
-    """Say that the model was saved, how well it stands for the segments, and any row it holds."""
+    """Say that the model was saved, and how well it stands for the segments."""
     model = segments.model
     message = f"The model in {path}."
     if model.agreement < 1 or model.method not in FLAT:
         share = percent(math.floor(model.agreement * 1000) / 1000)
         centres = counted(len(model.centres), "centre")
         message += f" Its {centres} agree with the labels on {share} of the rows."
-    if alone := int((model.sizes == 1).sum()):
-        message += f" It gives away {counted(alone, segments.noun)}, alone in a segment."
     screen.note(message, "Saved", "green")

@@ -2,13 +2,14 @@
 
 import struct
 import zlib
+from collections import Counter
 from io import BytesIO
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
-from shoal.errors import InputError, TooLargeError
+from shoal.errors import InputError, ShoalError, TooLargeError
 from shoal.workflows.pictures.opening import open_picture, without_pillows_warnings
 
 NOISE = np.random.default_rng(0).integers(256, size=(24, 40, 3), dtype=np.uint8)
@@ -127,6 +128,44 @@ def test_a_file_that_is_cut_short_is_refused(kind):
     for length in 0, 5, 30, len(content) // 2, len(content) * 9 // 10:
         with pytest.raises(InputError, match=r"a\.png is damaged"):
             opened(content[:length])
+
+
+def intact_pictures():
+    image, exif = Image.fromarray(NOISE), Image.Exif()
+    exif[274] = 6
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    tagged = {"exif": exif, "icc_profile": profile.replace(b"\0s\0R", b"\0x\0R")}
+    frames = {"save_all": True, "append_images": [image.rotate(9)]}
+    deep = Image.fromarray(NOISE[..., 0].astype(np.uint16) * 257)
+    for kind in "JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000":
+        yield from (saved(image.convert(mode), kind) for mode in ("RGB", "L"))
+    yield from (saved(image, kind, **tagged) for kind in ("JPEG", "PNG", "TIFF", "WEBP"))
+    yield from (saved(image, kind, **frames) for kind in ("GIF", "PNG", "TIFF", "WEBP", "MPO"))
+    yield from (saved(deep, kind) for kind in ("PNG", "TIFF", "PPM"))
+    yield from (saved(image.convert(mode), "TIFF") for mode in ("CMYK", "F", "1", "RGBA"))
+    yield saved(image, "TIFF", compression="tiff_lzw")
+    yield saved(image.convert("P"), "PNG", transparency=3)
+
+
+def damaged(content, rng):
+    """Overwrite, drop or repeat a few bytes, mostly in the header."""
+    content = bytearray(content)
+    for _ in range(rng.integers(1, 4)):
+        start, length = int(len(content) * rng.random() ** 4), int(rng.choice([1, 1, 1, 2, 4, 30]))
+        old = content[start : start + length]
+        news = rng.bytes(length), rng.bytes(length), bytes(length), b"\xff" * length, b"", old * 2
+        content[start : start + length] = news[rng.integers(len(news))]
+    return bytes(content)
+
+
+def test_any_damage_gives_an_error_of_ours_or_a_picture():
+    rng, outcomes = np.random.default_rng(0), Counter()
+    for content in list(intact_pictures()) * 10:
+        try:
+            outcomes[opened(damaged(content, rng)).image.mode] += 1
+        except ShoalError:
+            outcomes["refused"] += 1
+    assert set(outcomes) == {"RGB", "RGBA", "refused"}
 
 
 def test_postscript_is_never_run():

@@ -138,6 +138,23 @@ def test_pca_keeps_the_distances_of_flat_data(n_rows):
         np.testing.assert_allclose(*lengths, atol=1e-9)
 
 
+def test_a_column_is_prepared_alike_alone_and_among_many():
+    rows = RNG.standard_t(2, size=(60, 40))
+    rows[:, ::3] = np.exp(rows[:, ::3].clip(max=9))
+    rows[::7, ::4] = np.nan
+    frame = pl.DataFrame(rows)
+    together = segment(frame, 1).matrix
+    for place in range(0, 40, 5):
+        np.testing.assert_allclose(segment(frame[:, [place]], 1).matrix[:, 0], together[:, place])
+
+
+def test_values_that_a_sample_misses_still_set_the_scale():
+    rare = np.zeros(1_000_000)
+    rare[12_345] = 5
+    found = segment(pl.DataFrame({"x": rare}), 1, numeric="x", log=False, clip=0)
+    assert found.matrix.std() == pytest.approx(1)
+
+
 def test_names_that_look_like_patterns_or_like_our_own_are_only_names():
     frame = pl.DataFrame({"*": X, "^a$": X**2, "rows": X**3, "{0}": [None, *X[1:]]})
     found = segment(frame, 2)

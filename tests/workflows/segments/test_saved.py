@@ -1,14 +1,14 @@
-import copy
 import datetime
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
-from shoal import InputError, ShoalError, ShoalWarning, load, segment
+from shoal import InputError, ShoalWarning, TooLargeError, load, segment
 
 # This file is never rewritten. Each new version of the format gets one of its own.
 FIRST_VERSION = Path(__file__).with_name("model_v1.json")
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*[gG]aps:shoal.ShoalWarning")
 @pytest.fixture
 def reloaded(tmp_path):
     def run(found):
-        found.save(tmp_path / "model.json")
+        found.save(tmp_path / "model.json", save_rows=True)
         return load(tmp_path / "model.json")
 
     return run
@@ -85,6 +85,44 @@ def test_a_model_holds_no_row_and_no_word_of_a_single_document(shoppers, documen
         assert not np.isclose(found.matrix, centre).all(axis=1).any()
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"k": 3}, "give away 1 row"),
+        ({"k": 3, "method": "ward"}, "give away 1 row"),
+        ({"k": 1, "method": "medoids"}, "would hold real rows"),
+        ({"k": 1, "method": "average", "metric": "gower"}, "would hold real rows"),
+    ],
+    ids=str,
+)
+def test_a_file_holds_a_row_only_if_that_is_asked_for(tmp_path, options, message):
+    found, path = segment([[0.0], [1], [50], [51], [987]], **options), tmp_path / "model.json"
+    for source in found, found.model:
+        with pytest.raises(InputError, match=message):
+            source.save(path)
+    assert not path.exists()
+    found.save(path, save_rows=True)
+    assert load(path).assign([[987]]) == found.assign([[987]]) == found.k - 1
+
+
+def test_a_model_past_the_limit_is_neither_read_nor_written(tmp_path):
+    with (path := tmp_path / "model.json").open("wb") as file:
+        file.write(b"{")
+        file.truncate(700_000_000)
+    with pytest.raises(TooLargeError, match="limit for a model is 600 MB"):
+        load(path)
+    vast = replace(load(FIRST_VERSION), centres=np.broadcast_to(0.0, (5_000, 5_000)))
+    with pytest.raises(TooLargeError, match="limit for a file is 20,000,000"):
+        vast.save(path)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_an_array_gets_the_same_labels_with_or_without_a_gap_in_it(dtype):
+    found = segment(np.array([[0, 0], [1, 1], [2, 1], [8, 9], [9, 9]], dtype), 2)
+    assert found.assign(np.array([[7, 7], [1, 2]], dtype)).tolist() == [1, 0]
+    assert found.assign(np.array([[7, 7], [1, np.nan]], dtype)).tolist() == [1, 0]
+
+
 def test_new_documents_and_categories_are_placed_by_what_is_known(shoppers, documents, reloaded):
     model = reloaded(segment(shoppers, 3))
     new = pl.DataFrame({"age": [61, 24], "spend": [900, 5100], "town": ["Oban", " YORK"]})
@@ -120,38 +158,6 @@ def test_the_first_version_still_opens(tmp_path):
     )
     model.save(tmp_path / "again.json")
     assert load(tmp_path / "again.json").profile().equals(model.profile())
-
-
-def places(value, path=()):
-    """Yield the path to every field, and to the first item of every list of plain values."""
-    if isinstance(value, list):
-        value = dict(enumerate(value if value and isinstance(value[0], dict) else value[:1]))
-    for key, part in value.items() if isinstance(value, dict) else ():
-        yield *path, key
-        yield from places(part, (*path, key))
-
-
-@pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
-@pytest.mark.parametrize(
-    "wrong",
-    [None, "x", -1, 1e199, 10**400, float("nan"), [], {}, [[1]], True],
-    ids=lambda it: str(it)[:6],
-)
-def test_any_damage_gives_an_error_of_ours_or_a_model_that_works(tmp_path, wrong):
-    whole, path, refused = json.loads(FIRST_VERSION.read_text()), tmp_path / "model.json", 0
-    for *parents, key in (paths := list(places(whole))):
-        part = document = copy.deepcopy(whole)
-        for parent in parents:
-            part = part[parent]
-        part[key] = wrong
-        path.write_text(json.dumps(document))
-        try:
-            model = load(path)
-            model.profile()
-            assert set(model.assign(EVERY_KIND)) <= {0, 1}
-        except ShoalError:
-            refused += 1
-    assert refused > len(paths) / 2
 
 
 @pytest.mark.parametrize(

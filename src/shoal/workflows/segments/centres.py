@@ -11,6 +11,7 @@ import numpy as np
 
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside
+from shoal.distance.compressed import is_sparse
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError, ShoalWarning
 from shoal.workflows.segments.counting import some_rows
@@ -23,7 +24,22 @@ _FEWEST_ROWS = 3
 _MOST_ROWS = 5000
 
 
-def check_has_centres(method: str, metric: str) -> None:
+def are_rows(method: str, metric: str) -> bool:
+    """Say whether the centres are medoids, and so real rows."""
+    return method == "medoids" or metric not in CENTRE_METRICS
+
+
+def check_may_save(method: str, metric: str, *, save_rows: bool) -> None:
+    """Refuse to save a model that cannot be made, or whose centres would give rows away."""
+    _check_has_centres(method, metric)
+    if are_rows(method, metric) and not save_rows:
+        raise InputError(
+            "The centres of this model are medoids, so its file would hold real rows. "
+            "To allow that, give `save_rows=True`."
+        )
+
+
+def _check_has_centres(method: str, metric: str) -> None:
     """Refuse to make a model of a clustering that no centres can stand for."""
     if method == "single":
         raise InputError(
@@ -37,13 +53,16 @@ def check_has_centres(method: str, metric: str) -> None:
         )
 
 
+def _dense(rows: Any) -> Any:
+    return rows.toarray() if is_sparse(rows) else rows
+
+
 def _centres_of_one(method: Method, data: Any, coded: Array, rows: Array) -> Array:
     rows = rows[some_rows(len(rows), _MOST_ROWS, method.seed)]
-    has_means = method.metric in CENTRE_METRICS
-    flat = method._replace(name="kmeans" if has_means else "medoids")
+    flat = method._replace(name="medoids" if are_rows(method.name, method.metric) else "kmeans")
     parts = cluster(flat, data[rows], min(len(rows) // _ROWS_PER_CENTRE, _MOST_CENTRES) or 1)
     if parts.centres is None:
-        return coded[rows[parts.medoids]]
+        return _dense(coded[rows[parts.medoids]])
     sizes = np.bincount(parts.labels)
     return parts.centres[sizes >= min(_FEWEST_ROWS, sizes.max())]
 
@@ -51,8 +70,8 @@ def _centres_of_one(method: Method, data: Any, coded: Array, rows: Array) -> Arr
 @aside("Finding centres")
 def centres_of(method: Method, found: Clustering, data: Any, coded: Array) -> tuple[Array, Array]:
     """Return centres among the `coded` rows, and the cluster of each. `data` was clustered."""
-    check_has_centres(method.name, method.metric)
-    own = found.centres if found.medoids is None else coded[found.medoids]
+    _check_has_centres(method.name, method.metric)
+    own = found.centres if found.medoids is None else _dense(coded[found.medoids])
     if own is not None:
         return own, np.arange(len(own), dtype=np.int32)
     blank = method.objects(data).blank

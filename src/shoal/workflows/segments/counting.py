@@ -42,12 +42,12 @@ def _ks_within_limits(method: Method, n_rows: int) -> range:
 
 def choose_for_means(method: Method, data: Array) -> KChoice:
     """Choose k for k-means or fuzzy c-means."""
-    rows = data[some_rows(len(data), _MOST_ROWS_FOR_MEANS, method.seed)]
+    rows = data[some_rows(data.shape[0], _MOST_ROWS_FOR_MEANS, method.seed)]
     ks = None
     if method.has_limits:
-        allowed = _ks_within_limits(method, len(data))
-        ks = [k for k in allowed if k == allowed[0] or 2 * k <= len(rows)]
-        if ks[0] >= len(rows):
+        allowed = _ks_within_limits(method, data.shape[0])
+        ks = [k for k in allowed if k == allowed[0] or 2 * k <= rows.shape[0]]
+        if ks[0] >= rows.shape[0]:
             raise InputError("`max_size` leaves too many segments to choose among. Give `k`.")
     return choose_k(rows, ks, metric=method.metric, random_state=method.seed, n_jobs=method.n_jobs)
 
@@ -67,13 +67,13 @@ def check_can_choose(n_rows: int) -> None:
 
 def choose_and_cluster(method: Method, data: Any) -> tuple[Clustering, KChoice]:
     """Choose k on the rows of `data`, or on a sample of many, and cluster them all."""
-    check_can_choose(len(data))
+    check_can_choose(data.shape[0])
     if method.name in WITH_MEANS:
         choice = choose_for_means(method, data)
         found = cluster(method, data, choice.k)
     else:
         threads = Threads(method.n_jobs)
-        rows = some_rows(len(data), any_method.MOST_ROWS, method.seed)
+        rows = some_rows(data.shape[0], any_method.MOST_ROWS, method.seed)
         objects = method.objects(data)[rows]
         if method.name == "medoids":
             labels_at = _medoids_at(method, square_table(objects, threads))

@@ -1,6 +1,7 @@
 """Taking checked values out of JSON that anyone may have written."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,17 +36,20 @@ class Fields:
         """Make the error for a field that is not as `wanted`."""
         return DamagedError(f"{self._place}{key} must be {wanted}")
 
-    def checked(self, key: str, is_right: Callable[[Any], bool], wanted: str) -> Any:
-        """Return a field that `is_right`."""
+    def _field(self, key: str) -> Any:
         if key not in self._fields:
             raise DamagedError(f"{self._place}{key} is missing")
-        if not is_right(self._fields[key]):
-            raise self.wrong(key, wanted)
         return self._fields[key]
+
+    def checked(self, key: str, is_right: Callable[[Any], bool], wanted: str) -> Any:
+        """Return a field that `is_right`."""
+        if not is_right(value := self._field(key)):
+            raise self.wrong(key, wanted)
+        return value
 
     def optional(self, read: Callable[[str], Value], key: str) -> Value | None:
         """Return None for a field that is null, and else `read` it."""
-        return None if self.checked(key, lambda _: True, "") is None else read(key)
+        return None if self._field(key) is None else read(key)
 
     def text(self, key: str) -> str:
         return str(self.checked(key, _is_text, "text"))
@@ -68,31 +72,33 @@ class Fields:
         )
 
     def number(self, key: str, least: float = -_GREATEST, most: float = _GREATEST) -> float:
-        def is_right(value: Any) -> bool:
-            return type(value) in (int, float) and least <= value <= most
-
-        return float(self.checked(key, is_right, f"a number from {least:g} to {most:g}"))
+        if type(value := self._field(key)) in (int, float) and least <= value <= most:
+            return float(value)
+        raise self.wrong(key, f"a number from {least:g} to {most:g}")
 
     def positive(self, key: str) -> float:
         return self.number(key, least=1 / _GREATEST)
 
     def numbers(self, key: str, *shape: int | None, gaps: bool = False) -> Array:
         """Return nested lists of numbers. None in `shape` is any length, and a gap is NaN."""
-        sizes = " by ".join("some" if size is None else f"{size:,}" for size in shape)
-        wanted = f"{sizes} finite numbers"
-        cells = np.array(self.checked(key, lambda value: isinstance(value, list), wanted), object)
+        cells = np.array(self._field(key), object)
         fits = cells.ndim == len(shape) and all(
             size in (None, found) for size, found in zip(shape, cells.shape, strict=True)
         )
         kinds = {int, float, type(None)} if gaps else {int, float}
-        if not (fits and cells.size and set(map(type, cells.flat)) <= kinds):
-            raise self.wrong(key, wanted)
-        if not all(cell is None or abs(cell) <= _GREATEST_IN_A_LIST for cell in cells.flat):
-            raise self.wrong(key, wanted)
-        return cells.astype(np.float64)
+        if fits and cells.size and set(map(type, cells.ravel().tolist())) <= kinds:
+            with suppress(OverflowError):
+                numbers = cells.astype(np.float64)
+                greatest = (np.fmax if gaps else np.maximum).reduce(
+                    np.abs(numbers), None, initial=0
+                )
+                if greatest <= _GREATEST_IN_A_LIST:
+                    return numbers
+        sizes = " by ".join("some" if size is None else f"{size:,}" for size in shape)
+        raise self.wrong(key, f"{sizes} finite numbers")
 
     def object(self, key: str) -> "Fields":
-        return Fields(self.checked(key, lambda _: True, ""), f"{self._place}{key}.")
+        return Fields(self._field(key), f"{self._place}{key}.")
 
     def objects(self, key: str) -> list["Fields"]:
         wanted = "a list of objects"

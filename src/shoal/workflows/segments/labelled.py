@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from shoal.compute.arrays import Array
@@ -23,26 +24,41 @@ if TYPE_CHECKING:
 
 LABEL_COLUMN = "cluster"
 _MEMBERSHIP_PREFIX = "membership_in_"
-_ADDED = rf"{LABEL_COLUMN}|{_MEMBERSHIP_PREFIX}\d+"
+_ADDED = re.compile(rf"{LABEL_COLUMN}|{_MEMBERSHIP_PREFIX}\d+")
+_ADDED_OR_KEPT = re.compile(rf"(?:{_ADDED.pattern})(?:_previous(?:_\d+)?)?")
 
 
 def is_earlier_result(name: str) -> bool:
     """Say whether a column is one that a result adds or keeps."""
-    return re.fullmatch(rf"(?:{_ADDED})(?:_previous(?:_\d+)?)?", name) is not None
+    return _ADDED_OR_KEPT.fullmatch(name) is not None
+
+
+def _added(labels: Array, membership: Array | None) -> dict[str, Array]:
+    shares = () if membership is None else enumerate(membership.T)
+    added = {f"{_MEMBERSHIP_PREFIX}{number}": part for number, part in shares}
+    return {LABEL_COLUMN: np.asarray(labels, np.int64)} | added
+
+
+def _out_of_the_way(names: list[Any]) -> dict[str, str]:
+    """Return new names for the columns that an earlier result added."""
+    earlier = [name for name in names if isinstance(name, str) and _ADDED.fullmatch(name)]
+    renamed = {name: unused_name(f"{name}_previous", names) for name in earlier}
+    for name, kept_as in renamed.items():
+        warn(f"The input's own {name!r} column is kept as {kept_as!r}.")
+    return renamed
 
 
 def _with_labels(cells: pl.DataFrame, labels: Array, membership: Array | None) -> pl.DataFrame:
-    added = [pl.Series(LABEL_COLUMN, labels, pl.Int64)]
-    if membership is not None:
-        added += [
-            pl.Series(f"{_MEMBERSHIP_PREFIX}{c}", part) for c, part in enumerate(membership.T)
-        ]
-    for name in cells.columns:
-        if re.fullmatch(_ADDED, name):
-            kept_as = unused_name(f"{name}_previous", cells.columns)
-            warn(f"The input's own {name!r} column is kept as {kept_as!r}.")
-            cells = cells.rename({name: kept_as})
-    return cells.hstack(added)
+    if renamed := _out_of_the_way(cells.columns):
+        cells = cells.rename(renamed)
+    return cells.hstack([pl.Series(*added) for added in _added(labels, membership).items()])
+
+
+def pandas_with_labels(frame: Any, labels: Array, membership: Array | None) -> Any:
+    """Return a pandas frame with the segments beside its rows. It keeps its index and types."""
+    if renamed := _out_of_the_way(frame.columns.tolist()):
+        frame = frame.rename(columns=renamed)
+    return frame.assign(**_added(labels, membership))
 
 
 class Assigned(NamedTuple):

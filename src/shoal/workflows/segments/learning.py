@@ -115,7 +115,9 @@ def learn_coders(
     learnt = threads_for(n_rows * len(others), threads).map(
         lambda name: _learn(name, selection, counts.get(name), recipe), others
     )
-    named = {it.name: it for it in (*learn_numbers(numeric, columns, n_rows, recipe, threads), *learnt)}
+    named = {
+        it.name: it for it in (*learn_numbers(numeric, columns, n_rows, recipe, threads), *learnt)
+    }
     coders = [named[name] for name in roles]
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
         coders = [_balanced(coder, columns) for coder in coders]

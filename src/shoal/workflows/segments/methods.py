@@ -12,6 +12,7 @@ from shoal.cluster.distances import checked_objects, plain_name
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
+from shoal.distance.compressed import is_sparse
 from shoal.distance.objects import Objects
 from shoal.distance.points import CENTRE_METRICS
 from shoal.errors import InputError
@@ -139,6 +140,9 @@ def _cut_between_distinct(labels_at: Callable[[int], Array], data: Any, k: int) 
     """Cut a hierarchy into `k` clusters, or into fewer if that would have to part equal rows."""
 
     def n_distinct(rows: Any) -> int:
+        if is_sparse(rows):
+            lists = rows.tolil()
+            return len({*zip(map(tuple, lists.rows), map(tuple, lists.data), strict=True)})
         return pl.DataFrame(rows, orient="row").n_unique()
 
     labels = labels_at(k)

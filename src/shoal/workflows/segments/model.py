@@ -17,13 +17,14 @@ from shoal.compute.arrays import Array
 from shoal.compute.parts import Place
 from shoal.compute.threads import Threads
 from shoal.distance.coding import MIXED_METRICS
-from shoal.distance.points import CENTRE_METRICS
+from shoal.distance.compressed import is_sparse
 from shoal.errors import InputError
 from shoal.tables.large import LargeTable
 from shoal.tables.paths import FilePath
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
 from shoal.tables.wording import counted, listed, warn
+from shoal.workflows.segments.centres import are_rows
 from shoal.workflows.segments.labelled import LABEL_COLUMN, Assigned
 from shoal.workflows.segments.large.cutting import cut_for
 from shoal.workflows.segments.large.labels import label_parts, sizes_of
@@ -32,7 +33,7 @@ from shoal.workflows.segments.methods import METHODS
 from shoal.workflows.segments.notes import Changes, changes_of, notes_of_gaps
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.profiles import profile
-from shoal.workflows.segments.sources import customers_of, read_source, sample_of
+from shoal.workflows.segments.sources import TEXTS, customers_of, read_source, sample_of
 
 
 def coded(preparation: Preparation, metric: str, columns: dict[str, Any], matrix: Array) -> Array:
@@ -81,11 +82,11 @@ class SegmentModel:
         """Return each segment's `rows` and `share` among `labels`, and its `share_when_saved`."""
         rows = sizes_of(labels, self.k)
         shares = {"share": rows / len(labels), "share_when_saved": self.sizes / self.sizes.sum()}
-        return pl.DataFrame({LABEL_COLUMN: range(self.k), "rows": rows, **shares})
+        return pl.DataFrame({LABEL_COLUMN: np.arange(self.k), "rows": rows, **shares})
 
     def nearest(self, rows: Array, threads: Threads) -> Array:
         """Return the segment of the centre that is nearest to each of some `coded` rows."""
-        if self.metric in CENTRE_METRICS and self.method != "medoids":
+        if not are_rows(self.method, self.metric):
             points = checked_points(rows, self.metric, None, threads)
             return self.owners[label_rows(points, self.centres, threads)]
         known: Any = self.centres
@@ -112,6 +113,9 @@ class SegmentModel:
 
     def _named(self, table: Table) -> Table:
         """Return `table` under the model's names. The columns of an array go by their places."""
+        names, width = list(self.preparation.roles), table.cells.width
+        if table.array is None and width == len(names) == 1 and table.name == TEXTS:
+            return table._replace(cells=pl.DataFrame({names[0]: table.cells.to_series()}))
         if table.array is None:
             # For a single one, the table's own error has the better hint.
             if len(lacking := self.preparation.lacking(table)) > 1:
@@ -120,8 +124,12 @@ class SegmentModel:
                     f"Its columns are: {listed(table.cells.columns)}."
                 )
             return table
-        names, width = list(self.preparation.roles), table.cells.width
-        if list(self.preparation.roles.values()) == ["vector"]:
+        is_whole = list(self.preparation.roles.values()) == ["vector"]
+        if is_sparse(table.array):
+            if is_whole and self.preparation.projection is None:
+                return table
+            raise InputError("This model needs dense rows. Make them so with toarray().")
+        if is_whole:
             return Table(pl.DataFrame({names[0]: table.array}), table.name)
         if width == (self.array_width or len(names)):
             cells = pl.DataFrame(dict(zip(names, table.cells, strict=False)))
@@ -155,6 +163,14 @@ class SegmentModel:
         points = checked_points(matrix, self.metric, None, threads)
         centres = self.centres.astype(points.dtype)
         return changes, (labels, memberships(points, centres, self.m, threads)[0])
+
+    def _is_prepared(self, data: Any) -> bool:
+        """Say whether `data` is an array that is its own features, and so needs no table."""
+        is_plain = type(data) is np.ndarray and data.dtype.kind == "f" and data.size > 0
+        if not (is_plain and self.preparation.changes_nothing) or self.metric in MIXED_METRICS:
+            return False
+        fits = data.shape[1:] == (self.array_width,) == (self.preparation.width,)
+        return fits and not self.missing and not np.isnan(data.min())
 
     def apply(
         self,
@@ -209,15 +225,17 @@ class SegmentModel:
         **options
             How to read a file, as for `read_table`.
         """
+        if self._is_prepared(data) and not options and as_of is memory is scheduler is None:
+            return self.nearest(data, Threads(n_jobs))
         options |= {"as_of": as_of, "memory": memory, "scheduler": scheduler, "n_jobs": n_jobs}
         with closing(self.apply(data, **options)) as found:
             return found.labels
 
-    def save(self, path: FilePath) -> None:
-        """Write the model as one JSON file, for `load` and `shoal assign`."""
+    def save(self, path: FilePath, *, save_rows: bool = False) -> None:
+        """Write the model as one JSON file, as `Segments.save` does."""
         from shoal.workflows.segments.saved import write_model
 
-        write_model(self, path)
+        write_model(self, path, save_rows=save_rows)
 
     def __repr__(self) -> str:
         return (

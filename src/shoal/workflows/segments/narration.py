@@ -8,6 +8,7 @@ import polars as pl
 from shoal.cluster.choosing.result import KChoice
 from shoal.cluster.choosing.rule import SHARP_BEND
 from shoal.cluster.choosing.survey import FEW
+from shoal.distance.compressed import is_sparse
 from shoal.tables.wording import counted, listed, percent, printable, shortened
 from shoal.workflows.segments.figures import cell, figures, share
 from shoal.workflows.segments.labelled import LABEL_COLUMN
@@ -39,6 +40,8 @@ def headline(segments: "Segments") -> str:
     names = list(segments.prepared.preparation.roles)
     is_short = len(names) == 1 or segments.collection is not None
     columns = listed(names) if is_short else counted(len(names), "column")
+    if is_sparse(segments.matrix):
+        columns = counted(segments.matrix.shape[1], "sparse column")
     metric = "" if segments.metric == "euclidean" else f", with {segments.metric} distances"
     return (
         f"{counted(segments.k, 'segment')} in {rows} of {segments.name}, "
@@ -135,16 +138,6 @@ def _commonest(lines: pl.DataFrame) -> list[str]:
     return [f"{shortened(level, _LONGEST_LEVEL)} ({share(it)})" if it else "" for it, level in best]
 
 
-def _most_telling(segments: "Segments") -> list[str]:
-    """Return the columns in order of how much the segments differ in them."""
-    lines = segments.contrasts
-    lines = lines.with_columns(
-        power=lines["strength"] ** 2 * segments.sizes[lines[LABEL_COLUMN].to_numpy()]
-    )
-    columns = lines.group_by("column", maintain_order=True).agg(pl.col("power").sum())
-    return columns.sort("power", descending=True, maintain_order=True)["column"].to_list()
-
-
 def profile_lines(segments: "Segments") -> list[list[str]]:
     """Return a table with a column for each segment, and a line for each column that tells most.
 
@@ -156,15 +149,14 @@ def profile_lines(segments: "Segments") -> list[list[str]]:
         [f"{segments.noun}s", *(f"{size:,}" for size in [*sizes, sizes.sum()])],
         ["share", *map(percent, sizes / sizes.sum()), ""],
     ]
-    columns = {n: part for (n,), part in segments.contrasts.group_by("column", maintain_order=True)}
-    telling = _most_telling(segments)[:_MOST_COLUMNS]
+    telling = pl.col("column").is_in(segments.telling_columns[:_MOST_COLUMNS])
+    columns = segments.contrasts.filter(telling).partition_by("column", as_dict=True)
     return table + [
         [
             shortened(name, _LONGEST_NAME),
             *(_commonest(part) if part["level"].count() else _means(part, roles[name])),
         ]
-        for name, part in columns.items()
-        if name in telling
+        for (name,), part in columns.items()
     ]
 
 
@@ -213,7 +205,7 @@ def _typical(segments: "Segments", portrait: Portrait) -> str:
         return f'{name}: "{shortened(portrait.document, _LONGEST_DOCUMENT)}"'
     known = {column: value for column, value in portrait.typical.items() if value is not None}
     telling = dict.fromkeys(
-        [*(trait.column for trait in portrait.traits), *_most_telling(segments)]
+        [*(trait.column for trait in portrait.traits), *segments.telling_columns]
     )
     shown = [column for column in telling if column in known][:_TYPICAL_CELLS]
     cells = [f"{shortened(it, _LONGEST_NAME)} {cell(known[it])}" for it in known if it in shown]
@@ -241,7 +233,10 @@ def description(segments: "Segments", portrait: Portrait) -> list[tuple[str, str
     best = rules.select("rule", "precision", "coverage").head(1).rows()
     parts = [
         ("Stands out", traits),
-        ("Words", ", ".join(map(cell, portrait.words))),
+        (
+            "Columns" if is_sparse(segments.matrix) else "Words",
+            ", ".join(map(cell, portrait.words)),
+        ),
         *(("Rule", _rule(*rule)) for rule in best),
         ("Centre", _centre(segments, portrait.number)),
         ("Medoid" if segments.method == "medoids" else "Typical", _typical(segments, portrait)),

@@ -64,7 +64,11 @@ def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFra
 
 def sums_of(prepared: Prepared, labels: Array, k: int, threads: Threads) -> Sums:
     """Add up each column of numbers or categories, by segment."""
-    preparation, columns, numbers = prepared.preparation, prepared.columns, prepared.preparation.numbers
+    preparation, columns, numbers = (
+        prepared.preparation,
+        prepared.columns,
+        prepared.preparation.numbers,
+    )
     threads = threads_for(len(labels) * len(preparation.coders), threads)
 
     def of_numbers(rows: slice) -> Sums:

@@ -67,7 +67,9 @@ def _numbers(table: Table, names: list[str]) -> dict[str, pl.Series]:
     numbers = {
         name: values
         for name, values in cells.items()
-        if values.dtype in (pl.Float32, pl.Float64) and not table.reading.missing and _usable(values)
+        if values.dtype in (pl.Float32, pl.Float64)
+        and not table.reading.missing
+        and _usable(values)
     }
     rest = [name for name in cells if name not in numbers]
     for values in read_numbers(table, rest) if rest else ():

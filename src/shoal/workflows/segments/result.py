@@ -15,9 +15,9 @@ from shoal.tables.paths import FilePath
 from shoal.workflows.segment_rules import segment_rules
 from shoal.workflows.segments import narration, profiles, soundness, typical
 from shoal.workflows.segments.centres import centres_of
-from shoal.workflows.segments.labelled import Assigned
+from shoal.workflows.segments.labelled import LABEL_COLUMN, Assigned, pandas_with_labels
 from shoal.workflows.segments.learning import Prepared
-from shoal.workflows.segments.methods import Clustering, Method
+from shoal.workflows.segments.methods import WITH_MEANS, Clustering, Method
 from shoal.workflows.segments.model import SegmentModel, coded
 from shoal.workflows.segments.portraits import Portrait, portraits
 from shoal.workflows.segments.recipe import Note
@@ -40,6 +40,8 @@ class Segments:
     ----------
     k : int
         The number of segments.
+    method, metric, name : str
+        As they were given, and the name of the file or table.
     labels, sizes : ndarray
         Each row's segment, numbered from 0 with the largest first, and the rows in each.
     portraits : list of Portrait
@@ -70,6 +72,8 @@ class Segments:
     """Those that `segment` was given, apart from the data."""
     rfm: dict[str, Any] | None
     collection: "Collection | None"
+    pandas_frame: Any
+    """The rows as they were given, if that was in pandas."""
 
     @property
     def noun(self) -> str:
@@ -147,6 +151,15 @@ class Segments:
     def contrasts(self) -> pl.DataFrame:
         """Each segment's mean or share, the `value`, beside the `overall` one."""
         return profiles.contrasts(self.prepared.preparation, self._sums)
+
+    @cached_property
+    def telling_columns(self) -> list[str]:
+        """The columns in order of how much the segments differ in them."""
+        lines = self.contrasts
+        power = lines["strength"].to_numpy() ** 2 * self.sizes[lines[LABEL_COLUMN].to_numpy()]
+        columns = lines.lazy().select("column", power=power).group_by("column", maintain_order=True)
+        ranked = columns.sum().sort("power", descending=True, maintain_order=True)
+        return ranked.collect()["column"].to_list()
 
     @cached_property
     def separation(self) -> soundness.Separation | None:
@@ -233,8 +246,10 @@ class Segments:
         self.assigned.close()
 
     def to_pandas(self) -> Any:
-        """Return `to_polars` as a pandas frame."""
-        return self.to_polars().to_pandas()
+        """Return `to_polars` as a pandas frame: with its own index and types, if it came as one."""
+        if self.pandas_frame is None:
+            return self.to_polars().to_pandas()
+        return pandas_with_labels(self.pandas_frame, self.labels, self.membership)
 
     @cached_property
     def model(self) -> SegmentModel:
@@ -255,6 +270,8 @@ class Segments:
             rfm=self.rfm and {role: name for role, name in self.rfm.items() if role != "as_of"},
             array_width=None if table.array is None else table.cells.width,
         )
+        if self.method in WITH_MEANS and not self.how.has_limits:
+            return model
         agreement = np.mean(model.nearest(rows, self._threads) == self.found.labels)
         return replace(model, agreement=float(agreement))
 
@@ -262,10 +279,13 @@ class Segments:
         """Return the segment of each of some new rows. See `SegmentModel.assign`."""
         return self.model.assign(data, **{"n_jobs": self.how.n_jobs, **options})
 
-    def save(self, path: FilePath) -> None:
-        """Write the preparation and the model as one JSON file, for `load` and `shoal assign`."""
+    def save(self, path: FilePath, *, save_rows: bool = False) -> None:
+        """Write the model as one JSON file, for `load` and `shoal assign`.
+
+        A model whose centres are real rows, as medoids are, is refused without `save_rows`.
+        """
         pictures = self.collection.files if self.collection else []
-        write_model(self.model, path, [self.prepared.table.path, *pictures])
+        write_model(self.model, path, [self.prepared.table.path, *pictures], save_rows=save_rows)
 
     def report(self, path: FilePath, *, title: str | None = None) -> None:
         """Write a self-contained HTML page: the finding, figures, and each segment."""

@@ -5,6 +5,7 @@ Field names are written out here, and never taken from the classes, so that no r
 
 import json
 import math
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,11 +14,14 @@ import numpy as np
 from shoal import __version__
 from shoal.cluster.fuzzy import fit as fuzzy
 from shoal.compute.arrays import Array
+from shoal.compute.memory import in_words, require_memory
 from shoal.distance.coding import MIXED_METRICS
 from shoal.distance.objects import METRIC_NAMES
-from shoal.errors import GREATEST_VALUE, InputError
+from shoal.errors import GREATEST_VALUE, InputError, TooLargeError
 from shoal.tables.paths import FilePath, resolved, whole_file
+from shoal.tables.wording import counted
 from shoal.workflows.segments.categories import CATEGORY_ROLES, CategoryCoder
+from shoal.workflows.segments.centres import check_may_save
 from shoal.workflows.segments.fields import DamagedError, Fields
 from shoal.workflows.segments.methods import METHODS
 from shoal.workflows.segments.model import SegmentModel
@@ -29,11 +33,18 @@ from shoal.workflows.segments.words import TextCoder
 FORMAT = "shoal-segments"
 VERSION = 1
 
+# A number takes at most 25 bytes, so whatever can be saved can be loaded.
+_MOST_NUMBERS, _MOST_BYTES = 20_000_000, 600_000_000
+# What JSON takes as Python's objects, at worst.
+_BYTES_A_VALUE, _BYTES_A_LETTER = 90, 4
+_FREE_SOME = "Free some, or check that it is the right file."
+
 _KINDS = ("number", "date", "flag", "category", "code", "text", "vector")
 
 
 def _listed(numbers: Array) -> Any:
-    return np.where(np.isnan(numbers), None, numbers).tolist()  # type: ignore[call-overload]
+    gaps = np.isnan(numbers)
+    return (np.where(gaps, None, numbers) if gaps.any() else numbers).tolist()  # type: ignore[call-overload]
 
 
 def _column_fields(coder: Coder) -> dict[str, Any]:
@@ -77,10 +88,28 @@ def _document(model: SegmentModel) -> dict[str, Any]:
     }
 
 
+def _check_size(model: SegmentModel) -> None:
+    coders, projection = model.preparation.coders, model.preparation.projection
+    count = model.centres.size + model.k * len(coders) + (projection.axes.size if projection else 0)
+    count += sum(coder.themes.size for coder in coders if isinstance(coder, TextCoder))
+    if count > _MOST_NUMBERS:
+        raise TooLargeError(
+            f"The model has {count:,} numbers, and the limit for a file is {_MOST_NUMBERS:,}. "
+            "Use fewer segments or columns, or `pca`."
+        )
+
+
 def write_model(
-    model: SegmentModel, path: FilePath, inputs: Iterable[FilePath | None] = ()
+    model: SegmentModel, path: FilePath, inputs: Iterable[FilePath | None] = (), *, save_rows: bool
 ) -> None:
     """Write `model`, whole or not at all, with a line for each field."""
+    check_may_save(model.method, model.metric, save_rows=save_rows)
+    if not save_rows and (alone := int(np.count_nonzero(model.sizes == 1))):
+        raise InputError(
+            f"The model would give away {counted(alone, 'row')}: one that is alone in its segment "
+            "is that segment's centre. Give a smaller `k`, or to allow it, `save_rows=True`."
+        )
+    _check_size(model)
     lines = (
         f" {json.dumps(key)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
         for key, value in _document(model).items()
@@ -122,8 +151,8 @@ def _averages(column: Fields, coder: Coder, k: int) -> list[Any] | None:
         return None if means is None else _listed(means)
 
     def is_right(levels: Any) -> bool:
-        known = [None, *coder.levels]
-        return isinstance(levels, list) and len(levels) == k and all(it in known for it in levels)
+        is_list = isinstance(levels, list) and set(map(type, levels)) <= {str, type(None)}
+        return is_list and len(levels) == k and set(levels) <= {None, *coder.levels}
 
     return list(column.checked("profile", is_right, f"{k} of its levels"))
 
@@ -149,7 +178,7 @@ def _whole_numbers(model: Fields, key: str, length: int | None, least: int, end:
     numbers = model.numbers(key, length)
     if not ((least <= numbers) & (numbers < end) & (numbers == np.floor(numbers))).all():
         raise model.wrong(key, f"whole numbers from {least} to {end - 1:,}")
-    return numbers.astype(np.int32)
+    return numbers.astype(np.int64)
 
 
 def _order_lines(lines: Fields) -> dict[str, str]:
@@ -165,7 +194,7 @@ def _model(model: Fields) -> SegmentModel:
     centres = model.numbers("centres", None, width, gaps=metric == "gower")
     if (np.abs(centres) > GREATEST_VALUE).any() or np.isnan(centres).all(axis=1).any():
         raise model.wrong("centres", f"rows of numbers up to {GREATEST_VALUE:g}")
-    sizes = _whole_numbers(model, "sizes", None, 1, 2**31)
+    sizes = _whole_numbers(model, "sizes", None, 1, 2**53)
     owners = _whole_numbers(model, "owners", len(centres), 0, len(sizes))
     m = None
     if method == "fuzzy":
@@ -181,7 +210,7 @@ def _model(model: Fields) -> SegmentModel:
         model.number("p", 1) if metric == "minkowski" else model.number("p", 2, 2),
         m,
         centres,
-        owners,
+        owners.astype(np.int32),
         model.number("agreement", 0, 1),
         sizes,
         {name: values for name, values in averages.items() if values is not None},
@@ -195,10 +224,23 @@ def _parsed(path: FilePath) -> Any:
     try:
         with resolved(path).open("rb") as file:
             # A large table given by mistake is turned away unread.
-            start = file.read(4096)
-            return json.loads(start + file.read()) if b"{" in start[:64] else None
+            if b"{" not in (text := file.read(4096))[:64]:
+                return None
+            if (size := os.fstat(file.fileno()).st_size) > _MOST_BYTES:
+                raise TooLargeError(
+                    f"{path} takes {in_words(size)}, and the limit for a model is "
+                    f"{in_words(_MOST_BYTES)}. Check that it is the right file."
+                )
+            require_memory(3 * size, f"Loading {path}", _FREE_SOME)
+            text += file.read()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    n_values = sum(map(text.count, b",[{:"))
+    require_memory(
+        _BYTES_A_VALUE * n_values + _BYTES_A_LETTER * size, f"Loading {path}", _FREE_SOME
+    )
+    try:
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,6 +11,7 @@ from shoal.compute.observer import Progress, report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, ShoalError
+from shoal.tables.frames import library_of
 from shoal.tables.large import LargeTable
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
@@ -25,6 +27,7 @@ from shoal.workflows.segments.recipe import checked_recipe
 from shoal.workflows.segments.result import Segments
 from shoal.workflows.segments.sources import (
     check_pictures,
+    check_sparse,
     checked_rfm,
     customers_of,
     read_source,
@@ -66,10 +69,14 @@ def _calling_it_k() -> Iterator[None]:
         raise
 
 
-def _without_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
+@cache
+def _defaults() -> dict[str, Any]:
     parameters = signature(segment).parameters
-    defaults = Reading()._asdict() | {name: it.default for name, it in parameters.items()}
-    given = {**arguments, **arguments["options"]}
+    return Reading()._asdict() | {name: it.default for name, it in parameters.items()}
+
+
+def _without_defaults(arguments: dict[str, Any]) -> dict[str, Any]:
+    defaults, given = _defaults(), {**arguments, **arguments["options"]}
     return {
         name: value
         for name, value in given.items()
@@ -116,8 +123,9 @@ def segment(
     Parameters
     ----------
     data
-        A file, a folder of them, a pandas, Polars, Arrow or Dask table, or a 2-D array. Or a folder
-        of pictures, with "shape", "colour" and "texture" unscaled, and reduced by `pca` to 40.
+        A file, a folder of them, a pandas, Polars, Arrow or Dask table, a 2-D array, a list of
+        texts, or a sparse matrix, which is clustered as it is. Or a folder of pictures, with
+        "shape", "colour" and "texture" unscaled, and reduced by `pca` to 40.
     k : int, optional
         The number of segments. By default it is chosen.
     method : str, default="kmeans"
@@ -185,6 +193,8 @@ def segment(
         method, metric, p=p, m=m, **limits, init=init, random_state=random_state, n_jobs=n_jobs
     )
     check_pictures(data, how.metric)
+    preparing = ("columns", *_LISTS, *_STEPS, "rfm", "init" if how.has_start else "")
+    check_sparse(data, how.metric, [it for it in _without_defaults(given) if it in preparing])
     # Customers are held in memory, however many their lines are.
     room = Room(memory, scheduler, how.obstacle if lines is None else None)
     with ExitStack() as stack, _calling_it_k():
@@ -244,4 +254,8 @@ def _segments_of(
     if how.metric == "gower":
         rows = prepared.preparation.mixed(rows)
     found, choice = choose_and_cluster(how, rows) if k is None else (cluster(how, rows, k), None)
-    return Segments(prepared, how, rows, found, choice, arguments, lines, collection)
+    data = given["data"]
+    is_pandas = library_of(data) == "pandas" and data.ndim == 2 and not is_derived
+    # The copy shares the cells, but is not changed if the caller's frame is.
+    frame = data.copy(deep=False) if is_pandas else None
+    return Segments(prepared, how, rows, found, choice, arguments, lines, collection, frame)

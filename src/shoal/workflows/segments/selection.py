@@ -108,7 +108,10 @@ def _is_whole(numbers: pl.Series) -> bool:
 
 def _holds_codes(numbers: pl.Series) -> bool:
     known = _known(numbers)
-    if len(known) < _FEWEST_ROWS_FOR_CODES or len(set(known.slice(0, _GLANCE).to_list())) > MOST_CODES:
+    if (
+        len(known) < _FEWEST_ROWS_FOR_CODES
+        or len(set(known.slice(0, _GLANCE).to_list())) > MOST_CODES
+    ):
         return False
     return 1 < known.n_unique() <= MOST_CODES and _is_whole(known)
 

@@ -58,6 +58,9 @@ def _formless_silhouette(points: Points, k: int, method: Method, threads: Thread
 
 
 def _is_weak(method: Method, sample: Objects, labels: Array, silhouette: float) -> bool:
+    if isinstance(sample, Points) and sample.is_sparse:
+        # Sparse rows are all far apart, so even clear groups have hardly any silhouette.
+        return False
     if not (isinstance(sample, Points) and (sample.on_sphere or method.metric == "euclidean")):
         return bool(silhouette < _WEAK_SILHOUETTE)
     threads, k = Threads(method.n_jobs), int(labels.max()) + 1

@@ -4,9 +4,16 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import polars as pl
+
+from shoal.cluster.checks import checked_matrix
 from shoal.compute.threads import Threads
+from shoal.distance.coding import MIXED_METRICS
+from shoal.distance.compressed import is_sparse
 from shoal.errors import InputError
 from shoal.tables.folders import holds_pictures
+from shoal.tables.frames import library_of
 from shoal.tables.large import LargeTable
 from shoal.tables.paths import resolved
 from shoal.tables.reading import Reading
@@ -16,6 +23,9 @@ from shoal.workflows.segments.recipe import MATCHING_METRICS
 
 if TYPE_CHECKING:
     from shoal.workflows.pictures.collection import Collection
+
+TEXTS = "the texts"
+"""The name of the table that is made of a list of texts."""
 
 RFM_COLUMNS = ("customer", "date", "order", "amount", "quantity", "price")
 
@@ -33,12 +43,36 @@ def check_pictures(data: Any, metric: str) -> None:
         raise InputError(f"`metric={metric!r}` cannot compare pictures. Leave it out.")
 
 
+def check_sparse(data: Any, metric: str, preparing: list[str]) -> None:
+    """Refuse the `metric`, or the parameters for `preparing`, that a sparse matrix cannot take."""
+    wrong = [f"metric={metric!r}"] if metric in (*MIXED_METRICS, "precomputed") else preparing
+    if wrong and is_sparse(data):
+        raise InputError(
+            f"`{wrong[0]}` does not go with a sparse matrix, whose rows are clustered as they are. "
+            "Leave it out, or make the matrix dense with toarray()."
+        )
+
+
+def _as_rows(data: Any, threads: Threads) -> Any:
+    """Make a table of a sparse matrix, which has no cells but the rows' numbers, or of texts."""
+    if is_sparse(data):
+        matrix = checked_matrix("The data", data, threads)[0]
+        return Table(pl.DataFrame({"row": range(matrix.shape[0])}), "the data", array=matrix)
+    if isinstance(data, pl.Series) or (library_of(data) == "pandas" and data.ndim == 1):
+        is_text = str(data.dtype) in ("String", "str", "string", "object")
+        return data.to_frame(data.name or "text") if is_text else data
+    is_list = isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim == 1)
+    if is_list and len(data) and all(isinstance(cell, str | None) for cell in data):
+        return Table(pl.DataFrame({"text": list(data)}, {"text": pl.String}), TEXTS)
+    return data
+
+
 def read_source(
     data: Any, reading: Reading, room: Room, threads: Threads, stack: ExitStack
 ) -> "tuple[Table | LargeTable, Collection | None]":
     """Return the table in `data`, and the pictures that it describes if `data` is some."""
     if not holds_pictures(data):
-        return open_table(data, reading, room, threads, stack), None
+        return open_table(_as_rows(data, threads), reading, room, threads, stack), None
     if room.scheduler is not None:
         raise InputError("Pictures are grouped in this process. Leave out `scheduler`.")
     from shoal.workflows.pictures.collection import read_collection

@@ -90,5 +90,5 @@ def segment_parts(
     choice = choice and with_outcome(choice, found._replace(labels=labels))
     sample = sample._replace(notes=[*sample.notes, *_note_of_sample(prepared, choice is not None)])
     labelled = Assigned(prepared.table, labels, membership, None, Lease(stack))
-    described = sample, how, sample.matrix, found, choice, arguments, None, None
+    described = sample, how, sample.matrix, found, choice, arguments, None, None, None
     return LargeSegments(*described, census, rows, labelled)
