@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import shoal
@@ -87,10 +87,13 @@ def _alone(name: str, run: Callable[[int], Any], holds: Callable[[Any], Any]) ->
 
 
 def _painted(ax: Axes) -> Any:
-    """Return each cluster's share of the pixels that have a cluster's colour."""
-    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::2, ::2, :3] / 255
-    areas = [np.isclose(pixels, to_rgb(plots.color(c))).all(axis=2).sum() for c in range(_K)]
-    return np.array(areas) / sum(areas)
+    """Return each cluster's share of the area that is filled."""
+    areas = dict.fromkeys(map(plots.color, range(_K)), 0.0)
+    for shapes in ax.collections:
+        for path, color in zip(shapes.get_paths(), shapes.get_facecolors(), strict=True):
+            x, y = path.vertices.T
+            areas[to_hex(color)] += abs(x @ np.roll(y, 1) - y @ np.roll(x, 1))
+    return np.array(list(areas.values())) / sum(areas.values())
 
 
 def _variance(ax: Axes) -> int:
@@ -117,7 +120,7 @@ def _rows() -> Iterator[Case]:
 
     for n in _ROWS:
         yield _plot(f"silhouettes, {n:,} rows", partial(silhouettes, n), _painted, 0.03)
-        yield _plot(f"memberships, {n:,} x {_K}", partial(memberships, n), _painted, 0.06)
+        yield _plot(f"memberships, {n:,} x {_K}", partial(memberships, n), _painted, 0.03)
     shapes = [("float64", n, 8, _K) for n in _ROWS]
     shapes += [(holder, 20_000, 8, _K) for holder in ("float32 Fortran", "pandas", "Polars")]
     shapes += [("float64", 20_000, 8, 500), ("float32", 2_000, 2_000, _K)]

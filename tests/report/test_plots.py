@@ -141,6 +141,17 @@ def test_the_map_has_the_principal_components(form, columns, ax):
     assert f"{spreads[0] ** 2 / (spreads**2).sum():.0%}" in ax.get_xlabel()
 
 
+@pytest.mark.parametrize(("scale", "origin"), [(1, 1e5), (1e30, 0), (1e-30, 0)])
+def test_the_map_of_float32_rows_is_that_of_float64(scale, origin):
+    points, labels = blobs(200, 40, 4)
+    rows = (scale * points + origin).astype(np.float32)
+    narrow, wide = (
+        plots.clusters(own, labels, ax=Figure().subplots()).collections[0].get_offsets().data
+        for own in (rows, rows.astype(float))
+    )
+    assert np.allclose(narrow, wide, atol=1e-3 * scale)
+
+
 @pytest.mark.parametrize("points", [np.ones((4, 3)), np.ones((1, 5)), np.arange(4.0)[:, None]])
 def test_the_map_takes_equal_rows_one_row_and_one_column(points, ax):
     dots = plots.clusters(points, np.zeros(len(points), int), ax=ax).collections[0].get_offsets()

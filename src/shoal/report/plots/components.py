@@ -18,23 +18,24 @@ _ROUNDS = 6
 def two_components(rows: Any) -> tuple[Array, Array]:
     """Return the rows on two components, and each one's share of the variance.
 
-    The rows are float64, and are overwritten. Sparse ones are centred within each product, so they
-    stay sparse.
+    The rows are overwritten. Sparse ones are centred within each product, so they stay sparse.
     """
     n_rows, width = rows.shape
-    if not is_sparse(rows):
-        rows -= rows.mean(axis=0)
+    if is_sparse(rows):
+        rows = rows.astype(float, copy=False)
+    else:
+        rows -= rows.mean(axis=0, dtype=float).astype(rows.dtype)
     entries = rows.data if is_sparse(rows) else rows
     # Squares of squares of the largest numbers allowed would overflow.
     unit = max(entries.max(initial=0), -entries.min(initial=0)) or 1
     entries /= unit
-    mean = np.ones(n_rows) @ rows / n_rows
-    basis = np.eye(width, _DIRECTIONS)
+    mean = np.ones(n_rows, rows.dtype) @ rows / n_rows
+    basis = np.eye(width, _DIRECTIONS, dtype=rows.dtype)
     if width > _DIRECTIONS:
-        basis = np.random.default_rng(0).normal(size=basis.shape)
+        basis = np.random.default_rng(0).normal(size=basis.shape).astype(rows.dtype)
         for _ in range(_ROUNDS):
             basis = np.linalg.qr(((rows @ basis - mean @ basis).T @ rows).T)[0]
-    projected = rows @ basis - mean @ basis
+    projected = (rows @ basis - mean @ basis).astype(float)
     directions = np.linalg.eigh(projected.T @ projected)[1][:, :-3:-1]
     loadings = basis @ directions
     # A component's sign is arbitrary. Fixing it makes the picture the same on every machine.

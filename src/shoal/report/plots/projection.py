@@ -69,7 +69,7 @@ def clusters(
     cells = matrix.nnz / n_rows + 1 if is_sparse(matrix) else width
     most = int(np.clip(_MOST_CELLS / cells, _FEWEST_POINTS, _MOST_POINTS))
     rows = sample_of_every_cluster(labels, most)
-    part, labels = matrix[rows].astype(float, copy=False), labels[rows]
+    part, labels = matrix[rows], labels[rows]
 
     ax = axes(ax)
     if width > 2:
@@ -80,7 +80,7 @@ def clusters(
         ]
         ax.set(xticks=[], yticks=[])
     else:
-        points = part.toarray() if is_sparse(part) else part
+        points = (part.toarray() if is_sparse(part) else part).astype(float)
     if width == 1:
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(rows))
         points, names = np.column_stack([points, labels + jitter]), [names[0], "Cluster"]
@@ -136,8 +136,9 @@ def _number(ax: Axes, points: Array, labels: Array) -> None:
             taken = np.vstack([taken, place])
             x, y = place * room
             if len(present) <= _MOST_BADGES:
-                badge(ax, cluster, x, y)
+                badge(ax, cluster, x, y, in_layout=False)
             else:
                 # So many patches would hide the clusters that they name.
                 halo = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.7}
-                ax.text(x, y, str(cluster), size="x-small", ha="center", va="center", bbox=halo)
+                text = ax.text(x, y, str(cluster), size="x-small", ha="center", va="center")
+                text.set(bbox=halo, in_layout=False)

@@ -107,12 +107,13 @@ def _bands(
     """Number a band for each cluster down `ax`. Yield it, and its bars' edges and values."""
     shares = np.bincount(labels) / len(labels)
     rows = sample_of_every_cluster(labels, _MOST_SORTED)
-    rows = rows[np.lexsort((-ranking[rows], labels[rows]))]
+    rows = rows[np.argsort(labels[rows])]
     present, starts = np.unique(labels[rows], return_index=True)
     gap = min(0.02, 0.3 / len(present))
     length = 1 + gap * len(present)
     top, numbered = 0.0, [-np.inf, -np.inf]
-    for cluster, own in zip(present.tolist(), np.split(rows, starts[1:]), strict=True):
+    for cluster, members in zip(present.tolist(), np.split(rows, starts[1:]), strict=True):
+        own = members[np.argsort(-ranking[members])]
         share = shares[cluster]
         steps = min(len(own), int(_STEPS * share) + 2)
         cuts = np.arange(steps + 1) * len(own) // steps
