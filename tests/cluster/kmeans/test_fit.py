@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shoal import InputError, ShoalWarning, TooLargeError
-from shoal.cluster.kmeans.fit import SEEDINGS, fit_kmeans
+from shoal.cluster.kmeans.fit import fit_kmeans
+from shoal.cluster.kmeans.request import SEEDINGS
 from tests.cluster import oracles
 
 

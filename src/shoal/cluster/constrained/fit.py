@@ -11,13 +11,8 @@ from shoal.cluster.constrained.search import Outcome, Search
 from shoal.cluster.constrained.sizes import Sizes, checked_sizes
 from shoal.cluster.constrained.steps import LinkStep, SizeStep
 from shoal.cluster.constrained.transport import ROWS_PER_CLUSTER
-from shoal.cluster.kmeans.fit import (
-    checked_effort,
-    checked_start,
-    fit_points,
-    generator_for,
-    warn_if_short,
-)
+from shoal.cluster.kmeans.fit import fit_points
+from shoal.cluster.kmeans.request import checked_effort, checked_start, generator_for, warn_if_short
 from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, largest_first
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside

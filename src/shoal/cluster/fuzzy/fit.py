@@ -19,7 +19,8 @@ import numpy as np
 from shoal.cluster import checks
 from shoal.cluster.fuzzy.outcome import outcome_of, outcome_of_parts
 from shoal.cluster.fuzzy.rounds import State, gaps_between, rounds
-from shoal.cluster.kmeans.fit import checked_start, fit_points, sample_of, warn_if_short
+from shoal.cluster.kmeans.fit import fit_points, sample_of
+from shoal.cluster.kmeans.request import checked_start, warn_if_short
 from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside

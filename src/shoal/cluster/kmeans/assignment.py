@@ -114,4 +114,4 @@ def nearest_centres(points: Points, centres: Array, threads: Threads) -> Array:
         assignment = Assignment(block, len(centres), threads, memory=0)
         assignment.move_to(frozen(centres))
         labels.append(assignment.labels)
-    return np.concatenate(labels)
+    return labels[0] if len(labels) == 1 else np.concatenate(labels)

@@ -7,6 +7,7 @@ clustered afresh together with the old means, as heavy rows (Guha and others 200
 then merge, and free their centres.
 """
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +15,10 @@ import numpy as np
 
 from shoal.cluster import checks
 from shoal.cluster.kmeans.assignment import nearest_centres
-from shoal.cluster.kmeans.fit import check_mean_metric, checked_settings, checked_start, fit_points
-from shoal.cluster.kmeans.passes import moments_about
-from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
+from shoal.cluster.kmeans.fit import fit_points
+from shoal.cluster.kmeans.partition import CentreRule, Partition
+from shoal.cluster.kmeans.request import check_mean_metric, checked_settings, checked_start
+from shoal.cluster.kmeans.result import KMeansFit, inertia, with_blanks_first
 from shoal.cluster.kmeans.tally import Moments, Tally
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.aside import aside
@@ -47,7 +49,7 @@ def _regrouped(past: Moments, places: Points, centres: Array, threads: Threads) 
 
 def _refitted(
     past: Moments, centres: Array, batch: Points, n_clusters: int, **settings: Any
-) -> tuple[Moments, Array]:
+) -> tuple[Moments, Partition]:
     threads, settings["refine"] = settings["threads"], True
     magnitude = float(np.abs(centres).max())
     places = Points.under(batch.metric_name, frozen(centres, batch.dtype), magnitude, UNWEIGHTED)
@@ -56,29 +58,30 @@ def _refitted(
     pooled = Points.under(batch.metric_name, both.matrix, both.magnitude, frozen(weights))
     init = centres if len(centres) == n_clusters else "k-means++"
     fit = fit_points(pooled, min(n_clusters, len(pooled)), init=init, **settings)
-    centres = fit.centres.astype(batch.dtype)
-    old = _regrouped(past, places, centres, threads)
-    return old + moments_about(batch, centres, threads), centres
+    new = Partition(batch, fit.centres.astype(batch.dtype), threads, brief=True)
+    return _regrouped(past, places, new.centres, threads) + new.moments, new
 
 
-def _first(batch: Points, n_clusters: int, init: Any, **settings: Any) -> tuple[Moments, Array]:
+def _first(batch: Points, n_clusters: int, init: Any, **settings: Any) -> tuple[Moments, Partition]:
     start = checked_start(init, batch, n_clusters, settings["threads"])
     if isinstance(start, str):
         start = fit_points(batch, min(n_clusters, len(batch)), init=start, **settings).centres
-    return moments_about(batch, start, settings["threads"]), start
+    new = Partition(batch, start, settings["threads"], brief=True)
+    return deepcopy(new.moments), new
 
 
 def _next(
     past: Moments, centres: Array, batch: Points, n_clusters: int, **settings: Any
-) -> tuple[Moments, Array]:
+) -> tuple[Moments, Partition]:
+    """Return the moments of all rows so far, and the batch under the centres that it joined."""
     if len(centres) > n_clusters:
         raise InputError(f"`n_clusters` fell from {len(centres):,} between batches. Call fit.")
-    new = moments_about(batch, centres, settings["threads"])
+    new = Partition(batch, centres.astype(batch.dtype, copy=False), settings["threads"], brief=True)
     weight, old_weight = new.weights.sum(), past.weights.sum()
-    surprise = _loss(new, centres) * old_weight > _SURPRISE * _loss(past, centres) * weight
+    surprise = new.loss * old_weight > _SURPRISE * _loss(past, centres) * weight
     if len(centres) < n_clusters or (settings["refine"] and (surprise or 2 * weight > old_weight)):
         return _refitted(past, centres, batch, n_clusters, **settings)
-    return past + new, centres
+    return past + new.moments, new
 
 
 @aside("Clustering a batch")
@@ -105,10 +108,10 @@ def fit_batch(
     batch = checks.checked_points(data, metric, sample_weight, threads)
     if past is None:
         checks.check_enough_rows(batch, 1)
-        moments, centres = _first(batch, n_clusters, init, **settings)
+        moments, partition = _first(batch, n_clusters, init, **settings)
     else:
-        moments, centres = _next(*past, batch, n_clusters, **settings)
-    centres = np.where(moments.weights[:, None] > 0, batch.centres_near(moments.means), centres)
-    labels = label_rows(batch, centres, threads)
+        moments, partition = _next(*past, batch, n_clusters, **settings)
+    centres = CentreRule(batch, threads)(lambda: partition.labels, moments, partition.centres)
+    labels = with_blanks_first(batch, partition.labels_at(centres))
     loss = inertia(batch, centres, labels, threads)
     return KMeansFit(labels, centres, loss, n_iter=1, converged=False, moments=moments)

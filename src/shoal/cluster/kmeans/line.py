@@ -21,6 +21,7 @@ from shoal.distance.points import Points
 # Running sums have too few digits left for a loss below this share of their scale.
 _TOO_FINE = 1e-9
 _LONG = 1 << 20
+_COARSE_VALUES_PER_RUN, _LEAST_COARSE_VALUES = 40, 1000
 
 
 class _Line(NamedTuple):
@@ -39,6 +40,8 @@ class _Cuts(NamedTuple):
 
     places: Array
     loss: float
+    price: float = 0.0
+    """One at which these cuts are the best."""
 
 
 @inline
@@ -120,7 +123,8 @@ class _Problem:
         self.values, self.weights, self.squared = values, weights, squared
         shifted = values - values[len(values) // 2]
         sums = np.zeros((3, len(values) + 1))
-        np.cumsum([weights, weights * shifted, weights * shifted**2], axis=1, out=sums[:, 1:])
+        for row, terms in enumerate((weights, weights * shifted, weights * shifted**2)):
+            np.cumsum(terms, out=sums[row, 1:])
         self._line = _Line(shifted, sums[0], sums[1], sums[2], squared)
         self.scale = float(sums[2, -1] if squared else (weights * np.abs(shifted)).sum())
         """The loss about the origin of the running sums, which their rounding is a share of."""
@@ -156,15 +160,32 @@ class _Problem:
         )
         return self.scored(places[_trace_back(starts, places) :])
 
+    def _likely_price(self, n_runs: int) -> float:
+        """Return the price that cuts a coarse copy of the values into `n_runs`, or else 0."""
+        n_coarse = _COARSE_VALUES_PER_RUN * n_runs + _LEAST_COARSE_VALUES
+        if len(self.values) < 4 * n_coarse:
+            return 0.0
+        # Cuts by value as well as by rank keep the thin tails apart.
+        by_value = np.searchsorted(self.values, np.linspace(*self.values[[0, -1]], n_coarse // 2))
+        places = np.union1d(by_value, np.linspace(0, len(self.values), n_coarse // 2, dtype=int))
+        weights = np.add.reduceat(self.weights, places[:-1])
+        return _Problem(self.centres(places), weights, self.squared).best_cuts(n_runs).price
+
     def best_cuts(self, n_runs: int) -> _Cuts:
         """Return the best way to cut the values into `n_runs`, which is fewer than there are."""
         fewer = self.scored(np.array([0, len(self.values)]))
         more = _Cuts(np.arange(len(self.values) + 1), 0.0)
+        guess = self._likely_price(n_runs)
         while len(fewer.places) - 1 < n_runs:
-            cuts = self._at_price((fewer.loss - more.loss) / (len(more.places) - len(fewer.places)))
-            if not len(fewer.places) < len(cuts.places) < len(more.places):
-                return self.scored(_spliced(fewer.places, more.places, n_runs))
-            fewer, more = (cuts, more) if len(cuts.places) - 1 <= n_runs else (fewer, cuts)
+            price = guess or (fewer.loss - more.loss) / (len(more.places) - len(fewer.places))
+            cuts = self._at_price(price)._replace(price=price)
+            if len(fewer.places) < len(cuts.places) < len(more.places):
+                fewer, more = (cuts, more) if len(cuts.places) - 1 <= n_runs else (fewer, cuts)
+            elif not guess:
+                return self.scored(_spliced(fewer.places, more.places, n_runs))._replace(
+                    price=price
+                )
+            guess = 0.0
         return fewer
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.bits import signed, unsigned
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points, weight_of
@@ -23,28 +24,33 @@ class _Sorted(NamedTuple):
     starts: Array
     rows: Array
     values: Array
+    """One for each entry if the rows are sparse, and otherwise the rows themselves, end to end."""
+    dense: bool
 
 
 @inline
-def _step(
-    passed: Array, totals: Array, medians: Array, cluster: int, value: float, weight: float
-) -> None:
-    """Walk past `value`. If exactly half lies below it, the median is midway to the one before."""
+def _step(passed: Array, totals: Array, cluster: int, weight: float) -> int:
+    """Walk past a value. Return 1 if it is the median, 2 if that is midway to it, or else 0."""
     before = passed[cluster]
     passed[cluster] += weight
     half, rounding = totals[cluster] / 2, totals[cluster] * _ROUNDING
-    if before < half - rounding:
-        medians[cluster] = value
-    elif before <= half + rounding and weight > rounding:
-        medians[cluster] = (medians[cluster] + value) / 2
+    if (before + weight < half - rounding) | (before > half + rounding):
+        return 0
+    return 1 if before < half - rounding else 2 * (weight > rounding)
+
+
+@inline
+def _note(medians: Array, cluster: int, found: int, value: float) -> None:
+    medians[cluster] = value if found == 1 else (medians[cluster] + value) / 2
 
 
 @inline
 def _step_over_zeros(passed: Array, totals: Array, stored: Array, medians: Array) -> None:
     for cluster in range(len(totals)):
         zeros = totals[cluster] - stored[cluster]
-        if zeros > totals[cluster] * _ROUNDING:
-            _step(passed, totals, medians, cluster, 0.0, zeros)
+        found = _step(passed, totals, cluster, zeros) if zeros > totals[cluster] * _ROUNDING else 0
+        if found:
+            _note(medians, cluster, found, 0.0)
 
 
 @kernel
@@ -68,39 +74,36 @@ def _walk_columns(
         if zeros_ahead:
             for row in entries.rows[first:last]:
                 stored[labels[row]] += weight_of(weights, row)
-        for entry in range(first, last):
-            row, value = entries.rows[entry], entries.values[entry]
-            if zeros_ahead and value > 0:
+        for entry in range(unsigned(first), unsigned(last)):
+            if zeros_ahead and entries.values[entry] > 0:
                 _step_over_zeros(passed, totals, stored, medians[column])
                 zeros_ahead = False
+            row = entries.rows[entry]
             weight = weight_of(weights, row)
-            if weight > 0:
-                _step(passed, totals, medians[column], labels[row], value, weight)
+            found = _step(passed, totals, labels[row], weight) if weight > 0 else 0
+            if found:
+                place = signed(row) * len(medians) + column if entries.dense else signed(entry)
+                _note(medians[column], labels[row], found, np.float64(entries.values[place]))
         if zeros_ahead:
             _step_over_zeros(passed, totals, stored, medians[column])
 
 
 def _sort_dense(rows: Array, threads: Threads) -> _Sorted:
     n_rows, n_columns = rows.shape
-    order, values = (
-        np.empty((n_columns, n_rows), np.uint32),
-        np.empty((n_columns, n_rows), rows.dtype),
-    )
+    order = np.empty((n_columns, n_rows), np.uint32)
 
     def sort(column: int) -> None:
-        unsorted = rows[:, column].copy()
-        order[column] = np.argsort(unsorted)
-        values[column] = unsorted[order[column]]
+        order[column] = np.argsort(rows[:, column])
 
     (threads if n_rows > 2000 else Threads(1)).map(sort, range(n_columns))
-    return _Sorted(np.arange(n_columns + 1) * n_rows, order.reshape(-1), values.reshape(-1))
+    return _Sorted(np.arange(n_columns + 1) * n_rows, order.reshape(-1), rows.reshape(-1), True)
 
 
 def _sort_sparse(points: Points) -> _Sorted:
     entries = points.matrix.tocoo()
     order = np.lexsort((entries.data, entries.col))
     starts = np.searchsorted(entries.col[order], np.arange(points.n_columns + 1))
-    return _Sorted(starts, entries.row[order].astype(np.uint32), entries.data[order])
+    return _Sorted(starts, entries.row[order].astype(np.uint32), frozen(entries.data[order]), False)
 
 
 class Medians:

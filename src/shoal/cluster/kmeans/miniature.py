@@ -32,6 +32,8 @@ _MOST_WEIGHT_RATIO = 1e6
 # Float32 cannot rank losses below this share of the loss about the origin.
 _TOO_FINE = 1e-7
 _LEAST_COST = 1e-28
+# One transfer often opens the way for others, so their gains do not fall off as those of rounds do.
+_LATE_GAINS = 8
 
 
 class _Table(NamedTuple):
@@ -75,13 +77,17 @@ def _relabel(table: _Table, state: _State) -> float:
     """Give each row to its nearest centre, and return the loss."""
     for centre in range(len(state.centres)):
         for column in range(state.centres.shape[1]):
-            state.panel.groups[centre // GROUP, column, centre % GROUP] = state.centres[centre, column]
+            state.panel.groups[centre // GROUP, column, centre % GROUP] = state.centres[
+                centre, column
+            ]
     losses, nearest = splat(0.0, _WIDTH), state.labels[len(table.rows) :]
     for tile in range(len(table.tiles)):
         first = second = splat(np.float32(np.inf), _WIDTH)
         labels = number = splat(np.int32(0), _WIDTH)
         for group in range(len(state.panel.groups)):
-            for cost in split(tile_costs(Euclidean(), table.tiles[tile], state.panel, group), GROUP):
+            for cost in split(
+                tile_costs(Euclidean(), table.tiles[tile], state.panel, group), GROUP
+            ):
                 labels = select(cost < first, number, labels)
                 second = minimum(maximum(first, cost), second)
                 first = minimum(cost, first)
@@ -126,12 +132,17 @@ def _transfer(table: _Table, state: _State) -> None:
         weight, source = table.weights[row], np.int64(state.labels[row])
         fall = -rise_of_loss(np.float64(state.first[row]), -weight, masses[source], on_sphere)
         rise = rise_of_loss(np.float64(state.second[row]), weight, lightest, on_sphere)
-        if rise >= fall or state.sums[source, state.centres.shape[1]] < weight + table.least_weight / 2:
+        if (
+            rise >= fall
+            or state.sums[source, state.centres.shape[1]] < weight + table.least_weight / 2
+        ):
             continue
         target, rise = source, np.inf
         for cluster in range(len(masses)):
             cost = exact_cost(Euclidean(), state.centres[cluster], table.rows[row])
-            change = rise_of_loss(cost, -weight if cluster == source else weight, masses[cluster], on_sphere)
+            change = rise_of_loss(
+                cost, -weight if cluster == source else weight, masses[cluster], on_sphere
+            )
             if cluster == source:
                 fall = -change
             elif change < rise:
@@ -155,7 +166,7 @@ def _settle(
             _transfer(table, state)
         before, loss = loss, _relabel(table, state)
         n_rounds += not resting
-        hopeless = is_hopeless(loss, goal, before - loss)
+        hopeless = is_hopeless(loss, goal, (before - loss) * (_LATE_GAINS if resting else 1))
         stalled = hopeless or before - loss <= NEGLIGIBLE * loss
         if (stalled and resting > 1) or (not transfers and (hopeless or resting)):
             break
@@ -185,7 +196,9 @@ def _draw_centres(table: _Table, state: _State, draws: Array) -> None:
                 cost = add_term(Euclidean(), cost, values, table.rows[row, column])
             cost = minimum(load(costs, tile * _WIDTH, _WIDTH), cost) if number else cost
             store(costs, tile * _WIDTH, cost)
-            losses = fma(convert(cost, np.float64), load(table.weights, tile * _WIDTH, _WIDTH), losses)
+            losses = fma(
+                convert(cost, np.float64), load(table.weights, tile * _WIDTH, _WIDTH), losses
+            )
         whole = total(losses)
 
 
@@ -201,6 +214,8 @@ def suits_miniature(points: Points, n_clusters: int) -> bool:
 
 class Miniature:
     """Makes trials as `refine.Trials` does."""
+
+    is_cheap = True
 
     def __init__(self, points: Points, n_clusters: int, max_iter: int, threads: Threads) -> None:
         self.points, self.threads, self._max_iter = points, threads, min(max_iter, 1 << 62)
@@ -230,7 +245,9 @@ class Miniature:
         self.loss, self.n_passes = np.inf, 0
 
     def _settle(self, goal: float) -> None:
-        self.loss, n_passes = _settle(self._table, self._state, self._max_iter, goal, self._transfers)
+        self.loss, n_passes = _settle(
+            self._table, self._state, self._max_iter, goal, self._transfers
+        )
         self.n_passes += n_passes
 
     def start_from(self, centres: Array, goal: float) -> None:

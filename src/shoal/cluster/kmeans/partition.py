@@ -89,8 +89,11 @@ class Partition:
     loss: float
     moments: Moments
 
-    def __init__(self, points: Points, centres: Array, threads: Threads) -> None:
-        self.points = points
+    def __init__(
+        self, points: Points, centres: Array, threads: Threads, *, brief: bool = False
+    ) -> None:
+        """If there is to be only a move or two, `brief` spares what would speed up later ones."""
+        self.points, self._brief = points, brief
         self.threads = threads
         self._walk: Walk[Points, _State] = Walk(row_blocks(points, BLOCK_ROWS))
         self._rule = CentreRule(points, threads)
@@ -99,9 +102,8 @@ class Partition:
 
     def _step(self, block: Points, state: _State | None) -> tuple[Moments, _State]:
         if state is None:
-            memory = block.matrix.size * block.dtype.itemsize + _SPARE_MEMORY // len(
-                self._walk.source
-            )
+            spare = _SPARE_MEMORY // len(self._walk.source)
+            memory = 0 if self._brief else block.matrix.size * block.dtype.itemsize + spare
             state = _State(
                 Assignment(block, len(self.centres), self.threads, memory),
                 Tally(block, len(self.centres), self.threads),
@@ -154,6 +156,12 @@ class Partition:
         """Each row's cluster. The next move may overwrite the array."""
         labels = [assignment.labels for assignment in self._assignments()]
         return labels[0] if len(labels) == 1 else np.concatenate(labels)
+
+    def labels_at(self, centres: Array) -> Array:
+        """Return each row's nearest of `centres`, as the last use of this partition."""
+        for assignment in self._assignments():
+            assignment.move_to(frozen(centres))
+        return self.labels
 
     @property
     def n_distances(self) -> int:

@@ -17,13 +17,9 @@ from shoal.compute.threads import Threads
 from shoal.distance.points import Points
 
 
-def moments_about(points: Points, centres: Array, threads: Threads) -> Moments:
-    """Return the moments of the rows that are nearest to each of `centres`."""
-    return Tally(points, len(centres), threads).update(nearest_centres(points, centres, threads))
-
-
 def _moments(centres: Array, points: Points, place: Place) -> Moments:
-    return moments_about(points, centres, place.threads)
+    labels = nearest_centres(points, centres, place.threads)
+    return Tally(points, len(centres), place.threads).update(labels)
 
 
 def _far_places(centres: Array, count: int, points: Points, place: Place) -> tuple[Array, ...]:

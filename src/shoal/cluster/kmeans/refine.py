@@ -33,7 +33,8 @@ _WORK = 2e11
 _PASSES = (100, 500)
 # Where a pass is less work than this, a new start is as cheap as a swap, and finds what swaps miss.
 _LITTLE_WORK = 4e6
-_RESTART_EVERY = 3
+# One trial in three is then a new start, or two in three among this few clusters.
+_FEW_CLUSTERS = 4
 
 
 class Trial(NamedTuple):
@@ -53,8 +54,10 @@ class Trials:
 
     def __init__(self, partition: Partition, max_iter: int) -> None:
         self.outcome, self._max_iter = partition, max_iter
-        matter = transfers_matter(partition.points, len(partition.centres))
-        self._transfers = matter and _work(partition) < _LITTLE_WORK
+        self.is_cheap = _work(partition) < _LITTLE_WORK
+        self._transfers = self.is_cheap and transfers_matter(
+            partition.points, len(partition.centres)
+        )
 
     def start_from(self, centres: Array, goal: float) -> None:
         """Let `centres` settle, unless they cannot catch up with `goal`."""
@@ -86,7 +89,9 @@ def _search(
     count, failures = max(int(_FIRST_SWAPS_PER_CLUSTER * len(best_centres)), 1), 0
     while failures < patience and outcome.n_passes - first_pass < n_passes:
         report(Progress("Refining", outcome.n_passes - first_pass, n_passes))
-        restart = work < _LITTLE_WORK and failures % _RESTART_EVERY == _RESTART_EVERY - 1
+        restart = trials.is_cheap and failures % 3 >= (
+            1 if len(best_centres) <= _FEW_CLUSTERS else 2
+        )
         if restart:
             trials.restart(rng, best_loss)
         else:
@@ -114,7 +119,9 @@ def refine(
     fill_empty_clusters(partition)
     if suits_miniature(points, n_clusters) and not is_perfect(partition):
         miniature = Miniature(points, n_clusters, max_iter, partition.threads)
-        centres, loss = _search(miniature, partition, rng, patience)
+        # Many small clusters have many local optima, and there a trial costs next to nothing.
+        rugged = n_clusters > 2 * _FEW_CLUSTERS and _work(partition) < _LITTLE_WORK / 4
+        centres, _ = _search(miniature, partition, rng, patience + rugged * patience // 2)
         partition.move_if_better(centres)
         if partition.weights.all() and miniature.can_tell(partition):
             return

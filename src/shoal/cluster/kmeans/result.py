@@ -27,12 +27,16 @@ class KMeansFit(NamedTuple):
     """Those of the clusters, from which more batches could go on."""
 
 
-def label_rows(points: Points, centres: Array, threads: Threads) -> Array:
-    """Return each row's nearest centre. A row with no direction is as near to all, so it gets 0."""
-    labels = nearest_centres(points, centres, threads)
+def with_blanks_first(points: Points, labels: Array) -> Array:
+    """Give the rows that have no direction to cluster 0: they are as near to every centre."""
     if points.blank is not None:
         labels[points.blank] = 0
     return labels
+
+
+def label_rows(points: Points, centres: Array, threads: Threads) -> Array:
+    """Return each row's nearest centre."""
+    return with_blanks_first(points, nearest_centres(points, centres, threads))
 
 
 def inertia(points: Points, centres: Array, labels: Array, threads: Threads) -> float:
@@ -98,6 +102,4 @@ def numbered(partition: Partition, by_size: bool) -> tuple[Array, Array]:
                 weights = np.bincount(
                     labels, points.weights if len(points.weights) else None, len(order)
                 )
-    if points.blank is not None:
-        labels[points.blank] = 0
-    return labels, centres.copy()
+    return with_blanks_first(points, labels), centres.copy()

@@ -28,7 +28,7 @@ class Members(NamedTuple):
 
 
 class Splits(NamedTuple):
-    """For each cluster: the means of its two halves, and their `separation`. 0 if it has none."""
+    """For each cluster: the means of its two halves, and their separation. 0 if it has none."""
 
     halves: Array
     gains: Array
@@ -42,13 +42,12 @@ class _Room(NamedTuple):
 
 
 @inline
-def separation(
-    metric: Metric, left: Array, left_weight: float, right: Array, right_weight: float
-) -> Any:
-    """Return what it would cost to merge two clusters: exact if Euclidean, or else a guide."""
-    return exact_cost(metric, left, right) * (
-        left_weight / (left_weight + right_weight) * right_weight
-    )
+def pair_weight(left: Any, right: Any) -> Any:
+    """Return what turns the cost between the centres of clusters of such weights into a separation.
+
+    That is what it would cost to merge them: exact if Euclidean, or else a guide.
+    """
+    return left / (left + right) * right
 
 
 @kernel
@@ -146,7 +145,9 @@ def _split(
         cut = best_cut(room.along, weights, own, room.bins)
         left_weight = _mean_of_side(rows, weights, own, room, cut, False, left)
         right_weight = _mean_of_side(rows, weights, own, room, cut, True, right)
-        splits.gains[cluster] = separation(metric, left, left_weight, right, right_weight)
+        splits.gains[cluster] = exact_cost(metric, left, right) * pair_weight(
+            left_weight, right_weight
+        )
 
 
 def new_splits(n_clusters: int, n_columns: int) -> Splits:

@@ -9,36 +9,47 @@ of a failed try are then ranked lower.
 import numpy as np
 
 from shoal.cluster.kmeans.partition import Clustering
-from shoal.cluster.kmeans.splits import find_splits, members_of, new_splits, separation
-from shoal.compute.arrays import Array, frozen
+from shoal.cluster.kmeans.splits import find_splits, members_of, new_splits, pair_weight
+from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.kernel import kernel
-from shoal.distance.metrics import Metric
+from shoal.compute.vector_math import least, select
+from shoal.compute.vector_moves import load, splat
+from shoal.distance.metrics import Metric, add_term
 
 # A cluster whose error has changed by this share is looked at afresh.
 _CHANGED = 0.05
 _PENALTY = 1.3
 _NOISE = 0.3
 _STEPS = 3
+_LANES = 16
 
 
 @kernel
 def _cheapest_merges(
     metric: Metric,
-    centres: Array,
+    columns: Array,
     weights: Array,
+    lanes: Array,
     partners: Array,
     costs: Array,
     start: int,
     stop: int,
 ) -> None:
+    """Find each cluster's least separation. `columns` are the centres on their side, padded."""
     for cluster in range(start, stop):
-        costs[cluster] = np.inf
-        for other in range(len(centres)):
-            cost = separation(
-                metric, centres[cluster], weights[cluster], centres[other], weights[other]
-            )
-            if cost < costs[cluster] and other != cluster:
-                partners[cluster], costs[cluster] = other, cost
+        best = splat(np.inf, _LANES)
+        partner = others = load(lanes, 0, _LANES)
+        for first in range(0, columns.shape[1], _LANES):
+            cost = splat(0.0, _LANES)
+            for column in range(len(columns)):
+                theirs = load(columns, (column, first), _LANES)
+                cost = add_term(metric, cost, theirs, columns[column, cluster])
+            cost *= pair_weight(load(weights, first, _LANES), weights[cluster])
+            better = (cost < best) & (others != cluster) & (others < len(costs))
+            best, partner = select(better, cost, best), select(better, others, partner)
+            others += _LANES
+        costs[cluster] = least(best)
+        partners[cluster] = least(select(best == costs[cluster], partner, len(costs)))
 
 
 class Swaps:
@@ -50,7 +61,7 @@ class Swaps:
         self._splits = new_splits(n_clusters, self._points.n_columns)
         self._errors_when_split = np.full(n_clusters, np.inf)
         self._split_penalties, self._merge_penalties = np.ones((2, n_clusters))
-        self._partners, self._merge_costs = np.zeros(n_clusters, np.int64), np.zeros(n_clusters)
+        self._partners, self._merge_costs = np.arange(n_clusters), np.zeros(n_clusters)
         self._tried: list[tuple[int, int, int]] = []
         self.take_as_base(partition)
 
@@ -65,12 +76,15 @@ class Swaps:
         self._errors_when_split[changed] = errors[changed]
         self._split_penalties[changed] = self._merge_penalties[changed] = 1
         self._split_afresh(changed, _STEPS)
+        padded = round_up(n_clusters, _LANES)
+        columns, weights = np.zeros((points.n_columns, padded)), np.ones(padded)
+        columns[:, :n_clusters], weights[:n_clusters] = self._centres.T, self._weights
 
         def find_merges(span: slice) -> None:
             found = self._partners, self._merge_costs, span.start, span.stop
-            _cheapest_merges(points.metric, self._centres, self._weights, *found)
+            _cheapest_merges(points.metric, columns, weights, np.arange(_LANES), *found)
 
-        work = 4 * n_clusters * (points.n_columns + 64)
+        work = 4 * padded * (points.n_columns + 8)
         self._threads.map(find_merges, self._threads.spans(n_clusters, work))
 
     def _split_afresh(self, clusters: Array, steps: int) -> None:

@@ -1,9 +1,5 @@
 """Each cluster's weight, mean and scatter, updated from only the rows that changed cluster.
 
-Sums are float64 and, for dense rows, taken from an *anchor*: the first row that the cluster got. So
-they are precise far from the origin, and equal rows have exactly their own value as their mean. A
-far or heavy row that leaves a cluster leaves its rounding behind: that cluster is counted afresh.
-
 Threads share out fixed shards of the rows if there are few columns, and otherwise the clusters.
 Either way each sum is made by one thread in the order of the rows, whatever the thread count.
 """
@@ -11,43 +7,26 @@ Either way each sum is made by one thread in the order of the rows, whatever the
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from shoal.compute.arrays import CACHE_LINE, Array, aligned, round_up
-from shoal.compute.bits import unsigned
+from shoal.cluster.kmeans.sums import WORN_OUT, apply_moves, list_moves, new_moves, new_sums
+from shoal.compute.arrays import Array
 from shoal.compute.blocks import spans
-from shoal.compute.compress import STEP, append_lanes
-from shoal.compute.kernel import by_type, inline, kernel, subroutine
+from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
-from shoal.compute.vector_math import convert, fma, mask_bits, total
-from shoal.compute.vector_moves import load, prefetch_row, splat, store
 from shoal.distance.assigned import assigned_costs
 from shoal.distance.metrics import Euclidean
 from shoal.distance.pairs import exact_cost
-from shoal.distance.points import Points, weight_of
-from shoal.distance.sparse import SparseRows
+from shoal.distance.points import Points
 
 _UNCOUNTED = -1
-_SCAN = 32
-_AHEAD = 4
 _MOVES_AT_ONCE = 1 << 16
 _MANY_COLUMNS = 32
 _SHARD_ROWS = 1 << 17
 _SHARD_ROWS_PER_CLUSTER = 256
-_COLUMNS = 8
-# Sums that have shrunk to this share of their peak have lost too many digits.
-_WORN_OUT = 1e-7
-
-# One cache line a cluster, so that threads do not slow each other down.
-_CLUSTER = np.dtype(
-    {
-        "names": ["size", "changed", "weight", "spread", "peak_weight", "peak_spread"],
-        "formats": [np.int64, np.int64, np.float64, np.float64, np.float64, np.float64],
-        "itemsize": CACHE_LINE,
-    }
-)
+_ONE_THREAD = Threads(1)
 
 
 @dataclass(frozen=True)
@@ -94,221 +73,15 @@ def _pool(
         weights[cluster] += more_weights[cluster]
 
 
-class _Sums(NamedTuple):
-    clusters: Array
-    """Records of `_CLUSTER`. `spread` is the sum of weight * |row - anchor|^2."""
-    anchors: Array
-    offsets: Array
-    """The sum of weight * (row - anchor)."""
-    weights: Array
-    means: Array
-    scatters: Array
-    anchored: bool
-
-
-class _Moves(NamedTuple):
-    rows: Array
-    sources: Array
-    """The cluster that each has left."""
-
-
-@by_type
-def _fetch_row(rows: Any, row: Any) -> Any:
-    """Start to bring a dense row into the cache."""
-    return (
-        (lambda rows, row: prefetch_row(rows, row))
-        if hasattr(rows, "ndim")
-        else lambda rows, row: None
-    )
-
-
-def _add_dense(rows: Array, row: int, weight: float, sums: _Sums, cluster: int) -> Any:
-    n_columns = rows.shape[1]
-    if sums.clusters[cluster].size == 0:
-        for column in range(n_columns):
-            sums.anchors[cluster, column] = rows[row, column]
-    whole = n_columns // _COLUMNS * _COLUMNS
-    square = 0.0
-    if whole:
-        squares = splat(0.0, _COLUMNS)
-        for column in range(0, whole, _COLUMNS):
-            place = cluster, column
-            gaps = convert(load(rows, (row, column), _COLUMNS), np.float64) - load(
-                sums.anchors, place, _COLUMNS
-            )
-            store(sums.offsets, place, fma(gaps, weight, load(sums.offsets, place, _COLUMNS)))
-            squares += gaps * gaps
-        square = total(squares)
-    for last in range(unsigned(whole), unsigned(n_columns)):
-        gap = rows[row, last] - sums.anchors[cluster, last]
-        sums.offsets[cluster, last] += weight * gap
-        square += gap * gap
-    return square
-
-
-def _add_sparse(rows: SparseRows, row: int, weight: float, sums: _Sums, cluster: int) -> Any:
-    square = rows.extras[row]
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
-        sums.offsets[cluster, rows.columns[entry]] += weight * rows.values[entry]
-        square += rows.values[entry] ** 2
-    return square
-
-
-@by_type
-def _add_offset(rows: Any, row: Any, weight: Any, sums: Any, cluster: Any) -> Any:
-    """Add a row to a cluster's offsets, and return its squared distance to the anchor."""
-    return _add_dense if hasattr(rows, "ndim") else _add_sparse
-
-
-@subroutine
-def _clear(sums: _Sums, cluster: int) -> None:
-    record = sums.clusters[cluster]
-    record.size = 0
-    record.weight = record.spread = record.peak_weight = record.peak_spread = 0.0
-    for column in range(sums.offsets.shape[1]):
-        sums.offsets[cluster, column] = 0.0
-
-
-@inline
-def _add_row(rows: Any, row: int, weight: float, sums: _Sums, cluster: int) -> None:
-    """Add a row to a cluster, or with a negative `weight` take it out."""
-    record = sums.clusters[cluster]
-    record.spread += weight * _add_offset(rows, row, weight, sums, cluster)
-    record.weight += weight
-    record.size += 1 if weight > 0 else -1
-    record.changed = 1
-    record.peak_weight = max(record.peak_weight, record.weight)
-    record.peak_spread = max(record.peak_spread, record.spread)
-    if record.size == 0:
-        _clear(sums, cluster)
-
-
-@inline
-def _write_mean(sums: _Sums, cluster: int, weight: float) -> float:
-    """Write a cluster's mean, and return the squared length of its offsets."""
-    n_columns = sums.means.shape[1]
-    whole = n_columns // _COLUMNS * _COLUMNS
-    squares = splat(0.0, _COLUMNS)
-    for first in range(0, whole, _COLUMNS):
-        offsets = load(sums.offsets, (cluster, first), _COLUMNS)
-        squares = fma(offsets, offsets, squares)
-        means = offsets / weight
-        if sums.anchored:
-            means += load(sums.anchors, (cluster, first), _COLUMNS)
-        store(sums.means, (cluster, first), means)
-    square: float = total(squares)
-    for column in range(whole, n_columns):
-        square += sums.offsets[cluster, column] ** 2
-        sums.means[cluster, column] = (
-            sums.anchors[cluster, column] + sums.offsets[cluster, column] / weight
-        )
-    return square
-
-
-@inline
-def _summarise(sums: _Sums, cluster: int) -> bool:
-    """Write a cluster's moments, and say whether its sums are worn out."""
-    record = sums.clusters[cluster]
-    record.changed = 0
-    sums.weights[cluster] = record.weight
-    sums.scatters[cluster] = 0.0
-    if record.size == 0:
-        return False
-    sums.scatters[cluster] = (
-        record.spread - _write_mean(sums, cluster, record.weight) / record.weight
-    )
-    left = sums.scatters[cluster] if sums.anchored else record.spread
-    return bool(
-        left < _WORN_OUT * record.peak_spread or record.weight < _WORN_OUT * record.peak_weight
-    )
-
-
-@kernel
-def _list_moves(labels: Array, counted: Array, start: int, moves: _Moves) -> tuple[int, int]:
-    """List the rows from `start` whose label is new. Return how many, and where the list ends."""
-    count, whole = 0, len(labels) // _SCAN * _SCAN
-    while start < whole and count + 2 * _SCAN + STEP <= len(moves.rows):
-        changed = mask_bits(load(labels, start, _SCAN) != load(counted, start, _SCAN))
-        for first in range(0, _SCAN if changed else 0, STEP):
-            count = append_lanes(moves.rows, count, start + first, changed >> unsigned(first))
-        start += _SCAN
-    if start == whole:
-        for row in range(whole, len(labels)):
-            moves.rows[count] = row
-            count += labels[row] != counted[row]
-        start = len(labels)
-    for place in range(unsigned(count)):
-        moved = moves.rows[place]
-        moves.sources[place], counted[moved] = counted[moved], labels[moved]
-    return count, start
-
-
-@subroutine
-def _recount(rows: Any, weights: Array, labels: Array, sums: _Sums, cluster: int) -> None:
-    """Count a cluster afresh from its heaviest row, which the mean cannot be far from."""
-    anchor, heaviest = 0, 0.0
-    for row in range(len(labels)):
-        if labels[row] == cluster and weight_of(weights, row) > heaviest:
-            anchor, heaviest = row, weight_of(weights, row)
-    _clear(sums, cluster)
-    _add_row(rows, unsigned(anchor), heaviest, sums, unsigned(cluster))
-    for row in range(len(labels)):
-        if labels[row] == cluster and weight_of(weights, row) > 0 and row != anchor:
-            _add_row(rows, unsigned(row), weight_of(weights, row), sums, unsigned(cluster))
-
-
-@kernel
-def _apply_moves(
-    rows: Any,
-    weights: Array,
-    labels: Array,
-    sums: _Sums,
-    moves: _Moves,
-    count: int,
-    first: int,
-    stop: int,
-    last: bool,
-) -> int:
-    """Update the clusters from `first` to `stop`, and return how many rows joined them.
-
-    After the `last` list of moves, also write their moments.
-    """
-    n_joined = 0
-    for place in range(count):
-        _fetch_row(rows, moves.rows[unsigned(min(place + _AHEAD, count - 1))])
-        row, source = moves.rows[unsigned(place)], moves.sources[unsigned(place)]
-        weight = weight_of(weights, row)
-        if weight > 0 and first <= source < stop:
-            _add_row(rows, row, -weight, sums, unsigned(source))
-        if weight > 0 and first <= labels[row] < stop:
-            _add_row(rows, row, weight, sums, unsigned(labels[row]))
-            n_joined += 1
-    for cluster in range(first, stop if last else first):
-        if sums.clusters[cluster].changed and _summarise(sums, cluster):
-            _recount(rows, weights, labels, sums, cluster)
-            _summarise(sums, cluster)
-    return n_joined
-
-
 class _Shard:
     """The sums over some of the rows. Threads share out its clusters."""
 
     def __init__(self, points: Points, n_clusters: int, threads: Threads) -> None:
         self._points = points
         self._threads = threads
-        padded = n_clusters, round_up(points.n_columns, _COLUMNS)
-        self._sums = _Sums(
-            aligned((n_clusters,), _CLUSTER),
-            aligned(padded, np.float64),
-            aligned(padded, np.float64),
-            np.zeros(n_clusters),
-            np.zeros((n_clusters, points.n_columns)),
-            np.zeros(n_clusters),
-            anchored=not points.is_sparse,
-        )
+        self._sums = new_sums(points, n_clusters)
         self._counted = np.full(len(points), _UNCOUNTED, np.int32)
-        size = min(len(points), _MOVES_AT_ONCE) + 2 * _SCAN + STEP
-        self._moves = _Moves(np.empty(size, np.uint32), np.empty(size, np.int32))
+        self._moves = new_moves(min(len(points), _MOVES_AT_ONCE))
 
     def _apply(self, labels: Array, count: int, last: bool) -> int:
         points, sums = self._points, self._sums
@@ -317,7 +90,7 @@ class _Shard:
 
         def apply(stripe: slice) -> int:
             span = stripe.start, stripe.stop
-            return _apply_moves(
+            return apply_moves(
                 points.rows, points.weights, labels, sums, self._moves, count, *span, last
             )
 
@@ -326,7 +99,7 @@ class _Shard:
     def update(self, labels: Array) -> Moments:
         n_moved = start = 0
         while start < len(labels):
-            count, start = _list_moves(labels, self._counted, start, self._moves)
+            count, start = list_moves(labels, self._counted, start, self._moves)
             n_moved += self._apply(labels, count, last=start == len(labels))
         return Moments(self._sums.weights, self._sums.means, self._sums.scatters, n_moved)
 
@@ -344,7 +117,10 @@ class Tally:
             self._shards = [(slice(None), _Shard(points, n_clusters, threads))]
         else:
             cuts = spans(len(points), max(_SHARD_ROWS, _SHARD_ROWS_PER_CLUSTER * n_clusters))
-            self._shards = [(cut, _Shard(points[cut], n_clusters, Threads(1))) for cut in cuts]
+            self._shards = [
+                (cut, _Shard(points[cut] if len(cuts) > 1 else points, n_clusters, _ONE_THREAD))
+                for cut in cuts
+            ]
 
     def update(self, labels: Array) -> Moments:
         """Return the moments under int32 `labels`. The next update may overwrite their arrays."""
@@ -354,7 +130,7 @@ class Tally:
 
     def _with_true_scatters(self, moments: Moments, labels: Array) -> Moments:
         """Sparse sums have no anchor, so far from the origin their scatters must be measured."""
-        if moments.scatters.sum() > _WORN_OUT * self._squares:
+        if moments.scatters.sum() > WORN_OUT * self._squares:
             return moments
         points = replace(self._points, metric_name="euclidean", metric=Euclidean())
         costs = points.weighted(assigned_costs(points, moments.means, labels, self._threads))

@@ -11,7 +11,7 @@ import numpy as np
 
 from shoal.cluster import checks
 from shoal.cluster.distances import checked_objects
-from shoal.cluster.kmeans.fit import checked_effort
+from shoal.cluster.kmeans.request import checked_effort
 from shoal.cluster.medoids.cover import Cover
 from shoal.cluster.medoids.result import MedoidsFit, numbered
 from shoal.cluster.medoids.sampled import search_sampled

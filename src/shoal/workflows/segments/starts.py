@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from shoal.cluster.kmeans.fit import SEEDINGS
+from shoal.cluster.kmeans.request import SEEDINGS
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
