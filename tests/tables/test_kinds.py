@@ -1,12 +1,14 @@
 from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 from shoal.errors import InputError, ShoalWarning
 from shoal.tables.categories import read_categories, read_ids
 from shoal.tables.dates import read_dates
+from shoal.tables.frames import frame_table
 from shoal.tables.kinds import kind_of
 from shoal.tables.lists import read_vectors
 from shoal.tables.reading import Reading
@@ -31,6 +33,11 @@ def column(*cells, name="x", **options):
         ("paid", ["536365", "536366", "later"], "number"),
         ("x", ["2024-01-31", "1 Feb 2024", "soon"], "date"),
         ("Order Date", ["45322", "45323"], "date"),
+        ("Joined", ["45322", "45323"], "date"),
+        ("created_at", ["45322.5", "n/a"], "date"),
+        ("LastPurchase", ["20240131", "20240201"], "date"),
+        ("Joined", ["12000", "45323"], "number"),
+        ("start salary", ["45322", "45323"], "number"),
         ("updates", ["45322", "45323"], "number"),
         ("x", ["Yes", "no", "n/a"], "boolean"),
         ("x", ["yes"] * 9001 + ["maybe"], "text"),
@@ -66,6 +73,25 @@ def test_a_caller_s_text_is_text_and_keeps_its_spellings():
 def test_dates_read_the_same_however_they_are_spelled(cells):
     dates = read_dates(column(*cells, "n/a"), "x").to_list()
     assert dates == [datetime(2024, 1, 31), datetime(2024, 2, 1, 15, 30), None]
+
+
+@pytest.mark.parametrize(
+    "cells", [("31/01/2024", "01/02/2024"), ("01/31/2024", "2/1/2024"), ("31/01/2024", "01/02/24")]
+)
+def test_dates_in_one_format_take_the_order_that_one_of_them_shows(cells):
+    assert read_dates(column(*cells), "x").to_list() == [
+        datetime(2024, 1, 31),
+        datetime(2024, 2, 1),
+    ]
+
+
+def test_periods_of_pandas_are_dates_and_intervals_are_text():
+    months = pd.period_range("2024-01", periods=2, freq="M")
+    table = frame_table(pd.DataFrame({"month": months, "age": pd.interval_range(0, 2)}))
+    assert table.cells.rows() == [
+        (datetime(2024, 1, 1), "(0, 1]"),
+        (datetime(2024, 2, 1), "(1, 2]"),
+    ]
 
 
 def test_a_date_with_two_meanings_needs_a_decision():

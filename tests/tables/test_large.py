@@ -201,7 +201,25 @@ def test_totals_are_left_out_as_from_the_whole(tmp_path):
     assert as_table(path, Reading()).cells.height == len(rows)
     assert_as_whole(path)
     groups = [[*rows[n * 9 : n * 9 + 9], f"shop {n} Total,1,2"] for n in range(150)]
-    path.write_text(lines("shop,a,b", *(row for own in groups for row in own), "Grand Total,3,4"))
-    with opened(path, Reading(), SMALL) as large:
-        assert_frame_equal(large.held().cells, as_table(path, Reading()).cells)
-        assert large.held().cells.height == len(rows)
+    for ending in [], ["Grand Total,3,4"]:
+        path.write_text(lines("shop,a,b", *(row for own in groups for row in own), *ending))
+        with opened(path, Reading(), SMALL) as large:
+            assert_frame_equal(large.held().cells, as_table(path, Reading()).cells)
+            assert large.held().cells.height == len(rows)
+
+
+@pytest.mark.parametrize("row", [0, 4_321])
+def test_one_cell_decides_a_kind_wherever_it_stands(tmp_path, row):
+    rows = ["12,12,007,45322,45322"] * 5_000
+    rows[row] = "007,$7,1.5,7,45000"
+    (path := tmp_path / "a.csv").write_text(lines("code,price,x,date,joined", *rows))
+    kinds = {"code": "text", "price": "number", "x": "number", "date": "number", "joined": "date"}
+
+    def read(table, _=None):
+        assert {name: kind_of(table, name) for name in kinds} == kinds
+        return read_numbers(table, ["price"])
+
+    whole = read(as_table(path))
+    assert whole["price"][row] == 7
+    with opened(path, Reading(), "500kB") as large:
+        assert_frame_equal(pl.concat(large.settled(list(kinds)).scan(read, "")), whole)

@@ -117,6 +117,28 @@ def test_a_first_row_of_words_is_data_if_they_come_again(saved):
         assert read_table(saved("red,cat\nred,dog\nblue,cat\n")).shape == (3, 2)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"x" "pet"\n"1" 2.5 "cat"\n"2" 4 "dog"\n',
+        "x pet\n1 2.5 cat\n2 4 dog\n",
+        "x\tpet\nann lee\t2.5\tcat\nbob\t4\tdog\n",
+        '"x","pet"\n"ann lee",2.5,"cat"\n"bob",4,"dog"\n',
+        '"x";"pet"\n"7";2,5;"cat"\n"3";4;"dog"\n',
+    ],
+)
+def test_the_names_that_r_gives_rows_are_a_column(saved, text):
+    with pytest.warns(ShoalWarning, match="one name short"):
+        frame = read_table(saved(text))
+    assert frame.columns == ["column_1", "x", "pet"]
+    assert frame.drop("column_1").rows() == [(2.5, "cat"), (4, "dog")]
+
+
+def test_a_stray_comma_in_every_row_gives_no_row_names(saved):
+    with pytest.raises(InputError, match="line 2: there are 3 cells"):
+        read_table(saved("name,age\nLee, Ann,30\nRoy, Bob,41\n"))
+
+
 def test_a_quote_inside_a_cell_is_an_ordinary_character(saved):
     assert read_table(saved('item,n\n5" nail,1\nglue,2\n')).rows() == [('5" nail', 1), ("glue", 2)]
 

@@ -10,14 +10,21 @@ import numpy as np
 import polars as pl
 
 from shoal.compute.arrays import Array
-from shoal.errors import InputError
+from shoal.compute.blocks import spans
+from shoal.errors import InputError, ShoalError
+from shoal.tables.limits import check_room, check_width
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
 DAMAGE = (
     *(ValueError, OSError, EOFError, RuntimeError, SyntaxError, tokenize.TokenError),
-    *(zipfile.BadZipFile, zlib.error),
+    *(zipfile.BadZipFile, zlib.error, TypeError, OverflowError),
+    MemoryError,  # The header declares more than the file holds.
 )
+
+# Polars holds the columns beside the matrix.
+_COPIES = 2
+_CACHED_CELLS, _FEWEST_ROWS = 1 << 15, 64
 
 
 def read_array(data: bytes, name: str, wanted: str | None) -> Array:
@@ -26,8 +33,10 @@ def read_array(data: bytes, name: str, wanted: str | None) -> Array:
         loaded = np.load(io.BytesIO(data), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return loaded
-        return np.asarray(loaded[_chosen(loaded, name, wanted)])
-    except InputError:
+        key = _chosen(loaded, name, wanted)
+        check_room(_COPIES * loaded.zip.getinfo(f"{key}.npy").file_size, name)
+        return np.asarray(loaded[key])
+    except ShoalError:
         raise
     except DAMAGE as error:
         raise InputError(
@@ -79,5 +88,16 @@ def array_table(values: Any, name: str) -> Table:
     wide = np.float32 if array.dtype.itemsize <= 4 else np.float64
     dtype = wide if array.dtype.kind == "f" else array.dtype.newbyteorder("=")
     array = array.astype(dtype, copy=False).reshape(len(array), -1)
-    names = [f"column_{number + 1}" for number in range(array.shape[1])]
-    return Table(pl.from_numpy(array, names, orient="row"), name, array=array)
+    check_width(array.shape[1], name)
+    columns = [pl.Series(f"column_{n}", own) for n, own in enumerate(_transposed(array), 1)]
+    return Table(pl.DataFrame(columns), name, array=array)
+
+
+def _transposed(array: Array) -> Array:
+    """Copy a block of rows at a time, so that they are still in the cache for the next column."""
+    if array.flags.f_contiguous:
+        return array.T
+    columns = np.empty(array.shape[::-1], array.dtype)
+    for rows in spans(len(array), max(_CACHED_CELLS // array.shape[1], _FEWEST_ROWS)):
+        columns[:, rows] = array[rows].T
+    return columns

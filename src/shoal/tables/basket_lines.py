@@ -152,14 +152,16 @@ def bracketed_lines(text: Text) -> re.Match[str] | None:
 
 def find_item_separator(head: str, fallback: str = " ") -> str:
     """Choose the separator that is on the most lines, or `fallback` if there is none."""
-    lines = re.sub(QUOTED, "x", head).strip().split("\n")
-    counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
-    best = max(counts, key=counts.__getitem__)
-    if counts[best] == 0:
-        return fallback
+    head = re.sub(QUOTED, "x", head).strip()
+    counts = {
+        mark: len(re.findall(f"{literal(mark)}.*", head)) for mark in SEPARATORS if mark in head
+    }
+    best = max(counts, key=counts.__getitem__, default=fallback)
+    if not counts or 2 * counts[best] > head.count("\n"):
+        return best
     # One mark in a title or in an odd name does not outweigh spaces between ids on every line.
-    spaced_ids = sum(re.fullmatch(r" *\d+(?: +\d+)+\s*", line) is not None for line in lines)
-    return " " if spaced_ids > counts[best] else best
+    spaced_ids = re.findall(r"(?m)^ *\d+(?: +\d+)+\s*$", head)
+    return " " if len(spaced_ids) > counts[best] else best
 
 
 def _cells(text: Text, separator: str, first_line: int) -> pl.DataFrame:

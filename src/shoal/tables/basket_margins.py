@@ -121,6 +121,8 @@ def are_numbered(baskets: pl.Series) -> bool:
     if len(baskets) < _FEWEST_BASKETS:
         return False
     shape = baskets[0][0].rstrip("0123456789")
+    if len(baskets) > _SAMPLE_LINES and not are_numbered(baskets[:_SAMPLE_LINES]):
+        return False
     firsts = baskets.list.first()
     steps = firsts.str.strip_prefix(shape).cast(pl.Int64, strict=False).diff()[1:]
     if not (firsts.str.starts_with(shape).all() and steps[0] and steps.eq_missing(steps[0]).all()):

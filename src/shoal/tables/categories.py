@@ -16,6 +16,9 @@ from shoal.tables.wording import counted, shortened, stray_word_cure, warn
 
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
+_PLAIN_ID = "^[A-Za-z_-]*[0-9][0-9A-Za-z_-]*$"
+_UNTIDY = r"[^ -~]|^ | $|\.0$"
+_GAPS = (*EXPORTED_GAPS, "?", "-", "--", "\u2013", "\u2014")
 _INVISIBLE = "\u200b\ufeff"
 _FOLDS = {"ß": "ss", "ς": "\u03c3", "\u2019": "'"}
 
@@ -54,7 +57,7 @@ def read_ids(table: Table, name: str) -> pl.Series:
     text = as_text(table, name)
     if not table.is_file:
         return text
-    if not table.reading.missing and text.str.contains("^[0-9]+$").all():
+    if not table.reading.missing and text.str.contains(_PLAIN_ID).all():
         return text
     ids = _in_own_case(table, name, text)
     if table.is_text and (cut := ids.str.contains(r"^[0-9][.,][0-9]{1,5}E\+[0-9]{2}$")).any():
@@ -117,12 +120,21 @@ def tidied(cells: pl.Series, reading: Reading, where: str = "") -> pl.Series:
 
 def respellings(counts: pl.DataFrame, reading: Reading, where: str = "") -> pl.DataFrame:
     """Return the `old` and `new` text of all that `tidied` changes, given each cell's `count`."""
-    counts = counts.drop_nulls()
+    counts = counts.drop_nulls() if counts.to_series().has_nulls() else counts
     cells = counts.to_series()
+    if not reading.missing and _are_tidy(cells, reading):
+        return pl.DataFrame({"old": cells.clear(), "new": cells.clear()})
     names = _bare(cells, cells, reading)
     if not reading.case_sensitive:
         names = _commonest(composed(names), counts["count"], where)
     return pl.DataFrame({"old": cells, "new": names}).filter(names.ne_missing(cells))
+
+
+def _are_tidy(cells: pl.Series, reading: Reading) -> bool:
+    """Say in a few steps that distinct cells need no change, as is usual."""
+    if cells.str.contains(_UNTIDY).any() or cells.is_in(_GAPS).any():
+        return False
+    return reading.case_sensitive or cells.str.to_lowercase().n_unique() == len(cells)
 
 
 def _bare(cells: pl.Series, usual: pl.Series, reading: Reading) -> pl.Series:
@@ -151,7 +163,7 @@ def _is_gap(names: pl.Series, gaps: Sequence[str], reading: Reading) -> pl.Serie
 
 def _gaps_among(names: pl.Series) -> list[str]:
     """NA is a place among codes such as EU and APAC, and a dash is a value beside a plus."""
-    gaps = [*EXPORTED_GAPS, "?", "--", "\u2013", "\u2014", *([] if "+" in names else ["-"])]
+    gaps = [gap for gap in _GAPS if gap != "-" or "+" not in names]
     others = names.filter(~names.is_in(gaps))
     are_codes = len(others) > 1 and others.str.contains("^[A-Z]{2,5}$").all()
     if are_codes and not others.str.to_lowercase().is_in(list(TRUTH)).all():

@@ -29,7 +29,7 @@ def named_columns(
 
 def is_identifier(table: Table, name: str) -> bool:
     """Recognise a column by a name such as customer_id, or a first one that counts the rows."""
-    column, is_first = table.column(name), name == table.cells.columns[0]
+    column, is_first = table.column(name), name == table.cells.to_series(0).name
     counts_rows = is_first and is_numeric(column) and _counts_rows(column)
     return counts_rows or _IDENTIFIER_NAME.search(name) is not None
 

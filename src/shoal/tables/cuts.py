@@ -15,6 +15,7 @@ import numpy as np
 from shoal.compute.arrays import Array
 from shoal.compute.kernel import kernel
 from shoal.errors import InputError
+from shoal.tables.limits import check_line
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LOOK_AHEAD = 1 << 16
@@ -110,6 +111,7 @@ def _line_start(file: IO[bytes], position: int) -> int:
         if found := _LINE_END.search(data + file.read(data.endswith(b"\r"))):
             return at + found.end()
         at += len(data)
+        check_line(at - position, file.name)
     return at
 
 

@@ -1,12 +1,14 @@
 """Columns to dates and times. A time is taken as the clock showed it, whatever its zone."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
 import polars as pl
 
 from shoal.errors import InputError
 from shoal.tables.numbers import is_numeric, read_numbers
+from shoal.tables.reading import Reading
 from shoal.tables.spelling import sample_of, without_gaps
 from shoal.tables.table import Table, joined
 from shoal.tables.wording import stray_word_cure
@@ -34,11 +36,27 @@ _DATE = (
     rf"|(?:[0-9]{{1,4}}[a-z]{{0,2}}[-/., ]+(?:{_MONTH})|(?:{_MONTH})[-/., ]+{_DAY}[a-z]{{0,2}})"
     rf"[-/., ]+[0-9]{{2,4}}){_TIME}$"
 )
-_DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum)(?![a-z])|Date(?![a-z])|DATE$")
-_ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S")
+_DATE_NAME = re.compile(
+    r"\b(?:\w*dat(?:um|etime)|(?:order|invoice|birth|ship|start|end|due)?date"
+    r"|timestamp|fecha|dob|birthday)\b"
+)
+# These may name an amount too, so their numbers must be days of recent years.
+_EVENT_NAME = re.compile(
+    r"\w.* (?:at|on|since|until|dt)|(?:first|last) (?:order|purchase|visit|login|seen|contact)"
+    r"|(?:(?:order|invoice|purchase|transaction) )?(?:day|week|month|period|when)"
+    r"|(?:order|invoice|purchase|transaction) time|start|end|from|to|due|deadline|expir(?:es|y)"
+    r"|sign ?up|(?:join|creat|updat|modifi|open|clos|order|purchas|register|shipp|deliver|hir)ed"
+)
+_PLAIN_DATE = re.compile(
+    r"(?:(?P<iso>[0-9]{4})|[0-9]{1,2})(?P<mark>[-/.])[0-9]{1,2}(?P=mark)[0-9]{1,4}"
+    r"(?:(?P<gap>[ T])[0-9]{1,2}:[0-9]{2}(?P<seconds>:[0-9]{2}(?P<fraction>\.[0-9]+)?)?)?"
+)
+_FIRST_YEAR = datetime(1000, 1, 1)
 
-# Spreadsheets count days from here. The range is from 1927 to 2119.
-_SERIAL_ZERO, _SERIAL_DAYS = datetime(1899, 12, 30), (10_000, 80_000)
+# Spreadsheets count days from here. The ranges are from 1927 to 2119, and from 1990 to 2049.
+_SERIAL_ZERO = datetime(1899, 12, 30)
+_SERIAL_DAYS, _RECENT_DAYS = (10_000, 80_000), (32_874, 54_789)
+_COMPACT_DAYS = (16_000_101, 21_991_231)
 _FIRST_SHORT_YEAR = 69
 
 
@@ -49,13 +67,28 @@ def holds_dates(sample: pl.Series) -> bool:
     return 2 * sample.str.to_lowercase().str.contains(_DATE).sum() > len(sample)
 
 
-def holds_day_numbers(name: str, sample: pl.Series) -> bool:
-    """Recognise a column that is called a date, and holds serial numbers or 20240131."""
-    if not _DATE_NAME.search(name):
+def serial_days(name: str) -> tuple[int, int] | None:
+    """Return the range of numbers that are days in a column of this name, if any are."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name).lower().strip()
+    if _DATE_NAME.search(words):
+        return _SERIAL_DAYS
+    return _RECENT_DAYS if _EVENT_NAME.fullmatch(words) else None
+
+
+def day_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
+    """Return the cells that are bare numbers as such, and the others as nulls."""
+    return without_gaps(cells, missing).str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def holds_day_numbers(table: Table, name: str, sample: pl.Series) -> bool:
+    """Recognise a column that is named as a date, and holds serial numbers or 20240131."""
+    if (span := serial_days(name)) is None:
         return False
-    serial = sample.str.replace(",", ".").cast(pl.Float64, strict=False).is_between(*_SERIAL_DAYS)
-    compact = sample.str.contains(f"^{_YEAR}[01][0-9][0-3][0-9]$")
-    return serial.fill_null(False).all() or compact.all()
+    if 2 * sample.str.contains(f"^{_YEAR}[01][0-9][0-3][0-9]$").sum() > len(sample):
+        span = _COMPACT_DAYS
+    if 2 * day_numbers(sample, ()).is_between(*span).sum() <= len(sample):
+        return False
+    return day_numbers(table.column(name), table.reading.missing).is_between(*span).all()
 
 
 def read_dates(table: Table, name: str) -> pl.Series:
@@ -73,12 +106,8 @@ def read_dates(table: Table, name: str) -> pl.Series:
         return _from_numbers(table, name)
     if column.dtype != pl.String:
         raise InputError(f"Column {name!r} of {table.name} holds no dates. Name one that does.")
-    sample = sample_of(column, table.reading.missing)
-    for spelling in () if table.reading.missing else _ISO_FORMATS:
-        if sample.str.contains("^[0-9]{4}-").all() and not _as(sample, spelling).has_nulls():
-            dates = _as(column, spelling)
-            if dates.null_count() == column.null_count():
-                return dates
+    if not table.reading.missing and (dates := _in_one_format(column, table.reading)) is not None:
+        return dates
     cells = without_gaps(column, table.reading.missing)
     distinct = cells.drop_nulls().unique(maintain_order=True)
     read = _from_parts(table, name, distinct)
@@ -88,8 +117,29 @@ def read_dates(table: Table, name: str) -> pl.Series:
     return dates
 
 
+def _in_one_format(column: pl.Series, reading: Reading) -> pl.Series | None:
+    """Read dates that are all written as the first is, if its day and month are beyond doubt."""
+    sample = sample_of(column)
+    if not (found := len(sample) and _PLAIN_DATE.fullmatch(sample[0])):
+        return None
+    pieces = {"gap": f"{found['gap']}%H:%M", "seconds": ":%S", "fraction": "%.f"}
+    clock = "".join(spelling for piece, spelling in pieces.items() if found[piece])
+    orders = (
+        ["ymd"] if found["iso"] else [reading.date_order] if reading.date_order else ["dmy", "mdy"]
+    )
+    formats = [found["mark"].join(f"%{p}" for p in own.replace("y", "Y")) + clock for own in orders]
+    fitting = [own for own in formats if not _as(sample, own).has_nulls()]
+    if len(fitting) != 1:
+        return None
+    dates = _as(column, fitting[0])
+    # The library would take the year 24 as it stands.
+    return dates if dates.count() == column.count() and dates.min() >= _FIRST_YEAR else None  # type: ignore[operator]
+
+
 def _as(cells: pl.Series, spelling: str) -> pl.Series:
-    return cells.str.to_datetime(spelling, time_unit="us", strict=False)
+    # Polars parses ISO faster than it looks a cell up among those it has parsed.
+    is_iso = spelling.startswith("%Y-%m-%d")
+    return cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=not is_iso)
 
 
 def _from_numbers(table: Table, name: str) -> pl.Series:

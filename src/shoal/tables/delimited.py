@@ -6,15 +6,19 @@ rows without saying so. Those files are first cut into records, which are checke
 
 import io
 from itertools import islice
+from typing import TypeVar
 
 import polars as pl
 
 from shoal.errors import InputError
 from shoal.tables.footers import NO_REST, Rest, without_footer, without_remarks, without_totals
 from shoal.tables.layout import Layout, find_layout
+from shoal.tables.limits import check_padding
 from shoal.tables.records import Text, all_records, literal, tighten_quotes
 from shoal.tables.table import Table, unused_name
 from shoal.tables.wording import counted, warn
+
+_Cells = TypeVar("_Cells", pl.Expr, pl.Series)
 
 
 def parse_table(text: Text, header: bool | None) -> Table:
@@ -24,7 +28,8 @@ def parse_table(text: Text, header: bool | None) -> Table:
     if table.cells.is_empty():
         raise InputError(f"{text.name} has column names but no rows.")
     names = column_names(layout.header, blank_columns(table.cells, layout.header))
-    return table._replace(cells=pl.DataFrame({names[n]: table.cells[n] for n in names}))
+    columns = table.cells.to_dict()
+    return table._replace(cells=pl.DataFrame([columns[n].alias(names[n]) for n in names]))
 
 
 def parse_rows(text: Text, layout: Layout, rest: Rest = NO_REST) -> Table:
@@ -33,6 +38,7 @@ def parse_rows(text: Text, layout: Layout, rest: Rest = NO_REST) -> Table:
         layout._replace(first_line=max(layout.first_line - text.lines_before, 1)),
         text.head(),
     )
+    check_padding(text.data, len(layout.header), text.name)
     plain = layout.separator != " " and tighten_quotes(head, layout.separator) == head
     cells = _parse_regular(text.data, layout) if plain else None
     if cells is None:
@@ -48,7 +54,7 @@ def parse_rows(text: Text, layout: Layout, rest: Rest = NO_REST) -> Table:
     return Table(cells, text.name, separator=layout.separator, place_of=place_of)
 
 
-def _is_blank(cells: pl.Expr) -> pl.Expr:
+def _is_blank(cells: _Cells) -> _Cells:
     """Mark the text cells that hold nothing but spaces."""
     return ~cells.str.contains(r"\S").fill_null(False)
 
@@ -76,7 +82,7 @@ def _parse_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     except (pl.exceptions.PolarsError, OSError):
         return None
     if width == 1:
-        return None if cells.select(_is_blank(pl.first()).any()).item() else cells
+        return None if _is_blank(cells.to_series()).any() else cells
     if not cells.to_series(width - 1).has_nulls():
         return cells
 
@@ -120,12 +126,11 @@ def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
     """Number all but empty rows, and the headers that joining files leaves."""
     # Few rows are suspects by their first named cell, so the other cells are seldom looked at.
     column = next((index for index, title in enumerate(header) if title), 0)
-    key = pl.nth(column)
-    suspect = _is_blank(key) | key.str.contains(header[column] or "\0", literal=True)
-    kept = ~cells.select(suspect).to_series()
-    suspects = (~kept).arg_true()
-    if suspects.is_empty():
+    key = cells.to_series(column).str.strip_chars()
+    kept = (key.ne_missing(header[column]) & key.ne_missing("")) & key.is_not_null()
+    if kept.all():
         return kept.arg_true()
+    suspects = (~kept).arg_true()
     titles = [pl.nth(i).str.strip_chars().eq_missing(t) for i, t in enumerate(header) if t]
     empty, repeat = cells[suspects].select(
         empty=pl.all_horizontal(_is_blank(pl.all())),
@@ -139,7 +144,7 @@ def _data_rows(cells: pl.DataFrame, header: list[str], name: str) -> pl.Series:
 def blank_columns(cells: pl.DataFrame, header: list[str]) -> list[bool]:
     """Mark the columns that have neither a name nor a value."""
     return [
-        not title and column.to_frame().select(_is_blank(pl.first()).all()).item()
+        not title and _is_blank(column.alias("")).all()
         for title, column in zip(header, cells, strict=True)
     ]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from shoal.tables.spelling import is_amount
+from shoal.tables.subtotals import Subtotals, find_subtotals, without_subtotals
 from shoal.tables.wording import counted, shortened, warn
 
 TOTAL = re.compile(
@@ -28,8 +29,8 @@ class Rest(NamedTuple):
     """Whether more pieces follow, so that this one has no footer."""
     sums: tuple[float, ...] = ()
     """The sum of each column over the pieces before, if the last row might be their total."""
-    subtotals_in: int | None = None
-    """The column in which a later piece says Grand Total."""
+    subtotals: tuple[Subtotals, ...] = ()
+    """Those that the last piece ends in."""
 
 
 NO_REST = Rest()
@@ -68,8 +69,8 @@ def without_remarks(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Serie
 def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str, rest: Rest) -> pl.Series:
     """Drop the last rows if they sum up the others, and any subtotals that go with them."""
     if rest.goes_on:
-        place = rest.subtotals_in
-        return rows if place is None else _without_subtotals(cells.to_series(place), rows, name)
+        return without_subtotals(cells, rows, rest.subtotals, name)
+    rows = without_subtotals(cells, rows, find_subtotals(cells), name)
     for _ in range(min(_MOST_FOOTER_ROWS, len(rows) - 1)):
         label, *sums = sorted(_filled(cells, rows[-1]), key=is_amount)
         if is_amount(label) and _is_sum(cells, rows, rest.sums or (0.0,) * cells.width):
@@ -80,22 +81,8 @@ def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str, rest: Rest) 
         if cells.head(rows[-1]).select(pl.any_horizontal(pl.all() == label).any()).item():
             break
         warn(f"Skipped the last row of {name}, which is headed {label!r}.")
-        place = [(cell or "").strip() for cell in cells.row(rows[-1])].index(label)
         rows = rows.head(-1)
-        if label.lower().startswith("grand"):
-            rows = _without_subtotals(cells.to_series(place), rows, name)
     return rows
-
-
-def _without_subtotals(column: pl.Series, rows: pl.Series, name: str) -> pl.Series:
-    """A spreadsheet heads each with the value above it, in the column of the grand total."""
-    labels = column.gather(rows).str.strip_chars()
-    stems = labels.str.extract(r"^(.+) Total$")
-    # At the top of a piece, the value above is out of sight.
-    is_subtotal = (stems == labels.forward_fill().shift().fill_null(stems)).fill_null(False)
-    if is_subtotal.any():
-        warn(f"Skipped {counted(int(is_subtotal.sum()), 'row')} of subtotals in {name}.")
-    return rows.filter(~is_subtotal)
 
 
 def _is_sum(cells: pl.DataFrame, rows: pl.Series, before: tuple[float, ...]) -> bool:
@@ -107,11 +94,11 @@ def _is_sum(cells: pl.DataFrame, rows: pl.Series, before: tuple[float, ...]) -> 
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def _stands_out(tail: pl.Series, times: float = 1) -> bool:
-    *near, last = _numbers(tail.tail(_ROWS_COMPARED)).fill_null(0)
+    *near, last = (own or 0 for own in _numbers(tail.tail(_ROWS_COMPARED)).to_list())
     return bool(last > times * max(near, default=0))
 
 
@@ -129,17 +116,11 @@ def column_sums(cells: pl.DataFrame) -> list[float]:
     return [float(_numbers(column).sum()) for column in cells]
 
 
-def read_ending(cells: pl.DataFrame) -> tuple[bool, int | None]:
-    """Look at the last rows of a file, footer and all, for what its other pieces must know.
-
-    Returns whether one may be an unlabelled total, and the column that says Grand Total.
-    """
-    may_be_sum, grand_in = False, None
+def may_end_in_sum(cells: pl.DataFrame) -> bool:
+    """Say whether one of a file's last rows, footer and all, may be a total that has no label."""
     for row in range(cells.height)[-2 * _MOST_FOOTER_ROWS :]:
-        filled = {n: cell.strip() for n, cell in enumerate(cells.row(row)) if cell and cell.strip()}
-        for place, cell in filled.items():
-            if TOTAL.fullmatch(cell) and cell.lower().startswith("grand"):
-                grand_in = place
+        filled = (n for n, cell in enumerate(cells.row(row)) if cell and cell.strip())
         # The total of many pieces dwarfs its neighbours, as a last id or time does not.
-        may_be_sum |= all(_stands_out(cells.to_series(n).head(row + 1), 2) for n in filled)
-    return may_be_sum, grand_in
+        if all(_stands_out(cells.to_series(n).head(row + 1), 2) for n in filled):
+            return True
+    return False

@@ -5,9 +5,6 @@ Work on a file in memory holds its bytes twice, and some more for each cell.
 
 from shoal.tables.records import SEPARATORS
 
-HEAD_BYTES = 1 << 18
-"""So much of the start of a text is taken to be like the rest."""
-
 _COPIES = 2
 _FOR_A_SPELLED_CELL = 48
 _FOR_A_TYPED_CELL = 24

@@ -6,10 +6,12 @@ import re
 import polars as pl
 
 from shoal.errors import InputError
-from shoal.tables.records import Text
+from shoal.tables.limits import check_nesting, check_padding
+from shoal.tables.records import HEAD_BYTES, Text
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OBJECT_FIRST = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
+_KEY = re.compile(rb'"([^"]*)":')
 _ONE_ARRAY = re.compile(rb"\s*\[\s*[\[{]")
 _LIST_COLUMN = "items"
 
@@ -27,6 +29,10 @@ def is_one_array(data: bytes) -> bool:
 
 def read_json(text: Text) -> pl.DataFrame:
     """Return a column for each key, "outer.inner" for those inside objects, or one of lists."""
+    check_nesting(text.data, text.name)
+    # Each key is a column, with a cell in every row.
+    n_keys = len(set(_KEY.findall(text.data, 0, HEAD_BYTES)))
+    check_padding(text.data, n_keys, text.name, b"{")
     try:
         frame = _read_objects(text.data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):

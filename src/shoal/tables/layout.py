@@ -4,11 +4,13 @@ Only the first rows are looked at. A guess that the owner might not expect is re
 """
 
 import unicodedata
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from statistics import median_high, mode
 from typing import NamedTuple
 
 from shoal.errors import InputError
+from shoal.tables.limits import check_width
 from shoal.tables.records import SEPARATORS, Record, Text, all_records, first_records
 from shoal.tables.spelling import is_amount, is_missing
 from shoal.tables.wording import shortened, warn, warn_of_skipped
@@ -33,7 +35,13 @@ def find_layout(text: Text, header: bool | None) -> Layout:
     if not rows:
         all_records(text, separator)  # This raises if a broken quote is why there is no row.
         raise InputError(f"{text.name} is empty.")
-    titles = count_titles(rows)
+    check_width(max(len(row.cells) for row in rows), text.name)
+    if header is not False and _has_row_names(rows, head, separator):
+        warn(f"The header of {text.name} is one name short, so the first column names the rows.")
+        rows[0], header = rows[0]._replace(cells=["", *rows[0].cells]), True
+        titles = 0
+    else:
+        titles = count_titles(rows)
     first, *below = rows[titles:]
     if header is None:
         header = _has_header(first, below, text, under_title=titles > 0)
@@ -49,6 +57,24 @@ def find_layout(text: Text, header: bool | None) -> Layout:
     return Layout(separator, list(map(_title, first.cells)), next_line)
 
 
+def _has_row_names(rows: list[Record], head: str, separator: str) -> bool:
+    """Recognise what R's write.table saves: each row starts with a name that the header lacks."""
+    first, *below = rows
+    if any(len(row.cells) != len(first.cells) + 1 for row in below) or first.line != 1:
+        return False
+    if not any(row.cells[-1].strip() for row in below) or len(first.filled()) < len(first.cells):
+        return False
+    names = [row.cells[0] for row in below]
+    if len(set(names)) < len(names) or not all(names) or any(map(is_amount, first.cells)):
+        return False
+    if names == [str(number) for number in range(1, len(names) + 1)]:
+        return separator != "," or head.startswith('"')
+    # Otherwise the line may be a title, or each row may have a stray comma or space.
+    are_quoted = all(f'\n"{name}"{separator}' in head for name in names)
+    is_row = any(map(is_amount, below[0].cells)) or (head.startswith('"') and len(first.cells) > 1)
+    return is_row and (are_quoted or (separator == "\t" and len(first.cells) > 1))
+
+
 def _title(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).replace("\n", " ").strip()
 
@@ -57,23 +83,27 @@ def _is_units(row: Record, below: list[Record]) -> bool:
     """Recognise a rule under the header, or a row with a unit over each column of numbers."""
     if not "".join(row.cells).strip("-=: %$£€"):
         return True
+    if any(is_amount(cell) and holds_numbers(below, n) for n, cell in enumerate(row.cells)):
+        return False
     numeric = [holds_numbers(below, column) for column in range(len(row.cells))]
     units = [cell for cell, is_numeric in zip(row.cells, numeric, strict=True) if is_numeric]
     words = [cell for cell in units if not is_missing(cell)]
     others_empty = len(row.filled()) <= len(list(filter(str.strip, units)))
-    return len(words) >= 2 and others_empty and not any(map(is_amount, words))
+    return len(words) >= 2 and others_empty
 
 
 def find_separator(head: str) -> str:
     """Choose the separator that cuts the most rows into the same number of cells."""
 
     def even_rows(separator: str) -> int:
+        if separator != " " and separator not in head:
+            return 0
         widths = [len(row.cells) for row in first_records(head, separator, _SAMPLE_ROWS)]
         cut = [width for width in widths if width > 1]
         return cut.count(mode(cut)) if cut and 2 * len(cut) >= len(widths) else 0
 
-    best = max(SEPARATORS, key=even_rows)
-    if even_rows(best):
+    counts = {separator: even_rows(separator) for separator in SEPARATORS}
+    if counts[best := max(counts, key=counts.__getitem__)]:
         return best
     # Spaces separate numbers. Between words, they are more likely part of a single column.
     spaced = first_records(head, " ", _SAMPLE_ROWS)
@@ -104,13 +134,17 @@ def count_titles(rows: list[Record]) -> int:
 
 def _has_header(first: Record, below: list[Record], text: Text, under_title: bool) -> bool:
     """Take the first row for names, unless it holds numbers or values as those below do."""
-    tops = [
-        cell.strip()
-        for column, cell in enumerate(first.cells)
-        if not is_missing(cell) and holds_numbers(below or [first], column)
-    ]
-    numbers = [cell for cell in tops if is_amount(cell)]
-    if 2 * len(numbers) <= len(tops) and (tops or not _recurs(first, below)):
+
+    def tops(amounts: bool) -> Iterator[str]:
+        for column, cell in enumerate(first.cells):
+            is_wanted = not is_missing(cell) and is_amount(cell) == amounts
+            if is_wanted and holds_numbers(below or [first], column):
+                yield cell.strip()
+
+    numbers, words = list(tops(True)), tops(False)
+    if len(list(islice(words, len(numbers) or 1))) == (len(numbers) or 1):
+        return True
+    if not numbers and not _recurs(first, below):
         return True
     if (under_title and numbers) or _could_be_names(numbers):
         cure = (

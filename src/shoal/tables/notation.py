@@ -12,6 +12,7 @@ import polars as pl
 from shoal.tables.spelling import (
     AMOUNT,
     ANY_NUMBER,
+    CURRENCY,
     GROUPING,
     NUMBER,
     UNIT,
@@ -27,6 +28,7 @@ _USUAL_SHARE = 0.9
 _FIRST_CELLS = 100
 
 _PLAIN = {mark: rf"^[-+]?[0-9]*[{mark}]?[0-9]*(?:[eE][-+]?[0-9]+)?$" for mark in ".,"}
+_SURE_POINT = re.compile(r"\.(?:[0-9]{1,2}|[0-9]{4,})$", re.MULTILINE)
 _NEVER = r"\b\B"
 
 
@@ -54,6 +56,8 @@ def holds_amounts(sample: pl.Series) -> bool:
 
 def _measure(sample: pl.Series) -> str | None:
     """Return the unit of measure that nearly all values end in."""
+    if sample.str.contains(_MEASURE).sum() <= _USUAL_SHARE * len(sample):
+        return None
     units = sample.str.extract(_MEASURE, 1).fill_null(sample.str.extract(_MEASURE, 2))
     unit = units.drop_nulls().mode().min()
     usual = unit not in (None, *_ORDINALS) and (units == unit).sum() > _USUAL_SHARE * len(sample)
@@ -86,29 +90,35 @@ def find_notations(
     for name, column in columns.items():
         mark = marks[name] or ("." if name in clean and not commas_likely else None)
         mark = mark or _late_mark(table, name, units[name], usual, commas_likely)
-        numbers = samples[name].filter(samples[name].str.contains("[0-9]"))
-        plain = numbers.str.contains(_PLAIN[mark]).sum() >= _USUAL_SHARE * len(numbers)
-        padded = column.head(_FIRST_CELLS).str.contains(r"^\s|\s$").any()
+        plain = samples[name].str.contains(_PLAIN[mark]).sum() >= _USUAL_SHARE * len(samples[name])
+        padded = any(cell and cell != cell.strip() for cell in column.head(_FIRST_CELLS).to_list())
         notations[name] = Notation(mark, units[name], plain, padded)
     return notations
 
 
 def _unit(sample: pl.Series) -> str:
     """Return a pattern for the commonest unit. Any other is an error, and so is a lone percent."""
-    if sample.cast(pl.Float64, strict=False).count() == len(sample):
+    if not "".join(sample.to_list()).strip("0123456789.,-"):
         return _NEVER
-    units = sample.filter(sample.str.contains(AMOUNT)).str.extract(f"({UNIT})").drop_nulls()
+    units = sample.filter(sample.str.contains(AMOUNT)).str.extract(UNIT, 0).drop_nulls()
     unit = str(units.mode().min()) if len(units) else _measure(sample)
     stray = unit == "%" and 2 * len(units) < sample.str.contains("[1-9]").sum()
     return _NEVER if unit is None or stray else re.escape(unit)
 
 
+def with_late_unit(notation: Notation, odd: pl.Series) -> Notation:
+    """Take a currency from the `odd` cells of a column whose sample showed none."""
+    priced = odd.filter(odd.str.contains(CURRENCY))
+    return notation._replace(unit=_unit(priced)) if notation.unit == _NEVER else notation
+
+
 def _own_mark(cells: pl.Series, unit: str) -> str | None:
     """Return the decimal mark that explains more of the cells, if either does."""
-    if not cells.str.contains(",", literal=True).any():
-        if cells.str.contains(r"\.(?:[0-9]{1,2}|[0-9]{4,})$").any():
+    text = "\n".join(cells.to_list())
+    if "," not in text:
+        if _SURE_POINT.search(text):
             return "."
-        if not cells.str.contains(".", literal=True).any():
+        if "." not in text:
             return None
     point, comma = (cells.str.contains(amount_pattern(NUMBER[m], unit)).sum() for m in ".,")
     return None if point == comma else "." if point > comma else ","
@@ -138,6 +148,18 @@ def _late_mark(table: Table, name: str, unit: str, usual: set[str], commas_likel
     bad = column.str.strip_chars().is_in(doubtful.implode())
     cure = "Say whether the `decimal` mark is '.' or ','."
     raise table.bad_cell(name, bad, "can be read as two different numbers", cure)
+
+
+def parse_usual_amounts(cells: pl.Expr, notation: Notation) -> pl.Expr:
+    """Do as `parse_amounts` does in half the time, but make nulls of the rarer forms too."""
+    valid = cells.str.contains(amount_pattern(NUMBER[notation.decimal], notation.unit))
+    if notation.unit != _NEVER:
+        unit = notation.unit.replace("\\", "")
+        cells = cells.str.replace(unit, "", literal=True) if unit[1:] else cells
+        cells = cells.str.strip_chars(" \u00a0" + ("" if unit[1:] else unit))
+    digits = cells.str.replace_all("," if notation.decimal == "." else ".", "", literal=True)
+    digits = digits if notation.decimal == "." else digits.str.replace(",", ".", literal=True)
+    return pl.when(valid).then(digits.cast(pl.Float64, strict=False))
 
 
 def parse_amounts(cells: pl.Expr, notation: Notation) -> pl.Expr:

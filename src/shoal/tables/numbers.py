@@ -4,6 +4,7 @@ A text column in which most values are numbers is a numeric column, and each of 
 then be a number or a gap. So one stray word is an error, and never quietly changes what is used.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 
@@ -12,7 +13,14 @@ import polars as pl
 
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
-from shoal.tables.notation import Notation, find_notations, holds_amounts, parse_amounts
+from shoal.tables.notation import (
+    Notation,
+    find_notations,
+    holds_amounts,
+    parse_amounts,
+    parse_usual_amounts,
+    with_late_unit,
+)
 from shoal.tables.spelling import AMOUNT, sample_of, without_gaps
 from shoal.tables.table import Table
 from shoal.tables.wording import stray_word_cure
@@ -27,6 +35,8 @@ _OTHER_TYPES: dict[str, Callable[[pl.Series], pl.Series]] = {
     r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$": lambda cells: cells.str.to_datetime("%F %T", strict=False),
 }
 
+_FIRST_CELLS = 20
+_WORTH_A_QUERY = 2_000
 _EXCLUDE = "To leave the column out, name it in `exclude`."
 
 
@@ -34,22 +44,9 @@ def is_numeric(column: pl.Series, missing: Sequence[str] = ()) -> bool:
     """Say whether a column has values, most of which are numbers."""
     if column.dtype != pl.String:
         numeric = column.dtype.is_numeric()
-        return numeric and column.cast(pl.Float64).fill_nan(None).count() > 0
+        # The greatest is NaN only if all are.
+        return numeric and column.count() > 0 and not math.isnan(column.max())  # type: ignore[arg-type]
     return holds_amounts(sample_of(column, missing))
-
-
-def is_code(column: pl.Series) -> bool:
-    """Recognise digits padded with zeros, such as postcodes and 007."""
-    if column.dtype != pl.String:
-        return False
-    return holds_codes(sample_of(column))
-
-
-def holds_codes(sample: pl.Series) -> bool:
-    """Do as `is_code` does, for stripped values."""
-    if not sample.str.contains(r"^0[0-9]+$").any():
-        return False
-    return not (sample.str.contains("[^0-9]") & sample.str.contains(AMOUNT)).any()
 
 
 def are_long(column: pl.Series) -> pl.Series:
@@ -64,22 +61,37 @@ def read_numbers(table: Table, names: Sequence[str], *, otherwise: str = _EXCLUD
     Anything else is an error, which ends with what the caller can do `otherwise`.
     """
     columns = {name: _castable(table, name) for name in names}
-    values = _all_at_once(columns, lambda _, cells: cells.cast(pl.Float64, strict=False))
     texts = {name: column for name, column in columns.items() if column.dtype == pl.String}
-    clean = {name for name, cells in texts.items() if values[name].count() == cells.count()}
+    # A cast that fails takes as long as one that works, so the first cells are tried first.
+    hopeful = {name: own for name, own in columns.items() if _casts(own.head(_FIRST_CELLS))}
+    values = _as_floats(hopeful)
+    clean = {name for name in texts.keys() & values if values[name].count() == texts[name].count()}
     notations = find_notations(table, texts, clean)
     spelled = {name: texts[name] for name, found in notations.items() if not found.is_standard()}
     values |= _all_at_once(spelled, lambda name, cells: _parsed(cells, notations[name]))
+    values |= _as_floats({name: own for name, own in texts.items() if name not in values})
     for name, cells in texts.items():
         if values[name].count() < cells.count():
             values[name] = _completed(table, name, values[name], notations[name], otherwise)
-    return pl.DataFrame({name: _finite(table, name, column) for name, column in values.items()})
+    return pl.DataFrame([_finite(table, name, values[name]).alias(name) for name in columns])
+
+
+def _casts(cells: pl.Series) -> bool:
+    return cells.cast(pl.Float64, strict=False).count() == cells.count()
+
+
+def _as_floats(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    if max(map(len, columns.values()), default=0) < _WORTH_A_QUERY:
+        return {name: cells.cast(pl.Float64, strict=False) for name, cells in columns.items()}
+    return _all_at_once(columns, lambda _, cells: cells.cast(pl.Float64, strict=False))
 
 
 def _all_at_once(
     columns: dict[str, pl.Series], read: Callable[[str, pl.Expr], pl.Expr]
 ) -> dict[str, pl.Series]:
     """Read each column in one query, so that every core has some to do."""
+    if not columns:
+        return {}
     frame = pl.DataFrame({str(place): cells for place, cells in enumerate(columns.values())})
     frame = frame.select(read(name, pl.nth(n)).alias(str(n)) for n, name in enumerate(columns))
     return dict(zip(columns, frame, strict=True))
@@ -102,7 +114,7 @@ def _castable(table: Table, name: str) -> pl.Series:
 def _parsed(cells: pl.Expr, notation: Notation) -> pl.Expr:
     """Read the cells that are written as the column's usually are."""
     if not notation.plain:
-        return parse_amounts(cells, notation)
+        return parse_usual_amounts(cells, notation)
     cells = cells.str.strip_chars() if notation.padded else cells
     if notation.decimal == ",":
         # A point further down would group thousands, which is left to the thorough reading.
@@ -121,6 +133,8 @@ def _completed(
     rows, cells = rows.filter(cells.is_not_null()), cells.drop_nulls().str.normalize("NFKC")
     if rows.is_empty():
         return numbers
+    if table.whole is None:
+        notation = with_late_unit(notation, cells)
     values = cells.to_frame("cell").select(parse_amounts(pl.first(), notation)).to_series()
     if not values.has_nulls():
         return numbers.scatter(rows, values)
@@ -137,10 +151,10 @@ def _completed(
 
 def _finite(table: Table, name: str, numbers: pl.Series) -> pl.Series:
     """Make nulls of NaN and of the numbers, such as -999, that stand for gaps. Refuse infinity."""
-    marks = pl.Series(table.reading.missing, dtype=pl.String).cast(pl.Float64, strict=False)
-    if marks.count():
+    if table.reading.missing:
+        marks = pl.Series(table.reading.missing).cast(pl.Float64, strict=False)
         numbers = numbers.set(numbers.is_in(marks.drop_nulls().to_list()).fill_null(False), None)
-    if numbers.is_finite().all():
+    if math.isfinite(numbers.sum()):
         return numbers
     if (infinite := numbers.is_infinite()).any():
         cure = stray_word_cure(str(table.column(name).filter(infinite)[0]).strip())

@@ -19,13 +19,12 @@ from shoal.tables.arrays import array_table
 from shoal.tables.cuts import Crossing, Stretch, chained, crossing, opening, read_stretch
 from shoal.tables.delimited import parse_rows
 from shoal.tables.footers import NO_REST, Rest
-from shoal.tables.footprint import HEAD_BYTES
 from shoal.tables.json_rows import read_json
 from shoal.tables.layout import Layout
 from shoal.tables.paths import FilePath
 from shoal.tables.read import table_in
 from shoal.tables.reading import Reading
-from shoal.tables.records import Text
+from shoal.tables.records import HEAD_BYTES, Text
 from shoal.tables.source import reading_parquet, utf8_lines
 from shoal.tables.stored import Stored, map_array, scan_parquet
 from shoal.tables.table import Table

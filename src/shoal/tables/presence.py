@@ -54,7 +54,8 @@ def _item_columns(
     names = named_columns(table, columns, exclude)
     if columns:
         return names, []
-    names = [name for name in names if name not in _totals(table)]
+    totals = _totals(table)
+    names = [name for name in names if name not in totals]
     if not names:
         return [], []
     odd = [not np.isin(marks, (0, 1)).all() for marks in _marks(table, names)]

@@ -24,7 +24,9 @@ from shoal.tables.spelling import sample_of
 from shoal.tables.table import Table
 
 # A float holds any whole number of fewer digits.
-_LONG_DIGITS = r"^-?[0-9]{16,}$"
+_LONG = 16
+_LONG_DIGITS = rf"^-?[0-9]{{{_LONG},}}$"
+_FIRST_CELLS = 100
 _LONGEST_NAME = 200
 
 
@@ -95,14 +97,17 @@ def read_table(
     ('Adelie', 3750)
     """
     table = as_table(path, Reading.of(options))
-    names = {name: table.find(name) for name in columns or table.cells.columns}
+    names = {name: table.find(name) for name in columns} if columns else None
     named = [text] if isinstance(text, str) else text or ()
     kept = set(table.cells.columns) if named is True else set(map(table.find, named))
-    spelled = [name for name in names.values() if table.cells[name].dtype == pl.String]
+    texts = [name for name, dtype in table.cells.schema.items() if isinstance(dtype, pl.String)]
+    spelled = [name for name in texts if names is None or name in names.values()]
+    if not spelled and names is None:
+        return table.cells
     kinds = {name: "id" if name in kept else _exact_kind(table, name) for name in spelled}
-    numbers = read_numbers(table, [name for name, kind in kinds.items() if kind == "number"])
+    numbers = read_numbers(table, [n for n, kind in kinds.items() if kind == "number"]).to_dict()
     readers = {
-        "number": lambda table, name: _whole_if_written_so(numbers[name], table.column(name)),
+        "number": lambda table, name: _as_written(table, name, numbers[name]),
         "date": read_dates,
         "boolean": read_booleans,
         "items": read_lists,
@@ -111,21 +116,34 @@ def read_table(
         "document": read_text,
     }
     typed = {name: readers.get(kind, read_categories)(table, name) for name, kind in kinds.items()}
+    cells = table.cells.to_dict() | typed
     return pl.DataFrame(
-        {given: typed.get(name, table.cells[name]) for given, name in names.items()}
+        [cells[own].alias(name) for name, own in (names or {n: n for n in cells}).items()]
     )
 
 
 def _exact_kind(table: Table, name: str) -> str:
-    kind = kind_of(table, name)
-    column = table.column(name)
+    kind, column = kind_of(table, name), table.column(name)
     if kind == "text" and (column.str.len_bytes() > _LONGEST_NAME).any():
         return "document"
-    return "id" if kind == "number" and column.str.contains(_LONG_DIGITS).any() else kind
+    is_long = kind == "number" and _has_long_digits(column, column.head(_FIRST_CELLS))
+    return "id" if is_long else kind
 
 
-def _whole_if_written_so(numbers: pl.Series, cells: pl.Series) -> pl.Series:
-    numbers = numbers.alias("")
-    whole = numbers.cast(pl.Int64, strict=False)
-    has_point = sample_of(cells).str.contains(r"[.,]0{1,2}$").any()
-    return whole if whole.eq_missing(numbers).all() and not has_point else numbers
+def _has_long_digits(column: pl.Series, some: pl.Series) -> bool:
+    """Search a column for whole numbers that a float cannot hold, if `some` are that large."""
+    numbers = some.cast(pl.Float64, strict=False)
+    ends: list[Any] = [numbers.min() or 0, numbers.max() or 0]
+    return max(map(abs, ends)) >= 10 ** (_LONG - 1) and column.str.contains(_LONG_DIGITS).any()
+
+
+def _as_written(table: Table, name: str, numbers: pl.Series) -> pl.Series:
+    """Return whole numbers as integers, unless they have a point or are too long to be amounts."""
+    column = table.column(name)
+    if _has_long_digits(column, numbers):
+        return read_ids(table, name)
+    for some in numbers.head(_FIRST_CELLS), numbers:
+        whole = some.cast(pl.Int64, strict=False)
+        if whole.count() < some.count() or not (whole.cast(pl.Float64) == some).all():
+            return numbers
+    return numbers if sample_of(column).str.contains(r"[.,]0{1,2}$").any() else whole

@@ -10,12 +10,15 @@ from typing import NamedTuple
 import polars as pl
 
 from shoal.errors import InputError
+from shoal.tables.limits import check_line
 
 # In order of preference: a comma may be a decimal mark or part of a name, the others seldom are.
 SEPARATORS = "\t;|,"
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
-_HEAD_BYTES = 1 << 18
+HEAD_BYTES = 1 << 18
+"""So much of the start of a text is taken to be like the rest."""
+
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -34,8 +37,10 @@ class Text(NamedTuple):
 
     def head(self) -> str:
         """Return enough whole lines from the start to tell how the text is laid out."""
-        end = self.data.find(b"\n", _HEAD_BYTES)
-        return (self.data if end < 0 else self.data[:end]).decode()
+        end = self.data.find(b"\n", HEAD_BYTES)
+        end = len(self.data) if end < 0 else end
+        check_line(end - HEAD_BYTES, self.name)
+        return self.data[:end].decode()
 
     def place(self, line: int) -> str:
         """Say where a line is, as its owner would look for it."""
@@ -62,9 +67,9 @@ def literal(separator: str) -> str:
 def tighten_quotes(text: str, separator: str) -> str:
     """Remove the spaces around quoted cells, which CSV does not allow but people type."""
     mark = literal(separator)
-    signs = rf'[{mark}\n] +"', rf'" +[{mark}\n]'
-    may_be_loose = separator != " " and '"' in text
-    if not may_be_loose or not any(re.search(sign, f"\n{text}\n") for sign in signs):
+    # A search is quick if it starts with one character, so opening quotes are sought backwards.
+    sign = re.compile(rf'" +(?:[{mark}\n]|$)')
+    if separator == " " or '"' not in text or not (sign.search(text) or sign.search(text[::-1])):
         return text
     return re.sub(rf"(?<![^{mark}\n]) *({QUOTED}) *(?![^{mark}\n])", r"\1", text)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -76,9 +77,8 @@ def find_roles(table: Table) -> Roles:
     codes, names = filled("code"), filled("name")
     if not codes and len(names) > 1 and _holds_codes(table, names[0]):
         codes, names = names[:1], names[1:]
-    dates = filled("date") or [
-        name for name in table.cells.columns if kind_of(table, name) == "date"
-    ]
+    others = (name for name in table.cells.columns if name not in (*codes, *names))
+    dates = filled("date") or list(islice((n for n in others if kind_of(table, n) == "date"), 1))
     found = (
         *(filled("order"), filled("customer"), dates, codes or names, names if codes else []),
         *map(numeric, ("quantity", "price", "amount")),

@@ -8,9 +8,10 @@ import polars as pl
 from shoal.compute.parts import Place, itself
 from shoal.errors import InputError
 from shoal.tables.delimited import blank_columns, column_names
-from shoal.tables.footers import Rest, column_sums, read_ending
+from shoal.tables.footers import Rest, column_sums, may_end_in_sum
 from shoal.tables.layout import find_layout
 from shoal.tables.pieces import LargeFile, Piece
+from shoal.tables.subtotals import Subtotals, find_subtotals
 from shoal.tables.table import Table
 from shoal.tables.wording import collected, listed
 
@@ -74,8 +75,9 @@ def _cells_with_footer(piece: Piece) -> pl.DataFrame:
         return piece._replace(rest=Rest(goes_on=True)).table().cells
 
 
-def _ending(piece: Piece, _: Place) -> tuple[bool, int | None]:
-    return read_ending(_cells_with_footer(piece))
+def _ending(piece: Piece, _: Place) -> tuple[bool, tuple[Subtotals, ...]]:
+    cells = _cells_with_footer(piece)
+    return may_end_in_sum(cells), find_subtotals(cells)
 
 
 def _sums(piece: Piece, _: Place) -> list[float]:
@@ -87,11 +89,11 @@ def _told_of_totals(large: LargeFile, pieces: list[Piece]) -> list[Piece]:
     *earlier, last = pieces
     if not earlier or last.layout is None:
         return pieces
-    ((may_be_sum, grand_in),) = large.parts([last]).map(_ending, "Finding the columns")
+    ((may_be_sum, subtotals),) = large.parts([last]).map(_ending, "Finding the columns")
     if may_be_sum:
         each = large.parts(earlier).map(_sums, "Checking for a row of totals")
         last = last._replace(rest=Rest(sums=tuple(map(sum, zip(*each, strict=True)))))
-    return [*(piece._replace(rest=Rest(subtotals_in=grand_in)) for piece in earlier), last]
+    return [*(piece._replace(rest=Rest(subtotals=subtotals)) for piece in earlier), last]
 
 
 def _outline(piece: Piece, _: Place) -> pl.DataFrame | None:

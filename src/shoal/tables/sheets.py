@@ -4,19 +4,27 @@ import io
 import re
 import zipfile
 import zlib
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from shoal.errors import InputError
+from shoal.errors import InputError, ShoalError, TooLargeError
+from shoal.tables.limits import BYTES_A_CELL, check_room, has_room
 from shoal.tables.records import Text
-from shoal.tables.wording import listed, warn
+from shoal.tables.wording import counted, listed, warn
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
 
 # A sheet with so many times fewer cells than another holds notes or a summary, not the data.
 _MINOR = 5
+
+_COPIES = 3
+_HARMLESS_CELLS, _MOST_EMPTINESS = 10_000_000, 100
+_FAR_CELL = re.compile(rb"r=.(?:[A-Za-z]{3,}[0-9]|[A-Za-z]+[0-9]{5})")
+_FILLED_CELL = re.compile(rb"r=.([A-Za-z]{1,9})([0-9]{1,12})[^>/]*>")
+_SHARED_TEXT = re.compile(rb't="s"[^>]*><v>([0-9]{1,12})')
 
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*)t="e"')
 # A formula that gives empty text has no value either, but its cell has the type "str".
@@ -33,7 +41,7 @@ def read_sheet(data: bytes, name: str, wanted: str | int | None) -> Text:
         book = fastexcel.read_excel(_with_errors_spelled(data, name))
         sheet = _main_sheet(book, name) if wanted is None else _named_sheet(book, name, wanted)
         cells = _exact_cells(book, sheet)
-    except InputError:
+    except ShoalError:
         raise
     except (fastexcel.FastExcelError, *_DAMAGE) as error:
         raise InputError(
@@ -57,7 +65,13 @@ def _with_errors_spelled(data: bytes, name: str) -> bytes:
     if not data.startswith(b"PK"):
         return data
     book = zipfile.ZipFile(io.BytesIO(data))
-    sheets = {part: book.read(part) for part in book.namelist() if "worksheets/" in part}
+    check_room(_COPIES * sum(part.file_size for part in book.infolist()), name)
+    # A part may hold more than it declares. Read only so far, it fails its checksum.
+    parts = {part.filename: book.open(part).read(part.file_size + 1) for part in book.infolist()}
+    sheets = {part: xml for part, xml in parts.items() if "worksheets/" in part}
+    for xml in sheets.values():
+        _check_extent(xml, name)
+        _check_shared_texts(xml, parts.get("xl/sharedStrings.xml", b""), name)
     if any(re.search(_NO_VALUE, xml) and _UNCALCULATED.search(xml) for xml in sheets.values()):
         warn(
             f"{name} has formulas that were never calculated, which are read as gaps. "
@@ -66,10 +80,32 @@ def _with_errors_spelled(data: bytes, name: str) -> bytes:
     if not any(b' t="e"' in xml for xml in sheets.values()):
         return data
     with zipfile.ZipFile(copy := io.BytesIO(), "w") as spelled:
-        for part in book.namelist():
-            content = sheets.get(part) or book.read(part)
+        for part, content in parts.items():
             spelled.writestr(part, _ERROR_CELL.sub(rb'\1t="str"', content))
     return copy.getvalue()
+
+
+def _check_extent(xml: bytes, name: str) -> None:
+    """Refuse a sheet with a far cell: the library would make every cell up to there."""
+    if not _FAR_CELL.search(xml) or not (cells := _FILLED_CELL.findall(xml)):
+        return
+    column = max({letters.upper() for letters, _ in cells}, key=lambda own: (len(own), own))
+    row = max(int(digits) for _, digits in cells)
+    area = row * reduce(lambda count, letter: 26 * count + letter - ord("@"), column, 0)
+    if area > max(_HARMLESS_CELLS, _MOST_EMPTINESS * len(cells)):
+        raise TooLargeError(
+            f"A sheet of {name} reaches to column {column.decode()} and row {row:,}, but has only "
+            f"{counted(len(cells), 'value')}. Delete the cells that lie far outside the table."
+        )
+    check_room(_COPIES * BYTES_A_CELL * area, name)
+
+
+def _check_shared_texts(xml: bytes, shared: bytes, name: str) -> None:
+    """Refuse a sheet whose texts, which are stored once, do not fit when each cell has its own."""
+    lengths = [len(text) for text in shared.split(b"</si>")]
+    if not has_room(_COPIES * max(lengths) * xml.count(b't="s"')):
+        numbers = map(int, _SHARED_TEXT.findall(xml))
+        check_room(_COPIES * sum(lengths[n] for n in numbers if n < len(lengths)), name)
 
 
 def _load(book: "ExcelReader", sheet: str) -> "ExcelSheet":
@@ -104,18 +140,19 @@ def _exact_cells(book: "ExcelReader", sheet: "ExcelSheet") -> pl.DataFrame:
     """Return each cell as text. The library rounds numbers as it spells them, which is undone."""
     texts = sheet.to_polars()
     numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for text, number in zip(texts, numbers, strict=True):
-        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False).arg_true()
-        cells = text.scatter(rounded, number.gather(rounded).cast(pl.String))
-        if not cells.str.contains(r"^1900-\d\d-\d\d ").any():
-            # A time of day comes with the day before the first that a workbook counts.
-            cells = cells.str.replace(r"^1899-12-31 (\d\d:)", "$1")
-        days = cells.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
-        cells = cells if days.str.contains(r"^\d{4}-\d\d-\d\d \d").any() else days
-        columns.append(
-            cells.str.replace_many({"\r\n": "\n", "\r": "\n", "\0": ""}, leftmost=True).replace(
-                "", None
-            )
-        )
-    return pl.DataFrame(columns)
+    return pl.DataFrame([_exact(*pair) for pair in zip(texts, numbers, strict=True)])
+
+
+def _exact(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    if (is_rounded := cells.cast(pl.Float64, strict=False) != numbers).any():
+        rounded = is_rounded.arg_true()
+        cells = cells.scatter(rounded, numbers.gather(rounded).cast(pl.String))
+    if not cells.str.contains(r"^$|^\d{4}-|[\r\x00]").any():
+        return cells
+    if not cells.str.contains(r"^1900-\d\d-\d\d ").any():
+        # A time of day comes with the day before the first that a workbook counts.
+        cells = cells.str.replace(r"^1899-12-31 (\d\d:)", "$1")
+    if not cells.str.contains(r"^\d{4}-\d\d-\d\d (?:[0:]*[1-9]|00:00:00.)").any():
+        cells = cells.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+    plain = cells.str.replace_many({"\r\n": "\n", "\r": "\n", "\0": ""}, leftmost=True)
+    return plain.replace("", None)

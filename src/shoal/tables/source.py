@@ -1,11 +1,12 @@
 """From a path to its content: unpacked, and either plain text, a typed frame or a matrix."""
 
 import io
+import math
 import os
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from isal import igzip, isal_zlib
 from shoal.errors import InputError
 from shoal.tables.arrays import array_table, read_array
 from shoal.tables.json_rows import is_json, read_json
-from shoal.tables.paths import STANDARD_STREAM, FilePath
+from shoal.tables.limits import check_packing, check_room, check_width
+from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
 from shoal.tables.reading import Reading
 from shoal.tables.records import Text
 from shoal.tables.sheets import read_sheet
@@ -26,14 +28,44 @@ _ARCHIVES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _ZIP, _GZIP = b"PK\3\4", b"\x1f\x8b"
 _FENCE = re.compile(rb"```\w*\n")
+_BYTES_AT_ONCE = 1 << 20
+_ROOM_TO_READ = 2
+_BYTES_A_NUMBER = 8
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
 def read_content(path: FilePath, reading: Reading) -> Table | Text:
     """Return the table of a format that has types, or else text. The content tells the format."""
-    with unpacking(path) as (stream, _):
-        data = stream.read()
-    return content_of(data, path, reading)
+    return content_of(read_bytes(path), path, reading)
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """Return all of a file, unpacked, if there is room for it."""
+    with unpacking(path) as (stream, is_plain):
+        if not is_plain:
+            return gathered(chunks_of(stream, path), name_of(path))
+        check_room(os.fstat(stream.fileno()).st_size, name_of(path))
+        return bytes(stream.read())
+
+
+def chunks_of(stream: Any, path: FilePath) -> Iterator[bytes]:
+    """Yield the rest of what `unpacking` gave."""
+    is_file = path != STANDARD_STREAM and resolved(path).is_file()
+    n_packed, n_unpacked = resolved(path).stat().st_size if is_file else math.inf, 0
+    while chunk := stream.read(_BYTES_AT_ONCE):
+        check_packing(n_unpacked := n_unpacked + len(chunk), n_packed, name_of(path))
+        yield chunk
+
+
+def gathered(chunks: Iterable[bytes], name: str, most: float = math.inf) -> bytes:
+    """Join chunks until they end or pass `most` bytes, while there is room to read as much."""
+    data = io.BytesIO()
+    for chunk in chunks:
+        data.write(chunk)
+        if data.tell() > most:
+            break
+        check_room(_ROOM_TO_READ * data.tell(), name)
+    return data.getvalue()
 
 
 def name_of(path: FilePath) -> str:
@@ -72,8 +104,7 @@ def content_of(data: bytes, path: FilePath, reading: Reading) -> Table | Text:
     if holds_arrays or format == "array":
         table = array_table(read_array(data, name, reading.array), name)
     elif format == "parquet":
-        with reading_parquet(name):
-            table = Table(pl.read_parquet(io.BytesIO(data)))
+        table = Table(_read_parquet(data, name))
     elif format == "other":
         raise InputError(f"{name} is an archive. Unpack it, and name the file inside.")
     else:
@@ -126,9 +157,19 @@ def _zipped_names(data: bytes, name: str) -> list[str]:
     if not data.startswith(_ZIP):
         return []
     try:
-        return zipfile.ZipFile(io.BytesIO(data)).namelist()
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(f"{name} is damaged or cut off. Save or copy it again.") from error
+    check_packing(sum(member.file_size for member in members), len(data), name)
+    return [member.filename for member in members]
+
+
+def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
+    with reading_parquet(name):
+        rows = pl.scan_parquet(io.BytesIO(data))
+        check_width(width := len(rows.collect_schema()), name)
+        check_room(rows.select(pl.len()).collect().item() * width * _BYTES_A_NUMBER, name)
+        return rows.collect()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """How numbers and gaps are spelled in files. The patterns suit both Python and Polars."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -24,10 +25,10 @@ _SIGNS = "$£€¥₹₩₽₺₪₫฿₴₱₦"
 _CODES = (
     "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|Rs\\.?|kr\\.?|zł|Kč"
 )
-UNIT = rf"%|(?:[A-Z]{{1,2}})?[{_SIGNS}]|{_CODES}"
-"""A percent sign or a currency."""
+CURRENCY = rf"(?:[A-Z]{{1,2}})?[{_SIGNS}]|{_CODES}"
+UNIT = f"%|{CURRENCY}"
 
-_SAMPLE_CELLS = 2_000
+_SAMPLE_CELLS = 1_000
 
 
 def _number_pattern(decimal: str) -> str:
@@ -82,13 +83,19 @@ def without_gaps(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
 
 def are_floats(cells: pl.Series) -> bool:
     """Say whether there are values, all written as a program would write a finite number."""
-    return 0 < cells.count() == cells.cast(pl.Float64, strict=False).is_finite().sum()
+    floats = cells.cast(pl.Float64, strict=False)
+    return 0 < cells.count() == floats.count() and math.isfinite(floats.sum())
 
 
 def sample_of(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return values from all over a text column, stripped. It has none only if all are gaps."""
-    sample = column.gather_every(column.count() // _SAMPLE_CELLS + 1)
-    if not missing and are_floats(sample):
-        return sample.drop_nulls()
-    sample = without_gaps(sample, missing)
-    return (sample if sample.count() else without_gaps(column, missing)).drop_nulls()
+    step = column.count() // _SAMPLE_CELLS + 1
+    sample = column.gather_every(step) if step > 1 else column
+    if not missing and not sample.has_nulls() and are_floats(sample):
+        return sample
+    # For so few cells, Python is done before Polars has planned its queries.
+    gaps = {*MISSING, *missing}
+    cells = [
+        own for own in map(str.strip, filter(None, sample.to_list())) if own.lower() not in gaps
+    ]
+    return pl.Series(cells) if cells else without_gaps(column, missing).drop_nulls()

@@ -4,7 +4,6 @@ import codecs
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -20,16 +19,24 @@ from shoal.errors import InputError
 from shoal.tables import footprint
 from shoal.tables.arrays import DAMAGE
 from shoal.tables.folders import is_named_as_page, is_named_as_picture
-from shoal.tables.footprint import HEAD_BYTES
 from shoal.tables.json_rows import is_json, is_one_array
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved, scratch_folder
 from shoal.tables.reading import Reading
-from shoal.tables.records import Text
-from shoal.tables.source import content_of, decoding, format_of, name_of, reading_parquet, unpacking
+from shoal.tables.records import HEAD_BYTES, Text
+from shoal.tables.source import (
+    chunks_of,
+    content_of,
+    decoding,
+    format_of,
+    gathered,
+    name_of,
+    read_bytes,
+    reading_parquet,
+    unpacking,
+)
 from shoal.tables.table import Table
 from shoal.tables.wording import listed, warn
 
-_BYTES_AT_ONCE = 1 << 22
 _ROWS_TO_MEASURE = 1_000
 
 
@@ -49,7 +56,7 @@ class Stored(NamedTuple):
 
     def content(self, path: FilePath, reading: Reading) -> Table | Text:
         """Read the whole file, which its owner knows by `path`."""
-        return content_of(self.path.read_bytes(), path, reading._replace(encoding="utf-8"))
+        return content_of(read_bytes(self.path), path, reading._replace(encoding="utf-8"))
 
 
 def stored_files(
@@ -93,30 +100,20 @@ def _stored(path: FilePath, reading: Reading, room: int, stack: ExitStack) -> St
     with unpacking(path) as (stream, is_plain):
         head = stream.read(HEAD_BYTES)
         recode = format_of(head, name) == "text" and reading.encoding != "utf-8"
-        chunks = chain([head], iter(partial(stream.read, _BYTES_AT_ONCE), b""))
+        chunks = chain([head], chunks_of(stream, path))
         most = room / footprint.of_each_byte(head)
         if is_plain and not recode:
             found = _described(resolved(path), name, head)
-        elif sum(map(len, first := list(_up_to(chunks, most)))) <= most:
-            return b"".join(first)
+        elif len(first := gathered(chunks, name, most)) <= most:
+            return first
         else:
             copy = stack.enter_context(scratch_folder()) / "copy"
-            chunks = chain((first.pop(0) for _ in range(len(first))), chunks)
+            chunks = chain([first], chunks)
+            del first
             _write(copy, _recoded(chunks, name, reading.encoding) if recode else chunks, name)
             with copy.open("rb") as file:
                 return _described(copy, name, file.read(HEAD_BYTES))
-    if found.footprint > room:
-        return found
-    with unpacking(path) as (stream, _):
-        data: bytes = stream.read()
-    return data
-
-
-def _up_to(chunks: Iterator[bytes], most: float) -> Iterator[bytes]:
-    for chunk in chunks:
-        yield chunk
-        if (most := most - len(chunk)) < 0:
-            return
+    return found if found.footprint > room else read_bytes(path)
 
 
 def _recoded(chunks: Iterator[bytes], name: str, encoding: str) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
@@ -71,8 +72,9 @@ class Table(NamedTuple):
 
     def column(self, name: str) -> pl.Series:
         """Return a column without its name, which Polars might take for a pattern."""
-        column = self.cells[name].alias("")
-        return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+        column = self.cells.get_column(name).alias("")
+        is_coded = isinstance(column.dtype, pl.Categorical | pl.Enum)
+        return column.cast(pl.String) if is_coded else column
 
     def place(self, row: int) -> str:
         """Say where a row is, as its owner would look for it."""
@@ -90,9 +92,11 @@ class Table(NamedTuple):
 
     def find(self, wanted: str) -> str:
         """Return the column called `wanted`, in whatever case and spacing if only one fits."""
-        names = self.cells.columns
-        if wanted in names:
+        # Listing the names for each of thousands of columns would take seconds.
+        with suppress(pl.exceptions.ColumnNotFoundError, UnicodeError):
+            self.cells.get_column_index(wanted)
             return wanted
+        names = self.cells.columns
         for plain in (str.casefold, _run_together):
             alike = [name for name in names if plain(name) == plain(wanted.strip())]
             if len(alike) == 1:
@@ -136,7 +140,7 @@ def _run_together(name: str) -> str:
 
 def unused_name(wanted: str, taken: Iterable[str]) -> str:
     """Return `wanted`, or else the first of wanted_2, wanted_3 and so on that is free."""
-    used = set(taken)
+    used = taken if isinstance(taken, set) else set(taken)
     name, number = wanted, 1
     while name in used:
         number += 1

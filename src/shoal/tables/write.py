@@ -1,14 +1,16 @@
 """Writing tables. A file appears whole or not at all, and text never becomes a formula."""
 
-import gzip
+import csv
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from io import BytesIO
+from io import BytesIO, StringIO
 from itertools import chain
 from typing import IO, TypeAlias, cast
 
 import polars as pl
+from isal import igzip
 
 from shoal.compute.spill import spilling
 from shoal.errors import InputError
@@ -155,38 +157,50 @@ def _write_json(frames: Frames, file: IO[bytes]) -> None:
     )
     file.write(b"[")
     for index, rows in enumerate(slices):
-        file.write((b"," if index else b"") + rows.write_json()[1:-1].encode())
+        rows.write_json(text := BytesIO())
+        file.writelines([b"," if index else b"", text.getbuffer()[1:-1]])
     file.write(b"]\n")
 
 
 def _write_csv(frames: Frames, file: IO[bytes]) -> None:
-    for index, frame in enumerate(map(_without_bytes, frames)):
+    for index, frame in enumerate(frames):
         if index == 0:
-            names = pl.DataFrame({"name": frame.columns}, {"name": pl.String})
-            header = names.select(_inert(pl.first())).transpose()
-            file.write(header.write_csv(include_header=False).encode())
-        _write_csv_rows(frame, file)
+            file.write(_header(frame.columns))
+        for rows in _slices(_as_cells(frame)):
+            # Python writes the bytes, so that a full disk or a closed pipe raises the usual error.
+            rows.write_csv(text := BytesIO(), include_header=False)
+            file.write(text.getbuffer())
 
 
-def _write_csv_rows(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    frame = _numbered(frame)
-    suspects = frame.select(pl.col(pl.String).str.contains(_WORTH_A_LOOK).any())
-    plain = {column.name for column in suspects if not column.item()}
-    cells = [
-        _as_cell(pl.col(name), dtype).alias(name)
-        for name, dtype in frame.schema.items()
-        if name not in plain
-    ]
-    for rows in _slices(frame):
-        # Python writes the bytes, so that a full disk or a closed pipe raises the usual error.
-        text = BytesIO()
-        rows.with_columns(cells).write_csv(text, include_header=False)
-        file.write(text.getbuffer())
+def _header(names: list[str]) -> bytes:
+    if any(re.match(_FORMULA, name) for name in names):
+        names = pl.select(_inert(pl.lit(pl.Series(names)))).to_series().to_list()
+    csv.writer(line := StringIO()).writerow(names)
+    return line.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+
+def _as_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """Respell the columns that CSV cannot hold, and those that a spreadsheet would compute."""
+    odd = {
+        str(place): dtype
+        for place, dtype in enumerate(frame.dtypes)
+        if not _is_plain(frame, place, dtype)
+    }
+    if not odd:
+        return frame
+    cells = _numbered(_without_bytes(frame))
+    return cells.with_columns(_as_cell(pl.col(n), dtype).alias(n) for n, dtype in odd.items())
+
+
+def _is_plain(frame: pl.DataFrame, place: int, dtype: pl.DataType) -> bool:
+    if isinstance(dtype, pl.String):
+        return not frame.to_series(place).alias("").str.contains(_WORTH_A_LOOK).any()
+    return dtype.is_numeric() or isinstance(dtype, pl.Boolean | pl.Date | pl.Datetime)
 
 
 def _write_gzipped_csv(frames: Frames, file: IO[bytes]) -> None:
     # With no name or time in the header, the same table always gives the same bytes.
-    with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed:
+    with igzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:  # type: ignore[no-untyped-call]
         _write_csv(frames, cast(IO[bytes], packed))
 
 

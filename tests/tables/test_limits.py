@@ -1,0 +1,109 @@
+"""A small file that stands for a huge table is refused before that table is made."""
+
+import gzip
+import io
+import json
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+from shoal import Baskets, read_table
+from shoal.compute import memory
+from shoal.errors import InputError, TooLargeError
+from shoal.tables import limits
+
+
+def written(write):
+    write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def sheet(*cells):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        page = book.add_worksheet()
+        for cell in cells:
+            page.write(*cell)
+    return file.getvalue()
+
+
+def declaring(shape):
+    header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    return written(lambda file: np.lib.format.write_array_header_1_0(file, header)) + bytes(64)
+
+
+def zipped(name, content):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return file.getvalue()
+
+
+FILES = {
+    "gzip": (lambda: gzip.compress(b"1,2\n" * 1_000_000) * 40, "unpacks to more than 500 times"),
+    "a far cell": (lambda: sheet(("A1", "x"), ("A2", 1), ("XFD1048576", 2)), "column XFD and row"),
+    "one text in every cell": (
+        lambda: sheet(*((row, 0, "x" * 32_000) for row in range(3_000))),
+        "whole needs",
+    ),
+    "short rows": (
+        lambda: b"a,b," * 2_000 + b"c\n" + b"1," * 4_000 + b"1\n" * 9_000,
+        "whole needs",
+    ),
+    "a key for each row": (
+        lambda: "\n".join(json.dumps({f"k{n}": 1}) for n in range(9_000)),
+        "whole needs",
+    ),
+    "deep JSON": (lambda: '{"a":' + "[1," * 50_000 + "1" + "]" * 50_000 + "}", "100 deep"),
+    "columns": (lambda: "a," * 200_000 + "a\n" + "1," * 200_000 + "1\n", "200,001 columns"),
+    "columns of an array": (
+        lambda: written(lambda file: np.save(file, np.zeros((1, 200_001), bool))),
+        "200,001 columns",
+    ),
+    "a line": (lambda: b"x" * 21_000_000, "a line of more than 20 MB"),
+}
+
+
+@pytest.fixture(autouse=True)
+def little_memory(monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: 100_000_000)
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_a_file_past_a_limit_is_refused(saved, kind):
+    make, message = FILES[kind]
+    with pytest.raises(TooLargeError, match=message):
+        read_table(saved(make()))
+
+
+@pytest.mark.parametrize("kind", ["gzip", "a line"])
+@pytest.mark.filterwarnings("ignore:Reading .* in parts")
+def test_so_it_is_in_parts(saved, kind):
+    make, message = FILES[kind]
+    with pytest.raises(TooLargeError, match=message):
+        Baskets.read(saved(make()), memory="1MB")
+
+
+def test_a_packed_array_is_judged_by_its_unpacked_size(saved, monkeypatch):
+    monkeypatch.setattr(limits, "_HARMLESS_BYTES", 1_000_000)
+    with pytest.raises(TooLargeError, match="unpacks to more"):
+        read_table(saved(zipped("x.npy", declaring((250_000, 1)) + bytes(2_000_000))))
+
+
+def test_parquet_is_judged_by_the_cells_that_it_declares(tmp_path):
+    columns = {str(n): pl.repeat(True, 2_000_000) for n in range(20)}
+    pl.select(**columns).write_parquet(tmp_path / "a.parquet")
+    with pytest.raises(TooLargeError, match="whole needs 320 MB"):
+        read_table(tmp_path / "a.parquet")
+
+
+@pytest.mark.parametrize("shape", [(10**12, 9), (2**62, 2**62), (-1, 10**30)])
+def test_an_array_that_declares_more_than_it_holds_is_damaged(saved, shape):
+    for content in declaring(shape), zipped("x.npy", declaring(shape)):
+        with pytest.raises(InputError, match="is damaged"):
+            read_table(saved(content))
+
+
+def test_brackets_inside_text_are_no_nesting(saved):
+    assert read_table(saved('{"face": ":-["}\n' * 200)).shape == (200, 1)
