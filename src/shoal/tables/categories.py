@@ -16,7 +16,10 @@ from shoal.tables.wording import counted, shortened, stray_word_cure, warn
 
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
-_PLAIN_ID = "^[A-Za-z_-]*[0-9][0-9A-Za-z_-]*$"
+# No gap has a digit, so such cells need no count of their spellings.
+_CODE = "^[{0}_-]*[0-9][0-9{0}_-]*$"
+_CODES_IN_ONE_CASE = _CODE.format("A-Z"), _CODE.format("a-z")
+_FIRST_CELLS = 5_000
 _UNTIDY = r"[^ -~]|^ | $|\.0$"
 _GAPS = (*EXPORTED_GAPS, "?", "-", "--", "\u2013", "\u2014")
 _INVISIBLE = "\u200b\ufeff"
@@ -57,13 +60,18 @@ def read_ids(table: Table, name: str) -> pl.Series:
     text = as_text(table, name)
     if not table.is_file:
         return text
-    if not table.reading.missing and text.str.contains(_PLAIN_ID).all():
+    if not table.reading.missing and _all_match(text, _CODE.format("A-Za-z")):
         return text
     ids = _in_own_case(table, name, text)
     if table.is_text and (cut := ids.str.contains(r"^[0-9][.,][0-9]{1,5}E\+[0-9]{2}$")).any():
         cure = "Export the data again, with that column formatted as text."
         raise table.bad_cell(name, cut, "is an identifier that a spreadsheet has rounded", cure)
     return ids
+
+
+def _all_match(cells: pl.Series, pattern: str) -> bool:
+    first, rest = cells.head(_FIRST_CELLS), cells.slice(_FIRST_CELLS)
+    return all(some.is_empty() or some.str.contains(pattern).all() for some in (first, rest))
 
 
 def read_categories(table: Table, name: str) -> pl.Series:
@@ -115,6 +123,8 @@ def as_text(table: Table, name: str) -> pl.Series:
 
 def tidied(cells: pl.Series, reading: Reading, where: str = "") -> pl.Series:
     """Strip a file's names, make nulls of gaps, and give variants their commonest spelling."""
+    if not reading.missing and any(_all_match(cells, code) for code in _CODES_IN_ONE_CASE):
+        return cells
     return respelled(cells, respellings(cells.alias("cell").value_counts(), reading, where))
 
 
