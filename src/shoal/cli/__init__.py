@@ -4,6 +4,13 @@ So that `--help` is quick, modules here import NumPy, Polars and the algorithms 
 runs.
 """
 
-from shoal.cli.app import main
+from shoal.cli.interrupt import exit_on_interrupt
 
-__all__ = ["main"]
+
+def main() -> None:
+    """Run the command that the process was started with. Ctrl-C may come while it loads."""
+    exit_on_interrupt()
+
+    from shoal.cli.app import run
+
+    run()

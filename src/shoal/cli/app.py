@@ -12,7 +12,6 @@ from shoal import __version__
 from shoal.cli.assign import assign
 from shoal.cli.cluster import cluster
 from shoal.cli.image import image
-from shoal.cli.interrupt import exiting_on_interrupt
 from shoal.cli.itemsets import itemsets
 from shoal.cli.recommend import recommend
 from shoal.cli.rules import rules
@@ -47,8 +46,8 @@ def shoal(
     """Find what goes together: similar rows, and items that occur together."""
 
 
-def main() -> None:
-    """Run the command that the process was started with."""
+def run() -> None:
+    """Set the process up for one command, and run it."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # The data may have letters that the terminal's encoding lacks.
@@ -57,5 +56,4 @@ def main() -> None:
     # again at exit, would take a sixth of a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    with exiting_on_interrupt():
-        app(prog_name="shoal")
+    app(prog_name="shoal")
