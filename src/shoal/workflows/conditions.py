@@ -103,7 +103,7 @@ Condition = Range | Choice
 def as_column(cells: pl.Series) -> Column:
     """Take a sample of numbers or of categories."""
     if cells.dtype.is_numeric():
-        wide = cells.alias("").cast(pl.Float64)
+        wide = cells if cells.dtype == pl.Float64 else cells.alias("").cast(pl.Float64)
         # Widened as it is, the float32 0.3 would be above the threshold 0.3.
         values = (wide.round_sig_figs(7) if cells.dtype == pl.Float32 else wide).to_numpy()
         return Column(cells.name, np.where(np.isfinite(values), values, np.nan), None)

@@ -37,8 +37,12 @@ def _typed_lines(table: Table, columns: dict[str, str]) -> pl.DataFrame:
     cells["day"] = read_dates(table, columns["date"]).dt.date()
     order = pl.col("day").cast(pl.String)
     if "order" in columns:
-        cells["order"] = read_categories(table, columns["order"])
-        order = pl.col("order").fill_null(order)
+        ids = table.column(columns["order"])
+        # Orders are only counted, so whole numbers are spelled only where they meet text.
+        is_whole = ids.dtype.is_integer() and not ids.null_count()
+        is_plain = is_whole and table.whole is None and not table.reading.missing
+        cells["order"] = ids = ids if is_plain else read_categories(table, columns["order"])
+        order = pl.col("order").fill_null(order) if ids.null_count() else pl.col("order")
     units = pl.col("quantity") if "quantity" in columns else pl.lit(1.0)
     value = pl.col("amount") if "amount" in columns else units * pl.col("price")
     # Some systems mark a return only in the quantity, and some in the price as well.

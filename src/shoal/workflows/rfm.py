@@ -89,8 +89,8 @@ def rfm(
             customers, counts = customers_in(unmerged(source, columns), columns, last_day)
     _warn_of_lines(counts, last_day, columns["customer"])
     today = pl.col("last_day").max() if last_day is None else pl.lit(last_day)
-    customers = customers.with_columns(recency=(today - pl.col("last_bought")).dt.total_days())
-    customers = customers.drop_nulls("customer").select("customer", *FEATURES)
+    dated = customers.lazy().with_columns(recency=(today - pl.col("last_bought")).dt.total_days())
+    customers = dated.drop_nulls("customer").select("customer", *FEATURES).collect()
     buyers = customers.filter(pl.col("frequency") > 0)
     if buyers.is_empty():
         raise InputError(

@@ -95,6 +95,8 @@ def generator(number: int) -> np.random.Generator:
 
 
 def _usable(frame: pl.DataFrame) -> pl.DataFrame:
+    if all(dtype.is_float() or dtype in _CATEGORIES for dtype in frame.dtypes):
+        return frame
     return pl.DataFrame(
         {
             cells.name: cells.cast(pl.Float64) if cells.dtype.is_decimal() else cells
@@ -134,33 +136,37 @@ def find_rules(
     if len(segments) < 2 or drawn.width == 0:
         return []
     weights = sizes[own] / np.bincount(own)[own]
-    sample = _Sample(list(map(as_column, drawn)), own, weights, random.random(len(own)))
-    merits = np.array(threads.map(partial(_column_merits, sample.labels, segments), sample.columns))
+    columns = threads.map(as_column, drawn.get_columns())
+    sample = _Sample(columns, own, weights, random.random(len(own)))
+    most_named, segments = max(len(_BIN_EDGES), len(segments)), segments[segments < below]
+    judge = partial(_column_merits, own, np.bincount(own, minlength=len(sizes)), segments, most_named)
+    merits = np.array(threads.map(judge, columns))
     telling = np.argsort(-merits, axis=0, kind="stable")[:_TELLING_COLUMNS].T.tolist()
     return [
         (segment, rule)
-        for segment, columns in zip(segments.tolist(), telling, strict=True)
-        if segment < below
-        for rule in _rules_of(sample, segment, columns)
+        for segment, places in zip(segments.tolist(), telling, strict=True)
+        for rule in _rules_of(sample, segment, places)
     ]
 
 
-def _column_merits(labels: Array, segments: Array, column: Column) -> Array:
+def _column_merits(labels: Array, sizes: Array, segments: Array, most_named: int, column: Column) -> Array:
     """Say roughly how well a column can part each segment: by the bins in which that is common."""
-    known = ~np.isnan(column.values)
-    values, owners, sizes = column.values[known], labels[known], np.bincount(labels)
+    values, owners = column.values, labels
+    if (gaps := np.isnan(values)).any():
+        values, owners = values[~gaps], owners[~gaps]
     if len(values) == 0:
         return np.zeros(len(segments))
     if column.names is None:
         edges = np.sort(values)[(_BIN_EDGES * len(values)).astype(np.intp)]
-        bins = np.searchsorted(edges, values)
+        # Among so few edges, this is several times as quick as a search.
+        bins = (values > edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
     else:
         # Rare categories share a bin that is not scored, or names would part any segment.
         counts = np.bincount(values.astype(np.intp))
-        common = np.argsort(-counts, kind="stable")[: max(len(_BIN_EDGES), len(segments))]
+        common = np.argsort(-counts, kind="stable")[:most_named]
         named = np.isin(values, common)
         bins, owners = np.searchsorted(np.sort(common), values[named]), owners[named]
-    width = bins.max() + 1
+    width = int(bins.max()) + 1
     table = np.bincount(owners * width + bins, minlength=len(sizes) * width).reshape(-1, width)
     inside, size = table[segments], sizes[segments, None]
     outside = table.sum(axis=0) - inside
@@ -252,20 +258,21 @@ def _merit(columns: list[Column], rule: _Rule, sides: _Sides) -> float:
 
 def matches(frame: pl.DataFrame, labels: Array, found: Found) -> Array:
     """Count, for each rule, the rows that meet it, and those of them that are in its segment."""
+    usable, used = _usable(frame), {place for _, rule in found for place in rule}
     # Polars might take a name for a pattern.
-    columns = {str(place): cells for place, cells in enumerate(_usable(frame))}
-    cells = pl.DataFrame(columns | {"label": labels}).lazy()
+    columns = {str(place): usable.to_series(place) for place in used}
     counts = []
     for segment, rule in found:
-        tests = (condition.test(pl.col(str(place))) for place, condition in rule.items())
-        met = cells.filter(pl.all_horizontal(tests))
-        counts.append(met.select(pl.len(), (pl.col("label") == segment).sum()).collect().row(0))
-    return np.array(counts, np.int64).reshape(-1, 2)
+        met = pl.all_horizontal(it.test(pl.col(str(place))) for place, it in rule.items())
+        counts += [met.sum(), (met & (pl.col("label") == segment)).sum()]
+    named = (count.alias(str(number)) for number, count in enumerate(counts))
+    totals = pl.DataFrame(columns | {"label": labels}).select(named)
+    return np.array(totals.rows(), np.int64).reshape(-1, 2)
 
 
 def rule_table(frame: pl.DataFrame, sizes: Array, found: Found, counts: Array) -> pl.DataFrame:
     """Write down rules over the columns of `frame`, with the figures from their `matches`."""
-    names, rows = _usable(frame.clear()).columns, []
+    names, rows = _usable(frame.head(0)).columns, []
     for (segment, rule), (matched, count) in zip(found, counts.tolist(), strict=True):
         text = " and ".join(c.text(shortened(names[place])) for place, c in rule.items())
         if count:

@@ -210,7 +210,7 @@ def test_what_cannot_stream_names_what_can(path, options):
 
 
 def test_by_default_what_cannot_stream_uses_the_memory_that_is_free(path, monkeypatch):
-    monkeypatch.setattr("shoal.tables.large.DEFAULT_MEMORY", SMALL)
+    monkeypatch.setattr("shoal.tables.opening.DEFAULT_MEMORY", SMALL)
     assert len(segment(path, 2).matrix) < N_ROWS
     assert len(segment(path, 2, "bisecting").matrix) == N_ROWS
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from shoal import InputError, segment
+from shoal import InputError, load, segment
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=100)
@@ -105,6 +105,20 @@ def test_an_unrelated_category_is_described_but_cuts_no_segment(shoppers, kinds,
     assert "other" in found.profile().columns
     assert notes(found)["include"].startswith("Gave no weight to other,")
     assert segment(frame, 3, include="other").matrix[:, -1].any()
+
+
+def test_numbers_that_are_noise_get_no_weight_in_a_saved_model_either(tmp_path):
+    rng, groups = np.random.default_rng(1), np.repeat([0, 1, 2], [120, 100, 80])
+    rows = rng.normal(size=(300, 8))
+    rows[:, :2] += np.array([[0, 0], [12, 0], [0, 12]])[groups]
+    frame = pl.DataFrame(rows, list("xyabcdef"))
+    found = segment(frame)
+    assert found.labels.tolist() == groups.tolist()
+    assert found.matrix.any(axis=0).tolist() == [True] * 2 + [False] * 6
+    assert notes(found)["include"].endswith("as noise that hides the groups.")
+    assert segment(frame, 3, include="a").matrix[:, 2].any()
+    found.save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").assign(frame).tolist() == groups.tolist()
 
 
 def test_few_whole_numbers_are_categories_unless_said_to_be_numbers():

@@ -3,6 +3,7 @@
 Clustering them, each weighted by its pixels, has the same loss as clustering every pixel.
 """
 
+from mmap import ACCESS_COPY, mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,9 @@ def distinct_colours(image: Image.Image) -> Distinct:
     """Return the visible colours of an RGB or RGBA image, in the order in which they occur."""
     width, height = image.size
     room = min(width * height, _ALL_COLOURS) + 1
-    place_of, places = np.zeros(_ALL_COLOURS, np.int32), np.empty((height, width), np.int32)
+    # NumPy would ask for huge pages, and so clear the whole table for a picture of a few colours.
+    place_of = np.frombuffer(mmap(-1, 4 * _ALL_COLOURS, access=ACCESS_COPY), np.int32)
+    places = np.empty((height, width), np.int32)
     colours, opacities = np.zeros(room, np.uint32), np.zeros(room, np.int64)
     count = 0
     for rows in spans(height, _PIXELS_AT_ONCE // width):

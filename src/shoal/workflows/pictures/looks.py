@@ -11,11 +11,12 @@ scaled by their spread: among grey scans colour hardly varies, and so it hardly 
 Saved models hold centres in these terms, so a change to any number here needs new column names.
 """
 
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 
 from shoal.compute.arrays import Array
+from shoal.workflows.pictures.histograms import add_colours, edges
 from shoal.workflows.pictures.spaces import to_lab
 
 SIDE = 64
@@ -41,31 +42,6 @@ _TEXTURE_SCALES = 4
 _TEXTURE_DIRECTIONS = 4
 _COLOUR_WEIGHT = 0.7
 _TEXTURE_WEIGHT = 1.2
-
-
-class _Edges(NamedTuple):
-    """At each pixel, the slope of the steepest channel, and its angle in turns, dark to light."""
-
-    strengths: Array
-    turns: Array
-
-    @classmethod
-    def of(cls, lab: Array) -> "_Edges":
-        downs, acrosses = (it.swapaxes(0, 1) for it in np.gradient(lab, axis=(2, 3)))
-        down, across = downs[0], acrosses[0]
-        for tint_down, tint_across in zip(downs[1:], acrosses[1:], strict=True):
-            steeper = tint_down**2 + tint_across**2 > down**2 + across**2
-            sign = np.copysign(1, tint_down * downs[0] + tint_across * acrosses[0])
-            down = np.where(steeper, sign * tint_down, down)
-            across = np.where(steeper, sign * tint_across, across)
-        return cls(np.sqrt(down**2 + across**2), np.arctan2(down, across) / (2 * np.pi))
-
-    def votes(self, count: int, *, signed: bool) -> Array:
-        """Share each strength between two of `count` directions: (pictures, count, pixels)."""
-        turns = self.turns.reshape(len(self.turns), -1) * (1 if signed else 2)
-        shares = _shares((turns - np.floor(turns)) * count, count + 1)
-        shares[:, 0] += shares[:, count]
-        return np.asarray(shares[:, :count] * self.strengths.reshape(len(turns), 1, -1))
 
 
 def _shares(places: Array, count: int) -> Array:
@@ -99,34 +75,40 @@ def _subject(lab: Array, strengths: Array, sizes: Array) -> Array:
     return np.asarray(picks[:, :1].swapaxes(2, 3) @ lab @ picks[:, 1:])
 
 
-def _shape(subject: Array) -> Array:
+@cache
+def _pooling() -> Array:
+    """Return the weight of each of a subject's pixels in each of its cells."""
     places = (np.arange(_SUBJECT_SIDE) + 0.5) * _CELLS / _SUBJECT_SIDE - 0.5
     nearness = np.exp(-(((places[:, None] - np.arange(_CELLS)) / _CELL_BLUR) ** 2) / 2)
-    pooling = np.kron(*[nearness / nearness.sum(axis=0)] * 2)
     # Numbers too small for float32 to hold in full are very slow to multiply.
-    cells = _Edges.of(subject).votes(_DIRECTIONS, signed=True) @ pooling.round(9).astype(np.float32)
+    return np.kron(*[nearness / nearness.sum(axis=0)] * 2).round(9).astype(np.float32)
+
+
+def _shape(subject: Array) -> Array:
+    cells = edges(subject, _DIRECTIONS, signed=True, pooled=False)[1] @ _pooling()
     totals = cells.sum(axis=1, keepdims=True)
     evened = cells / (totals + _HALF_FULL * totals.mean(axis=2, keepdims=True) + _BLANK)
     return _roots(evened, floor=1)
 
 
 def _colour(subject: Array) -> Array:
-    lightness, *tints = subject.reshape(len(subject), 3, -1).swapaxes(0, 1)
-    greys = _shares(lightness / 100 * (_LIGHTNESSES - 1), _LIGHTNESSES)
-    reds, yellows = (_shares((it / _GREATEST_TINT + 1) / 2 * (_TINTS - 1), _TINTS) for it in tints)
-    greys *= 1 + np.hypot(*tints)[:, None] / _VIVID
-    pairs = (greys[:, :, None] * reds[:, None]).reshape(len(subject), -1, _SUBJECT_SIDE**2)
-    return _roots(pairs @ yellows.swapaxes(1, 2))
+    lab = subject.reshape(len(subject), 3, -1)
+    places = (lab / _GREATEST_TINT + 1) / 2
+    places[:, 0] = lab[:, 0] / 100
+    bins = np.zeros((len(lab), _LIGHTNESSES, _TINTS, _TINTS))
+    add_colours(places, 1 + np.sqrt(lab[:, 1] ** 2 + lab[:, 2] ** 2) / _VIVID, bins)
+    return _roots(bins)
 
 
-def _texture(lab: Array, finest: _Edges) -> Array:
-    scales = [finest]
+def _texture(lab: Array) -> tuple[Array, Array]:
+    """Return the texture, and the strength of the edge at each pixel."""
+    scales = [lab]
     while len(scales) < _TEXTURE_SCALES:
         lab = lab[:, :, ::2] + lab[:, :, 1::2]
-        lab = (lab[..., ::2] + lab[..., 1::2]) / 4
-        scales.append(_Edges.of(lab))
-    means = [edges.votes(_TEXTURE_DIRECTIONS, signed=False).mean(axis=2) for edges in scales]
-    return _roots(np.hstack(means), floor=_FAINT)
+        scales.append(lab := (lab[..., ::2] + lab[..., 1::2]) / 4)
+    found = [edges(scale, _TEXTURE_DIRECTIONS, signed=False, pooled=True) for scale in scales]
+    means = [votes / strengths[0].size for strengths, votes in found]
+    return _roots(np.hstack(means), floor=_FAINT), found[0][0]
 
 
 def looks(squares: Array, sizes: Array) -> dict[str, Array]:
@@ -136,10 +118,10 @@ def looks(squares: Array, sizes: Array) -> dict[str, Array]:
     and widths.
     """
     lab = np.ascontiguousarray(to_lab(squares).transpose(0, 3, 1, 2))
-    edges = _Edges.of(lab)
-    subject = _subject(lab, edges.strengths, sizes)
+    texture, strengths = _texture(lab)
+    subject = _subject(lab, strengths, sizes)
     return {
         "shape": _shape(subject),
         "colour": _COLOUR_WEIGHT * _colour(subject),
-        "texture": _TEXTURE_WEIGHT * _texture(lab, edges),
+        "texture": _TEXTURE_WEIGHT * texture,
     }

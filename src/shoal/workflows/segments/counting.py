@@ -49,7 +49,9 @@ def choose_for_means(method: Method, data: Array) -> KChoice:
         ks = [k for k in allowed if k == allowed[0] or 2 * k <= rows.shape[0]]
         if ks[0] >= rows.shape[0]:
             raise InputError("`max_size` leaves too many segments to choose among. Give `k`.")
-    return choose_k(rows, ks, metric=method.metric, random_state=method.seed, n_jobs=method.n_jobs)
+    options: dict[str, Any] = {"random_state": method.seed, "n_jobs": method.n_jobs}
+    # Which columns count is settled by the preparation.
+    return choose_k(rows, ks, metric=method.metric, ignore_noise=False, **options)
 
 
 def _medoids_at(method: Method, distances: Array) -> Callable[[int], Array]:

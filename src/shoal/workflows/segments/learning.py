@@ -12,7 +12,7 @@ from shoal.errors import InputError
 from shoal.tables.table import Table
 from shoal.tables.tally import counts_of
 from shoal.tables.wording import counted
-from shoal.workflows.segments.bystanders import bystanders
+from shoal.workflows.segments.bystanders import without_bystanders
 from shoal.workflows.segments.categories import CATEGORY_ROLES, learn_category
 from shoal.workflows.segments.notes import Changes, changes_of, notes_of
 from shoal.workflows.segments.numbers import threads_for
@@ -62,10 +62,6 @@ def _balanced(coder: Coder, columns: dict[str, Any]) -> Coder:
     beside = max(sum(isinstance(values, pl.Series) for values in columns.values()), 1)
     variance = float(coder._replace(factor=1.0).encode(columns[coder.name]).var(axis=0).sum())
     return coder._replace(factor=coder.factor * (beside / (variance or 1)) ** 0.5)
-
-
-def _weightless(coder: Any) -> Any:
-    return coder._replace(marks=coder.marks * 0, blanks=coder.blanks * 0)
 
 
 def _principal_axes(features: Array, amount: float) -> tuple[Projection, Note]:
@@ -122,9 +118,8 @@ def learn_coders(
     if len(coders) > 1 and recipe.scale in ("auto", "standard"):
         coders = [_balanced(coder, columns) for coder in coders]
     if recipe.scale == "auto":
-        unrelated = set(bystanders(coders, columns, n_rows))
-        idle = unrelated - {*recipe.named, *recipe.weights}
-        coders = [_weightless(coder) if coder.name in idle else coder for coder in coders]
+        wanted = {*recipe.named, *recipe.weights}
+        coders = without_bystanders(coders, columns, n_rows, wanted, threads)
     return coders
 
 

@@ -116,6 +116,9 @@ def notes_of(preparation: Preparation, changes: Changes, recipe: Recipe) -> list
         notes = [note._replace(text=note.text.replace("Filled gaps", filled, 1)) for note in notes]
     numbers = [coder for coder in coders if isinstance(coder, NumberCoder)]
     notes += _notes_of_numbers(numbers, changes, recipe)
+    if noise := [coder.name for coder in numbers if not coder.factor]:
+        text = f"Gave no weight to {listed(noise, _MOST_NAMED)}, as noise that hides the groups."
+        notes.append(Note(text, "include"))
     categories = preparation.categories
     if idle := [coder.name for coder in categories if not coder.marks.any()]:
         text = f"Gave no weight to {listed(idle, _MOST_NAMED)}, being unrelated to other columns."

@@ -16,7 +16,7 @@ from shoal.workflows.segments.categories import CATEGORY_ROLES, GAP, CategoryCod
 from shoal.workflows.segments.extent import Extent
 from shoal.workflows.segments.labelled import LABEL_COLUMN
 from shoal.workflows.segments.learning import Prepared
-from shoal.workflows.segments.numbers import NumberCoder, row_spans, threads_for
+from shoal.workflows.segments.numbers import row_spans, threads_for
 from shoal.workflows.segments.preparation import Preparation
 from shoal.workflows.segments.reading import as_dates
 from shoal.workflows.segments.totals import totals
@@ -49,17 +49,16 @@ class Sums:
 
 def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFrame:
     """Return the columns of numbers, dates and categories that were used, with their gaps."""
-    values, chosen = {}, None if rows is None else pl.Series(rows, dtype=pl.get_index_type())
-    for coder in prepared.preparation.coders:
-        column = prepared.columns[coder.name]
-        if chosen is not None and isinstance(column, pl.Series):
-            column = column.gather(chosen)
-        if isinstance(coder, CategoryCoder):
-            known = column if coder.fill is None else column.fill_null(coder.fill)
-            values[coder.name] = known.cast(pl.Enum(coder.levels), strict=False)
-        elif isinstance(coder, NumberCoder):
-            values[coder.name] = as_dates(column) if coder.role == "date" else column
-    return pl.DataFrame(values)
+    preparation = prepared.preparation
+    columns = {name: it for name, it in prepared.columns.items() if isinstance(it, pl.Series)}
+    values = pl.DataFrame(columns)
+    values = values if rows is None or not columns else values[rows]
+    typed = {n: as_dates(values[n].alias("")) for n, role in preparation.roles.items() if role == "date"}
+    for coder in preparation.categories:
+        known = values[coder.name].alias("")
+        known = known if coder.fill is None else known.fill_null(coder.fill)
+        typed[coder.name] = known.cast(pl.Enum(coder.levels), strict=False)
+    return pl.DataFrame(values.to_dict() | typed) if typed else values
 
 
 def sums_of(prepared: Prepared, labels: Array, k: int, threads: Threads) -> Sums:

@@ -126,7 +126,7 @@ def _coder(column: Fields) -> Coder:
         return CategoryCoder(
             name, kind, levels, marks, blanks, column.optional(column.text, "fill")
         )
-    factor = column.positive("factor")
+    factor = column.number("factor", least=0)
     if kind == "vector":
         return VectorCoder(name, kind, column.count("width"), factor)
     if kind == "text":

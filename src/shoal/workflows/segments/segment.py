@@ -26,7 +26,6 @@ from shoal.workflows.segments.model import coded
 from shoal.workflows.segments.recipe import checked_recipe
 from shoal.workflows.segments.result import Segments
 from shoal.workflows.segments.sources import (
-    check_pictures,
     check_sparse,
     checked_rfm,
     customers_of,
@@ -192,13 +191,12 @@ def segment(
     how = checked_method(
         method, metric, p=p, m=m, **limits, init=init, random_state=random_state, n_jobs=n_jobs
     )
-    check_pictures(data, how.metric)
     preparing = ("columns", *_LISTS, *_STEPS, "rfm", "init" if how.has_start else "")
     check_sparse(data, how.metric, [it for it in _without_defaults(given) if it in preparing])
     # Customers are held in memory, however many their lines are.
     room = Room(memory, scheduler, how.obstacle if lines is None else None)
     with ExitStack() as stack, _calling_it_k():
-        source, collection = read_source(data, reading, room, threads, stack)
+        source, collection = read_source(data, reading, room, threads, stack, how.metric)
         report(Progress("Preparing the columns", 0))
         if lines is not None:
             lines = with_every_column(source, lines)

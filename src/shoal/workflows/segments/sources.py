@@ -30,10 +30,8 @@ TEXTS = "the texts"
 RFM_COLUMNS = ("customer", "date", "order", "amount", "quantity", "price")
 
 
-def check_pictures(data: Any, metric: str) -> None:
+def _check_can_group(data: Any, metric: str) -> None:
     """Refuse pictures that cannot be grouped as asked, before any is read."""
-    if not holds_pictures(data):
-        return
     if resolved(data).is_file():
         raise InputError(
             f"{data} is one picture. Name a folder of them, or find the colours of this one with "
@@ -68,11 +66,21 @@ def _as_rows(data: Any, threads: Threads) -> Any:
 
 
 def read_source(
-    data: Any, reading: Reading, room: Room, threads: Threads, stack: ExitStack
+    data: Any,
+    reading: Reading,
+    room: Room,
+    threads: Threads,
+    stack: ExitStack,
+    grouping_by: str | None = None,
 ) -> "tuple[Table | LargeTable, Collection | None]":
-    """Return the table in `data`, and the pictures that it describes if `data` is some."""
+    """Return the table in `data`, and the pictures that it describes if `data` is some.
+
+    `grouping_by` is the metric, unless the rows are only to be assigned.
+    """
     if not holds_pictures(data):
         return open_table(_as_rows(data, threads), reading, room, threads, stack), None
+    if grouping_by is not None:
+        _check_can_group(data, grouping_by)
     if room.scheduler is not None:
         raise InputError("Pictures are grouped in this process. Leave out `scheduler`.")
     from shoal.workflows.pictures.collection import read_collection

@@ -33,13 +33,13 @@ class Example(NamedTuple):
 def examples_at(prepared: Prepared, rows: Array) -> list[Example]:
     """Describe certain rows."""
     table, values = prepared.table, original_values(prepared, rows)
-    table = table._replace(cells=table.cells[rows])
     names: list[str | None] = [None] * len(rows)
     documents = names
     if prepared.identifier is not None:
-        names = [cell and str(cell).strip() for cell in table.cells[prepared.identifier].cast(str)]
+        names = [cell and str(cell).strip() for cell in table.column(prepared.identifier)[rows].cast(str)]
     if prepared.documents is not None:
-        documents = read_text(table, prepared.documents).to_list()
+        some = table._replace(cells=table.cells[rows])
+        documents = read_text(some, prepared.documents).to_list()
     return [
         Example(
             row,
@@ -70,7 +70,7 @@ def nearest_examples(
     costs = assigned_costs(points, means, labels.astype(np.int32), threads)
     gaps = np.zeros(len(labels), np.int32)
     for values in prepared.columns.values():
-        if isinstance(values, pl.Series) and values.has_nulls():
+        if isinstance(values, pl.Series) and values.null_count():
             gaps += values.is_null().to_numpy()
     fewest, least = np.full(len(means), gaps.max()), np.full(len(means), np.inf)
     np.minimum.at(fewest, labels, gaps)
