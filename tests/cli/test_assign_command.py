@@ -38,7 +38,7 @@ def test_a_model_of_customers_takes_order_lines(shoal):
 
 def test_swapped_arguments_and_a_result_over_the_model_are_refused(shoal):
     Path("in.csv").write_text("x\n1\n2\n")
-    shoal("cluster", "in.csv", "-k", 2, "--save", "m.json")
+    shoal("cluster", "in.csv", "-k", 2, "--save", "m.json", "--save-rows")
     assert (
         "in.csv is not a whole Shoal model" in shoal("assign", "in.csv", "m.json", status=2).stderr
     )

@@ -88,8 +88,8 @@ class Choice(NamedTuple):
         return held
 
     def test(self, cells: pl.Expr) -> pl.Expr:
-        """Do the same for a whole column."""
-        return cells.cast(pl.String).is_in(self.names) != self.negated
+        """Do the same for a whole column of text."""
+        return cells.is_in(self.names) != self.negated
 
     def text(self, name: str) -> str:
         """Write the condition down."""

@@ -139,7 +139,9 @@ def find_rules(
     columns = threads.map(as_column, drawn.get_columns())
     sample = _Sample(columns, own, weights, random.random(len(own)))
     most_named, segments = max(len(_BIN_EDGES), len(segments)), segments[segments < below]
-    judge = partial(_column_merits, own, np.bincount(own, minlength=len(sizes)), segments, most_named)
+    judge = partial(
+        _column_merits, own, np.bincount(own, minlength=len(sizes)), segments, most_named
+    )
     merits = np.array(threads.map(judge, columns))
     telling = np.argsort(-merits, axis=0, kind="stable")[:_TELLING_COLUMNS].T.tolist()
     return [
@@ -149,7 +151,9 @@ def find_rules(
     ]
 
 
-def _column_merits(labels: Array, sizes: Array, segments: Array, most_named: int, column: Column) -> Array:
+def _column_merits(
+    labels: Array, sizes: Array, segments: Array, most_named: int, column: Column
+) -> Array:
     """Say roughly how well a column can part each segment: by the bins in which that is common."""
     values, owners = column.values, labels
     if (gaps := np.isnan(values)).any():
@@ -261,6 +265,7 @@ def matches(frame: pl.DataFrame, labels: Array, found: Found) -> Array:
     usable, used = _usable(frame), {place for _, rule in found for place in rule}
     # Polars might take a name for a pattern.
     columns = {str(place): usable.to_series(place) for place in used}
+    columns |= {n: it.cast(pl.String) for n, it in columns.items() if not it.dtype.is_numeric()}
     counts = []
     for segment, rule in found:
         met = pl.all_horizontal(it.test(pl.col(str(place))) for place, it in rule.items())

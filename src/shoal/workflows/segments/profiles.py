@@ -53,7 +53,9 @@ def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFra
     columns = {name: it for name, it in prepared.columns.items() if isinstance(it, pl.Series)}
     values = pl.DataFrame(columns)
     values = values if rows is None or not columns else values[rows]
-    typed = {n: as_dates(values[n].alias("")) for n, role in preparation.roles.items() if role == "date"}
+    typed = {
+        n: as_dates(values[n].alias("")) for n, role in preparation.roles.items() if role == "date"
+    }
     for coder in preparation.categories:
         known = values[coder.name].alias("")
         known = known if coder.fill is None else known.fill_null(coder.fill)

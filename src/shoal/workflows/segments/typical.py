@@ -36,7 +36,9 @@ def examples_at(prepared: Prepared, rows: Array) -> list[Example]:
     names: list[str | None] = [None] * len(rows)
     documents = names
     if prepared.identifier is not None:
-        names = [cell and str(cell).strip() for cell in table.column(prepared.identifier)[rows].cast(str)]
+        names = [
+            cell and str(cell).strip() for cell in table.column(prepared.identifier)[rows].cast(str)
+        ]
     if prepared.documents is not None:
         some = table._replace(cells=table.cells[rows])
         documents = read_text(some, prepared.documents).to_list()

@@ -57,9 +57,14 @@ def _read(roles: dict[str, str], table: Table, _: Place) -> Read | None:
 
 
 def _counts(values: pl.Series) -> pl.DataFrame:
-    known = values.drop_nulls()
-    has_many = known.dtype != pl.String and known.head(_FIRST_ROWS).n_unique() > MOST_CODES
-    return _commonest(counts_of(known.head(_FIRST_ROWS) if has_many else known))
+    first = [] if values.dtype == pl.String else values.slice(0, _FIRST_ROWS).to_list()
+    if len(some := sorted({*first} - {None})) > MOST_CODES:
+        # These show that the numbers are no codes, and their counts are never used.
+        some = some[: MOST_CODES + 1]
+        return pl.DataFrame(
+            [pl.Series("0", some, values.dtype), pl.Series("count", [1] * len(some))]
+        )
+    return _commonest(counts_of(values.drop_nulls()))
 
 
 def _commonest(counts: pl.DataFrame) -> pl.DataFrame:
