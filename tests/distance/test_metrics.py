@@ -11,7 +11,9 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from shoal import InputError, TooLargeError, pairwise_distances, silhouette_samples
 from shoal.cluster.distances import checked_objects
+from shoal.compute.arrays import frozen
 from shoal.compute.threads import Threads
+from shoal.distance.objects import Given, condensed_starts
 from shoal.distance.tables import condensed_table, distance_table
 
 SCIPY = {
@@ -80,6 +82,7 @@ def test_a_high_power_neither_overflows_nor_vanishes(scale):
 def test_rows_with_nothing_in_them_have_defined_distances():
     empty = [[0, 0], [0, 0], [1, 2]]
     assert pairwise_distances(empty, metric="cosine").tolist() == [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
+    assert pairwise_distances(empty[1:], empty, metric="cosine").tolist() == [[1, 1, 1], [1, 1, 0]]
     assert pairwise_distances(empty, metric="jaccard").tolist() == [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
 
 
@@ -119,6 +122,26 @@ def test_given_distances_are_read_as_they_are(form):
     assert (distance_table(objects[some], objects, Threads()) == squareform(given)[some]).all()
 
 
+@pytest.mark.parametrize("n_rows", [65_537, 100_000, 2**22])
+def test_a_condensed_matrix_may_have_more_cells_than_32_bits_count(n_rows):
+    starts = condensed_starts(n_rows)
+    assert starts[0] + 1 == 0
+    assert (np.diff(starts) == np.arange(n_rows - 2, -1, -1)).all()
+    assert starts[-2] + n_rows == n_rows * (n_rows - 1) // 2 > 2**31
+
+
+def test_given_distances_are_read_beyond_the_cell_that_32_bits_count(tmp_path):
+    n_rows, last = 100_000, pdist(rows(70))
+    # The file takes no room where it is not written.
+    values = np.memmap(tmp_path / "far", np.float64, "w+", shape=n_rows * (n_rows - 1) // 2)
+    values[-len(last) :] = last
+    given = Given(frozen(values), condensed_starts(n_rows), np.arange(n_rows - 70, n_rows))
+    found = condensed_table(given, Threads())
+    del values, given
+    (tmp_path / "far").unlink()
+    assert (found == last).all()
+
+
 @pytest.mark.parametrize("metric", ["chebyshev", "jaccard", "gower", "precomputed"])
 def test_silhouettes_take_any_metric(metric):
     data, labels = rows(150), np.arange(150) % 4
@@ -136,7 +159,7 @@ def test_silhouettes_take_any_metric(metric):
     [
         ([[0, 1], [2, 0]], "precomputed", "symmetric, but row 0 is 1 from row 1, which is 2"),
         ([[0, -1], [-1, 0]], "precomputed", "between rows 0 and 1 .* has -1"),
-        ([1, 2, np.nan], "precomputed", "between rows 1 and 2 .* has nan"),
+        ([1, 2, np.nan], "precomputed", "between rows 1 and 2 .* has NaN"),
         ([[1, 0.5], [0.5, 1]], "precomputed", "zeros on its diagonal.*similarities"),
         ([1, 2], "precomputed", r"shape is \(2,\)"),
         ([[0, 1, 2], [1, 0, 3]], "precomputed", r"shape is \(2, 3\)"),

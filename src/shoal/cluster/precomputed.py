@@ -14,7 +14,7 @@ from shoal.distance.objects import Given, condensed_starts
 from shoal.errors import GREATEST_VALUE, InputError
 
 _NAME = "With `metric='precomputed'`, the data"
-_BLOCK = 256
+_BLOCK = 128
 # Libraries that get distances from dot products leave this share of the greatest as noise.
 _NOISE = 1e-6
 
@@ -31,17 +31,23 @@ def _starts_of(matrix: Array) -> Array:
     )
 
 
-def _greatest(matrix: Array, starts: Array) -> float:
+def _greatest(matrix: Array) -> float:
     """Return the greatest distance, and refuse any that is not one."""
-    greatest = float(matrix.max())
-    if matrix.min() >= 0 and greatest <= GREATEST_VALUE:
+    greatest = float(matrix.max(initial=0))
+    if matrix.min(initial=0) >= 0 and greatest <= GREATEST_VALUE:
         return greatest
     cell = int(np.argmin((matrix >= 0) & (matrix <= np.float64(GREATEST_VALUE))))
-    firsts = starts if matrix.ndim == 2 else starts + np.arange(1, len(starts) + 1)
-    row = int(np.searchsorted(firsts, cell, "right")) - 1
+    if matrix.ndim == 2:
+        row, column = divmod(cell, matrix.shape[1])
+    else:
+        starts = _starts_of(matrix)
+        row = int(np.searchsorted(starts + np.arange(1, len(starts) + 1), cell, "right")) - 1
+        column = cell - starts[row]
+    value = matrix.flat[cell]
     raise InputError(
         f"{_NAME} must hold distances from 0 to {GREATEST_VALUE:g}, but between rows {row} and "
-        f"{cell - starts[row]} (counting from 0) it has {matrix.flat[cell]:g}."
+        f"{column} (counting from 0) it has {'NaN' if np.isnan(value) else f'{value:g}'}."
+        + (" Negative values in data may be similarities." if value < 0 else "")
     )
 
 
@@ -55,8 +61,8 @@ def _check_square(matrix: Array, noise: float, threads: Threads) -> None:
 
     def first_uneven(rows: slice) -> Array | None:
         for columns in blocks[blocks.index(rows) :]:
-            uneven = np.abs(matrix[rows, columns] - matrix[columns, rows].T) > noise
-            if uneven.any():
+            above, below = matrix[rows, columns], matrix[columns, rows].T
+            if (above != below).any() and (uneven := np.abs(above - below) > noise).any():
                 return np.asarray(np.argwhere(uneven)[0] + [rows.start, columns.start])
         return None
 
@@ -72,8 +78,7 @@ def checked_given(data: Any, threads: Threads) -> Given:
     if is_sparse(data):
         raise InputError(f"{_NAME} must hold every distance, so it cannot be sparse.")
     matrix = as_floats("The data", data)
-    starts = _starts_of(matrix)
-    greatest = _greatest(matrix, starts)
+    greatest, starts = _greatest(matrix), _starts_of(matrix)
     check_magnitude(greatest)
     if matrix.ndim == 2:
         _check_square(matrix, _NOISE * greatest, threads)

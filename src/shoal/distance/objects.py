@@ -27,7 +27,7 @@ METRIC_NAMES = (
 def condensed_starts(n_rows: int) -> Array:
     """Return `starts`, such that a condensed matrix has the pair i < j at `starts[i] + j`."""
     rows = np.arange(n_rows, dtype=np.int64)
-    return frozen(rows * n_rows - (rows + 1) * (rows + 2) // 2)
+    return frozen((rows * (2 * n_rows - 3 - rows) >> 1) - 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,11 +15,11 @@ from shoal.compute.kernel import inline, kernel
 from shoal.compute.observer import Progress, report
 from shoal.compute.threads import WORK_PER_TASK, Threads
 from shoal.compute.vector_math import convert, maximum
-from shoal.compute.vector_moves import lanes_in, load, store
+from shoal.compute.vector_moves import lanes_in, load, prefetch, store
 from shoal.distance.metrics import Metric, to_distance
-from shoal.distance.objects import Objects, condensed_starts, joined
+from shoal.distance.objects import Objects, condensed_starts
 from shoal.distance.strips import WIDTH, Strips, StripSource, fill_strip
-from shoal.distance.tiles import TILE_REGISTERS
+from shoal.distance.tiles import GROUP, TILE_REGISTERS
 
 # Copying a distance across the diagonal takes as long as this many vectorised multiply-adds.
 _WORK_TO_MIRROR = 64
@@ -53,15 +53,18 @@ def _write(
     """Write the distance of places i and j to `cells[starts[i] + j]`."""
     width = lanes_in(TILE_REGISTERS, room[0])
     for first in range(ours[0], ours[1], len(room[0])):
-        count = min(len(room[0]), ours[1] - first)
-        strip = room[0][: count + -count % WIDTH]
         for tile in range(max(theirs[0], first * above_diagonal), theirs[1], width):
-            fill_strip(source, metric, tile, first, strip, room[1])
             stop = min(tile + width, theirs[1])
+            count = min(len(room[0]), min(ours[1], stop - 1 if above_diagonal else ours[1]) - first)
+            strip = room[0][: count + -count % GROUP]
+            fill_strip(source, metric, tile, first, strip, room[1])
             for row in range(count):
                 distances = _distances(metric, floors, strip, tile, first, row)
                 start = max(tile, (first + row + 1) * above_diagonal)
-                cell = starts[first + row]
+                cell = starts[unsigned(first + row)]
+                # Too many rows are written by turns for the processor to foresee the next tile.
+                for ahead in width, width + width // 2:
+                    prefetch(cells, min(cell + stop + ahead - 1, len(cells) - 1))
                 if stop - start == width:
                     store(cells, cell + tile, convert(distances, cells.dtype))
                 else:
@@ -71,16 +74,20 @@ def _write(
 
 
 class Tables:
-    """Writes distances among `objects`, known by their places in an `order`, as `dtype`."""
+    """Writes distances among objects as `dtype`. Their places are those of `Strips`."""
 
-    def __init__(self, objects: Objects, order: Array, dtype: DTypeLike) -> None:
+    def __init__(
+        self, objects: Objects, order: Array, dtype: DTypeLike, leading: Objects | None = None
+    ) -> None:
         self._metric = objects.metric
-        self._strips = Strips(objects, order, dtype)
-        self.pair_work = self._strips.pair_work
+        self._strips = strips = Strips(objects, order, dtype, leading)
+        self.pair_work, self.start = strips.pair_work, strips.start
         # On the sphere, a row with no direction is 1 from every other.
-        self._floors = np.zeros(self._strips.n_places * objects.on_sphere, self._strips.dtype)
+        self._floors = np.zeros(strips.n_places * objects.on_sphere, strips.dtype)
         if objects.blank is not None:
-            self._floors[: len(order)] = objects.blank[order]
+            self._floors[self.start : self.start + len(order)] = objects.blank[order]
+        if leading is not None and leading.blank is not None:
+            self._floors[: len(leading)] = leading.blank
 
     def write(
         self,
@@ -97,11 +104,7 @@ class Tables:
 
         The ranges of places start at multiples of `WIDTH`.
         """
-        work = self.pair_work + _WORK_TO_WRITE
-        in_all = len(ours) * len(theirs) * work
-        pairs = min(WORK_PER_TASK, in_all / (4 * threads.worth(in_all) - 3)) / work
-        run = max(pairs / max(len(theirs), 1), min(_LEAST_RUN, len(ours)), 1)
-        tasks = [(one, other) for one in _cut(ours, run) for other in _cut(theirs, pairs / run)]
+        tasks = _tasks(ours, theirs, self.pair_work + _WORK_TO_WRITE, threads)
         given = self._metric, self._floors, self._strips.source
         cells, starts = table.reshape(-1), frozen(starts)
 
@@ -118,19 +121,28 @@ def _cut(places: range, size: float) -> list[tuple[int, int]]:
     return [(start, min(start + step, places.stop)) for start in places[::step]]
 
 
+def _tasks(ours: range, theirs: range, pair_work: float, threads: Threads) -> list[Any]:
+    """Cut a table into oblongs: a few for each thread that is worth waking, and all short."""
+    in_all = len(ours) * len(theirs) * pair_work
+    share = min(WORK_PER_TASK, in_all / (4 * threads.worth(in_all) - 3))
+    if share == in_all:
+        return [((ours.start, ours.stop), (theirs.start, theirs.stop))]
+    pairs = share / pair_work
+    run = max(pairs / len(theirs), min(_LEAST_RUN, len(ours)))
+    return [(one, other) for one in _cut(ours, run) for other in _cut(theirs, pairs / run)]
+
+
 def distance_table(
     ours: Objects, theirs: Objects, threads: Threads, dtype: DTypeLike | None = None
 ) -> Array:
     """Return the distances shaped (ours, theirs), as `dtype` or else as the caller's numbers."""
-    table = np.empty((len(ours), len(theirs)), dtype or np.promote_types(ours.dtype, theirs.dtype))
-    first = round_up(len(ours), WIDTH)
-    order = np.concatenate(
-        [np.arange(first) % max(len(ours), 1), np.arange(len(theirs)) + len(ours)]
-    )
+    n_ours, n_theirs = len(ours), len(theirs)
+    table = np.empty((n_ours, n_theirs), dtype or np.promote_types(ours.dtype, theirs.dtype))
     if table.size:
-        starts = np.arange(len(ours)) * len(theirs) - first
-        tables = Tables(joined(ours, theirs), order, table.dtype)
-        tables.write(table, starts, range(len(ours)), range(first, len(order)), threads)
+        tables = Tables(theirs, np.arange(n_theirs), table.dtype, ours)
+        first = tables.start
+        starts = np.arange(-first, table.size - first, n_theirs)
+        tables.write(table, starts, range(n_ours), range(first, first + n_theirs), threads)
     return table
 
 
@@ -161,12 +173,12 @@ def square_table(objects: Objects, threads: Threads, dtype: DTypeLike | None = N
     table = np.empty((len(places), len(places)), dtype or objects.dtype)
     tables = Tables(objects, np.arange(len(places)), table.dtype)
     half = tables.pair_work >= _WORK_TO_MIRROR
-    starts = np.arange(len(places)) * len(places)
+    starts = np.arange(0, table.size, len(places))
     tables.write(
         table, starts, places, places, threads, above_diagonal=half, stage="Measuring distances"
     )
     if half:
         blocks = spans(len(places), _MIRRORED_AT_ONCE)
         threads.map(lambda rows: _mirror(table, rows.start, rows.stop), blocks)
-    np.fill_diagonal(table, 0)
+    table.flat[:: len(places) + 1] = 0
     return table
