@@ -11,6 +11,14 @@ from scipy.spatial.distance import pdist, squareform
 from benchmarks.harness import WrongAnswerError
 from benchmarks.sweep import inputs
 
+
+def _untied(matrix: Any) -> Any:
+    """Return sparse rows with a little noise, so that they have one right hierarchy."""
+    matrix = matrix.copy()
+    matrix.data *= np.random.default_rng(0).normal(1, 0.01, matrix.nnz)
+    return matrix
+
+
 _FORMS: dict[str, Callable[[Any], Any]] = {
     **inputs.HOLDERS,
     "sorted": inputs.in_order,
@@ -18,7 +26,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "widening gaps": lambda rows: np.arange(float(len(rows)))[:, None] ** 2,
     "flags": lambda rows: rows > np.median(rows, axis=0),
     "whole numbers": np.round,
-    "sparse": lambda rows: inputs.documents(len(rows)),
+    "sparse": lambda rows: _untied(inputs.documents(len(rows))),
     "condensed": pdist,
     "square": lambda rows: squareform(pdist(rows)),
 }
@@ -53,7 +61,8 @@ def dense(data: Any) -> Any:
 
 def _agree(tolerance: float, results: dict[str, list[Any]]) -> str:
     ours = np.asarray(results.pop("shoal")[0], float)
-    gap = max(np.abs(ours - theirs[0]).max() for theirs in results.values()) / np.abs(ours).max()
+    gap = max(np.abs(ours - theirs[0]).max() for theirs in results.values())
+    gap /= np.abs(ours).max() or 1
     if not gap <= tolerance:
         raise WrongAnswerError(f"off by {gap:.0e} of the greatest")
     return f"within {gap:.0e}"

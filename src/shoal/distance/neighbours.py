@@ -49,7 +49,7 @@ class Room(NamedTuple):
 
 
 def new_room(tree: Tree) -> Room:
-    """Return one thread's room for searching `tree`."""
+    """Return one thread's room for searching `tree`, or another of as many columns."""
     gaps = aligned((_DEEPEST, WIDTH), np.float64)
     return Room(new_seekers(tree.rows.shape[1]), np.zeros(_DEEPEST, np.int64), gaps)
 
@@ -105,14 +105,23 @@ def search_work(tree: Tree) -> float:
 
 
 def search(
-    metric: Metric, rule: Any, tree: Tree, neighbours: Neighbours, slots: Array, threads: Threads
+    metric: Metric,
+    rule: Any,
+    tree: Tree,
+    neighbours: Neighbours,
+    slots: Array,
+    room: Room,
+    threads: Threads,
 ) -> None:
-    """Find the neighbours of some `slots`, which are uint32 and in order."""
+    """Find the neighbours of some `slots`, which are uint32 and in order.
+
+    The first task works in the `room`, and any others make their own.
+    """
     n_tiles = -(-len(slots) // WIDTH)
 
     def search_some(tiles: slice) -> None:
         some = slots[tiles.start * WIDTH : tiles.stop * WIDTH]
-        _search_tiles(metric, rule, tree, neighbours, some, new_room(tree))
+        _search_tiles(metric, rule, tree, neighbours, some, new_room(tree) if tiles.start else room)
 
     # Some parts of a tree take far longer than others, so each thread gets several tasks.
     work = search_work(tree)

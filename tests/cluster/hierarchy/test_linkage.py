@@ -10,6 +10,8 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from shoal import InputError, TooLargeError, cut, linkage, pairwise_distances
 from shoal.cluster.hierarchy import agglomerative, centres, ward
+from shoal.cluster.hierarchy.merges import Merges
+from shoal.distance.tree import slots_under
 
 METHODS = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
 IN_TREES = ["single", "ward", "centroid", "median"]
@@ -167,6 +169,29 @@ def test_ward_makes_few_searches_where_few_pairs_are_ready(rows, monkeypatch):
     np.testing.assert_allclose(linkage(rows, "ward")[:, 2], hierarchy.linkage(rows, "ward")[:, 2])
     assert len(searches) < len(rows) / 5
     assert sum(searches) < 30 * len(rows)
+
+
+def test_a_search_enters_no_node_whose_clusters_have_all_merged_away(monkeypatch):
+    emptied, refresh_all = [], ward.refresh_all
+
+    def checking(rule, found, *rest):
+        tree = found.tree
+        for node in range(1, 2 * tree.n_leaves):
+            empty = (found.changed[slice(*slots_under(tree, node))] == centres.GONE).all()
+            assert empty == (rule.node_tags[node] == np.inf)
+            emptied.append(empty)
+        return refresh_all(rule, found, *rest)
+
+    monkeypatch.setattr(ward, "refresh_all", checking)
+    monkeypatch.setattr(agglomerative, "_MOST_ROWS_FOR_ANY_MATRIX", 1)
+    linkage(np.arange(250.0)[:, None] ** 2, "ward")
+    assert any(emptied)
+
+
+def test_merges_of_equal_height_keep_their_order():
+    heights, numbers = np.random.default_rng(0).integers(9, size=500) / 2, np.arange(500)
+    merges = Merges(numbers, numbers, heights, None).sorted()
+    assert (merges.left == np.argsort(heights, kind="stable")).all()
 
 
 @pytest.mark.parametrize(

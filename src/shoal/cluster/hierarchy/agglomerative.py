@@ -22,8 +22,10 @@ METHODS = tuple(RULES)
 GEOMETRIC = ("ward", "centroid", "median")
 """The methods that speak of centres, and so need Euclidean distances."""
 
-# Up to here a matrix is a few megabytes, and the quickest way to run and to compile.
-_MOST_ROWS_FOR_ANY_MATRIX = 1000
+# For few rows a matrix is the quickest way to run and to compile. Columns slow the other ways more.
+_ROWS_FOR_ANY_MATRIX = 400
+_ROWS_FOR_EACH_COLUMN = 50
+_MOST_ROWS_FOR_ANY_MATRIX = 1500
 # With more columns, a tree spares too few distances to make up for working some out again.
 _MOST_COLUMNS_FOR_BORUVKA = 24
 # While a tree is built again there are two, each with up to two copies of its rows.
@@ -35,6 +37,12 @@ def _suits_a_tree(objects: Objects) -> bool:
     if isinstance(objects, Given) or objects.is_sparse:
         return False
     return isinstance(objects.metric, Euclidean | Manhattan | Chebyshev)
+
+
+def _is_small(objects: Any) -> bool:
+    n_columns = objects.n_columns if _suits_a_tree(objects) else np.inf
+    most = min(_ROWS_FOR_ANY_MATRIX + _ROWS_FOR_EACH_COLUMN * n_columns, _MOST_ROWS_FOR_ANY_MATRIX)
+    return bool(len(objects) <= most)
 
 
 def _job(method: str, objects: Objects) -> str:
@@ -65,13 +73,14 @@ def _single(objects: Any, threads: Threads) -> Merges:
         return spanning_tree(objects, threads)
     rows = _rows_for_a_tree(objects, "single")
     if objects.on_sphere:
-        return _single_on_sphere(rows, objects.blank, threads)
-    merges = boruvka(rows, objects.metric, threads)
+        return _single_on_sphere(rows, objects.blank, threads).sorted()
+    merges = boruvka(rows, objects.metric, threads).sorted()
     return _rooted(merges) if isinstance(objects.metric, Euclidean) else merges
 
 
 def _rooted(merges: Merges) -> Merges:
-    return merges._replace(heights=np.sqrt(merges.heights))
+    np.sqrt(merges.heights, out=merges.heights)
+    return merges
 
 
 def _from_matrix(objects: Objects, method: str, threads: Threads) -> Merges:
@@ -91,10 +100,10 @@ def _from_matrix(objects: Objects, method: str, threads: Threads) -> Merges:
 def agglomerate(objects: Objects, method: str, threads: Threads) -> Array:
     """Return the linkage matrix of `objects`, whose metric `method` allows."""
     linear = method == "single" or (method in GEOMETRIC and _suits_a_tree(objects))
-    if not linear or len(objects) <= _MOST_ROWS_FOR_ANY_MATRIX:
+    if not linear or _is_small(objects):
         merges = _from_matrix(objects, method, threads)
     elif method == "single":
-        merges = _single(objects, threads).sorted()
+        merges = _single(objects, threads)
     elif method == "ward":
         merges = _rooted(ward(_rows_for_a_tree(objects, method), threads)).sorted()
     else:

@@ -20,7 +20,7 @@ from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import select
 from shoal.distance.metrics import Metric
-from shoal.distance.neighbours import NOBODY, Neighbours, new_neighbours, search
+from shoal.distance.neighbours import NOBODY, Neighbours, new_neighbours, new_room, search
 from shoal.distance.tiles import GROUP
 from shoal.distance.tree import ROOT, Tree, new_tree, slots_under
 
@@ -142,12 +142,12 @@ def boruvka(points: Array, metric: Metric, threads: Threads) -> Merges:
     rule = _Outsider(np.zeros(round_up(n_rows, GROUP)), np.zeros(2 * tree.n_leaves))
     forest = _Forest(np.arange(n_rows), np.empty(n_rows), np.empty(n_rows, np.int64))
     neighbours, merges = new_neighbours(n_rows), new_merges(n_rows)
-    queue = np.empty(n_rows, np.uint32)
+    queue, room = np.empty(n_rows, np.uint32), new_room(tree)
     while merges.made[0] < n_rows - 1:
         _begin_round(tree, rule, forest, neighbours)
         for list_slots in _list_scouts, _list_hopefuls:
             slots = queue[: list_slots(forest, neighbours, queue)]
-            search(metric, rule, tree, neighbours, slots, threads)
+            search(metric, rule, tree, neighbours, slots, room, threads)
             _offer_edges(forest, neighbours, slots)
         _join(forest, neighbours, rows, merges)
         report(Progress("Merging clusters", merges.made[0], n_rows - 1))

@@ -14,6 +14,7 @@ from shoal.compute.arrays import Array, round_up
 from shoal.compute.bits import unsigned
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
+from shoal.compute.vector_math import minimum
 from shoal.distance.metrics import Euclidean
 from shoal.distance.neighbours import (
     NOBODY,
@@ -24,7 +25,15 @@ from shoal.distance.neighbours import (
     search_tile,
 )
 from shoal.distance.tiles import GROUP
-from shoal.distance.tree import ROOT, Tree, move_point, new_tree, remove_point, slots_under
+from shoal.distance.tree import (
+    ROOT,
+    Tree,
+    leaf_holding,
+    move_point,
+    new_tree,
+    remove_point,
+    slots_under,
+)
 
 GONE = np.iinfo(np.int64).max
 """When a cluster that has merged into another was last changed."""
@@ -112,6 +121,18 @@ def tags_of(tree: Tree, values: Array) -> tuple[Array, Array]:
 
 
 @inline
+def _raise_tag(tree: Tree, rule: Any, slot: int, tag: float) -> None:
+    """Give a slot a greater tag, and keep each node above it at its least."""
+    rule.tags[slot], node = tag, leaf_holding(tree, slot)
+    first, last = slots_under(tree, node)
+    for other in range(unsigned(first), unsigned(last)):
+        tag = minimum(rule.tags[other], tag)
+    while node >= ROOT and tag > rule.node_tags[node]:
+        rule.node_tags[node] = tag
+        tag, node = min(tag, rule.node_tags[node ^ 1]), node >> 1
+
+
+@inline
 def is_fresh(centres: Centres, slot: int) -> Any:
     """Say whether a cluster is still there, and the neighbour that was found for it still holds."""
     nearest = centres.neighbours.nearest[slot]
@@ -135,10 +156,12 @@ def _list_stale(centres: Centres) -> int:
     return count
 
 
-def refresh_all(rule: Any, centres: Centres, threads: Threads) -> int:
+def refresh_all(rule: Any, centres: Centres, room: Room, threads: Threads) -> int:
     """Make every cluster's neighbour fresh, and say how many searches that took."""
     count = _list_stale(centres)
-    search(Euclidean(), rule, centres.tree, centres.neighbours, centres.queue[:count], threads)
+    search(
+        Euclidean(), rule, centres.tree, centres.neighbours, centres.queue[:count], room, threads
+    )
     return count
 
 
@@ -151,8 +174,13 @@ def refresh(rule: Any, centres: Centres, slot: int, room: Room) -> None:
 
 
 @inline
-def merge(centres: Centres, kept: int, gone: int, share: float, height: float) -> None:
-    """Merge two clusters. The centre of `kept` moves that `share` of the way to the other."""
+def merge(
+    rule: Any, centres: Centres, kept: int, gone: int, share: float, height: float, tag: float
+) -> None:
+    """Merge two clusters. `kept` takes the `tag`, and moves that `share` of the way to `gone`."""
+    _raise_tag(centres.tree, rule, kept, tag)
+    # A search then passes over the nodes that are left empty, however far it reaches.
+    _raise_tag(centres.tree, rule, gone, np.inf)
     ours, theirs = centres.tree.rows[kept], centres.tree.rows[gone]
     for column in range(unsigned(len(ours))):
         ours[column] += (theirs[column] - ours[column]) * share

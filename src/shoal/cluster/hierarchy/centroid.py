@@ -63,8 +63,9 @@ def _merge_nearest(
             other = centres.neighbours.nearest[slot]
             slot, gone = (slot, other) if sizes[slot] >= sizes[other] else (other, slot)
             share = sizes[gone] / (sizes[slot] + sizes[gone]) if by_size else 0.5
-            merge(centres, slot, gone, share, scores[winners[FINAL]])
-            rule.tags[slot], scores[gone] = centres.changed[slot], np.inf
+            now = centres.merges.made[0] + 1.0
+            merge(rule, centres, slot, gone, share, scores[winners[FINAL]], now)
+            scores[gone] = np.inf
             replay(winners, scores, gone)
         refresh(rule, centres, slot, room)
         replay(winners, scores, slot)
@@ -76,10 +77,11 @@ def centroid(points: Array, threads: Threads, *, by_size: bool) -> Merges:
     A merged cluster lies at the mean of its rows if `by_size`, and else midway between its parts.
     """
     centres, n_merges = new_centres(points, threads), len(points) - 1
+    room = new_room(centres.tree)
     while True:
         rule = _NoNewer(*tags_of(centres.tree, centres.changed))
-        refresh_all(rule, centres, threads)
-        winners, room = new_tournament(centres.neighbours.scores), new_room(centres.tree)
+        refresh_all(rule, centres, room, threads)
+        winners = new_tournament(centres.neighbours.scores)
         searches = int(WORK_PER_TASK / search_work(centres.tree)) + 1
         until = n_merges + 1 - centres.fewest
         while centres.n_left > centres.fewest:

@@ -65,7 +65,7 @@ def linkage(
     >>> linkage([[0], [1], [3], [7]], "average").tolist()
     [[0.0, 1.0, 1.0, 2.0], [2.0, 4.0, 2.5, 3.0], [3.0, 5.0, 5.666666666666667, 4.0]]
     """
-    threads, rng = Threads(n_jobs), random_generator(random_state)
+    threads = Threads(n_jobs)
     one_of("method", method, METHODS)
     name = plain_name(metric, p)
     if method in agglomerative.GEOMETRIC and name not in ("euclidean", "precomputed"):
@@ -86,7 +86,7 @@ def linkage(
     elif method == "bisecting":
         from shoal.cluster.hierarchy.bisecting import bisecting
 
-        matrix = bisecting(objects, threads, rng)
+        matrix = bisecting(objects, threads, random_generator(random_state))
     else:
         matrix = agglomerative.agglomerate(objects, method, threads)
     report(Linked(objects, method, matrix))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoal.compute.arrays import Array, frozen
+from shoal.compute.arrays import Array
 from shoal.compute.bits import unsigned
 from shoal.compute.kernel import inline, kernel
 
@@ -20,13 +20,18 @@ class Merges(NamedTuple):
 
     def sorted(self) -> "Merges":
         """Return the merges by height. Equal ones keep their order."""
-        order = np.argsort(self.heights, kind="stable")
-        return Merges(self.left[order], self.right[order], self.heights[order], self.made)
+        # NumPy's stable sort has no vector form, and is slower than these two together.
+        order = self.heights.argsort()
+        heights = self.heights[order]
+        if (ties := heights[1:] == heights[:-1]).any():
+            order[1:] += np.cumsum(~ties) << 32
+            order = np.sort(order) & 0xFFFFFFFF
+        return Merges(self.left[order], self.right[order], heights, self.made)
 
 
 def new_merges(n_rows: int) -> Merges:
     """Return room for all the merges of `n_rows`."""
-    left, right = np.empty((2, n_rows - 1), np.int64)
+    left, right = np.empty(n_rows - 1, np.int64), np.empty(n_rows - 1, np.int64)
     return Merges(left, right, np.empty(n_rows - 1), np.zeros(1, np.int64))
 
 
@@ -59,9 +64,9 @@ def _number_clusters(left: Array, right: Array, parents: Array, matrix: Array) -
 
 
 def linkage_matrix(left: Array, right: Array, heights: Array) -> Array:
-    """Return SciPy's matrix for merges, in this order, of the clusters that hold those rows."""
+    """Return SciPy's matrix for merges, in this order, of the clusters with those int64 rows."""
     matrix = np.empty((len(heights), 4))
     matrix[:, 2] = heights
     parents = np.arange(2 * len(heights) + 1)
-    _number_clusters(frozen(left, np.int64), frozen(right, np.int64), parents, matrix)
+    _number_clusters(left, right, parents, matrix)
     return matrix

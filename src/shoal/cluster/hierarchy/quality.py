@@ -52,8 +52,9 @@ def _layout_of(tree: Tree) -> _Layout:
     _place_nodes(tree, starts, merges)
     pairs = tree.sizes[tree.children].prod(axis=1)
     deviations = (tree.heights - tree.heights.min()) / np.ptp(tree.heights)
-    deviations -= np.average(deviations, weights=pairs)
-    deviations /= np.sqrt(np.average(deviations**2, weights=pairs))
+    shares = pairs / pairs.sum()
+    deviations -= (deviations * shares).sum()
+    deviations /= np.sqrt((deviations**2 * shares).sum())
     return _Layout(np.argsort(starts[: tree.n_rows]), merges, deviations)
 
 
@@ -96,7 +97,7 @@ def _pair_means(objects: Objects, layout: _Layout, typical: float, threads: Thre
         report(Progress("Comparing distances", 1 - (1 - rows.stop / n_rows) ** 2, 1))
         return sums
 
-    strips = threads.map(strip, spans(n_rows, _TILE_ROWS), stop)
+    strips = threads.map(strip, spans(n_rows, _TILE_ROWS), stop if n_rows > _TILE_COLUMNS else None)
     return np.asarray(np.sum(strips, axis=0) / (n_rows * (n_rows - 1) / 2))
 
 
@@ -132,8 +133,9 @@ def cophenetic_correlation(
     if tree.n_rows < 3 or np.ptp(tree.heights) == 0:
         raise InputError("There is no cophenetic correlation unless `Z` has two different heights.")
     # Measured from a typical distance, the variance is no difference of two large numbers.
-    few = objects[:: tree.n_rows // 64 + 1]
-    typical = float(np.median(distance_table(few, few, threads, np.float64)))
+    few = objects[:: tree.n_rows // 32 + 1]
+    among_few = np.sort(distance_table(few, few, threads, np.float64), axis=None)
+    typical = float(among_few[len(among_few) // 2])
     mean, square, covariance = _pair_means(objects, _layout_of(tree), typical, threads)
     if square - mean**2 <= (_ROUNDING * typical) ** 2:
         raise InputError("There is no cophenetic correlation, because all the distances are equal.")

@@ -15,16 +15,16 @@ import numpy as np
 from shoal.cluster.hierarchy.merges import Merges, add_merge, new_merges
 from shoal.cluster.hierarchy.tournament import FINAL, new_tournament, replay
 from shoal.compute.arrays import Array
-from shoal.compute.bits import signed, unsigned
+from shoal.compute.bits import lowest_bit, signed, unsigned
 from shoal.compute.kernel import inline, kernel, method
 from shoal.compute.observer import Progress, report
-from shoal.compute.vector_math import least, maximum, minimum
-from shoal.compute.vector_moves import lanes_in, load, prefetch, splat
+from shoal.compute.vector_math import least, mask_bits, maximum, minimum, select
+from shoal.compute.vector_moves import load, prefetch
 from shoal.distance.objects import condensed_starts
 
 _CELLS_PER_CALL = 30_000_000
 _ROWS_AHEAD = 24
-_SCANNED_AT_ONCE = 256
+_SCANNED_AT_ONCE = 16
 
 
 class Pair(NamedTuple):
@@ -117,32 +117,41 @@ class _Clusters(NamedTuple):
 
 
 @inline
-def _least_sum(left: Array, right: Array) -> Any:
-    lanes = lanes_in(4, left)
-    whole = len(left) // lanes * lanes
-    sums = splat(np.inf, lanes)
-    for start in range(0, whole, lanes):
-        sums = minimum(load(left, start, lanes) + load(right, start, lanes), sums)
-    lowest = least(sums)
-    for place in range(unsigned(whole), unsigned(len(left))):
-        lowest = minimum(left[place] + right[place], lowest)
-    return lowest
+def _scan(clusters: _Clusters, one: int) -> None:
+    """Find the first of the nearest clusters after `one`."""
+    cells, absent, start = clusters.cells, clusters.absent, clusters.starts[one]
+    best, nearest, last = np.inf, one + 1, len(absent) - _SCANNED_AT_ONCE
+    if one < last:
+        for step in range(one + 1, len(absent), _SCANNED_AT_ONCE):
+            # The last step overlaps the one before it.
+            first = min(step, last)
+            some = load(cells, start + first, _SCANNED_AT_ONCE)
+            some += load(absent, first, _SCANNED_AT_ONCE)
+            if mask_bits(some < best):
+                best = least(some)
+                nearest = first + lowest_bit(mask_bits(some == best))
+    else:
+        for other in range(one + 1, len(absent)):
+            distance = cells[unsigned(start + other)] + absent[unsigned(other)]
+            best, nearest = minimum(distance, best), select(distance < best, other, nearest)
+    clusters.nearest[one], clusters.bounds[one] = nearest, best
+    replay(clusters.winners, clusters.bounds, one)
 
 
 @inline
-def _scan(clusters: _Clusters, one: int) -> None:
-    """Find the nearest of the clusters after `one`."""
-    absent = clusters.absent[one + 1 :]
-    row = clusters.cells[clusters.starts[one] + one + 1 :][: len(absent)]
-    best, place = np.inf, 0
-    for start in range(0, len(row), _SCANNED_AT_ONCE):
-        lowest = _least_sum(row[start : start + _SCANNED_AT_ONCE], absent[start:])
-        if lowest < best:
-            best, place = lowest, start
-    while place < len(row) and row[place] + absent[place] != best:
-        place += 1
-    clusters.nearest[one], clusters.bounds[one] = one + 1 + place, best
-    replay(clusters.winners, clusters.bounds, one)
+def _update(rule: Any, clusters: _Clusters, pair: Pair, other: int, near: int, far: int) -> float:
+    """Overwrite the cell `far` with the distance from `other` to the merged pair."""
+    cells, size = clusters.cells, clusters.sizes[other]
+    distance = merged_distance(rule, pair, size, cells[unsigned(near)], cells[unsigned(far)])
+    cells[unsigned(far)] = distance
+    return distance  # type: ignore[no-any-return]
+
+
+@inline
+def _offer(clusters: _Clusters, one: int, later: int, distance: float) -> None:
+    if distance < clusters.bounds[one]:
+        clusters.nearest[one], clusters.bounds[one] = later, distance
+        replay(clusters.winners, clusters.bounds, signed(one))
 
 
 @inline
@@ -150,30 +159,28 @@ def _merge(rule: Any, clusters: _Clusters, live: Array, first: int, second: int)
     """Merge `first` into `second`, and take it off the front of `live`."""
     cells, starts, sizes, bounds = clusters.cells, clusters.starts, clusters.sizes, clusters.bounds
     pair = Pair(sizes[first], sizes[second], bounds[first])
-    place, displaced = 0, live[0]
-    while live[unsigned(place)] != second:
+    first_start, second_start = starts[first], starts[second]
+    place, other = 0, live[0]
+    while other != first:
         # These cells lie down two columns, a cache miss each, which the processor cannot foresee.
-        ahead = live[unsigned(min(place + _ROWS_AHEAD, len(live) - 1))]
-        if ahead < second:
-            prefetch(cells, starts[ahead] + second)
-            if ahead < first:
-                prefetch(cells, starts[ahead] + first)
-        other = live[unsigned(place)]
-        if other <= first:
-            live[unsigned(place)], displaced = displaced, other
+        ahead = starts[live[unsigned(min(place + _ROWS_AHEAD, len(live) - 1))]]
+        prefetch(cells, ahead + first)
+        prefetch(cells, ahead + second)
+        start = starts[other]
+        distance = _update(rule, clusters, pair, other, start + first, start + second)
+        _offer(clusters, other, second, distance)
         place += 1
-        if other == first:
-            continue
-        near = cells[unsigned(starts[other] + first if other < first else starts[first] + other)]
-        cell = unsigned(starts[other] + second)
-        distance = cells[cell] = merged_distance(rule, pair, sizes[other], near, cells[cell])
-        if distance < bounds[other]:
-            clusters.nearest[other], bounds[other] = second, distance
-            replay(clusters.winners, bounds, signed(other))
-    near_start, far_start = starts[first], starts[second]
+        live[unsigned(place)], other = other, live[unsigned(place)]
+    place += 1
+    while live[unsigned(place)] != second:
+        ahead = starts[live[unsigned(min(place + _ROWS_AHEAD, len(live) - 1))]]
+        prefetch(cells, ahead + second)
+        other = live[unsigned(place)]
+        distance = _update(rule, clusters, pair, other, first_start + other, starts[other] + second)
+        _offer(clusters, other, second, distance)
+        place += 1
     for other in live[place + 1 :]:
-        near, cell = cells[unsigned(near_start + other)], unsigned(far_start + other)
-        cells[cell] = merged_distance(rule, pair, sizes[other], near, cells[cell])
+        _update(rule, clusters, pair, other, first_start + other, second_start + other)
     sizes[second] += sizes[first]
     clusters.absent[first] = bounds[first] = np.inf
     replay(clusters.winners, bounds, first)

@@ -64,8 +64,8 @@ def _merge_if_mutual(rule: _BySize, centres: Centres, slot: int) -> bool:
     kept, gone = (slot, other) if sizes[slot] >= sizes[other] else (other, slot)
     # Rounding must not put a merge below those that made its parts.
     height = max(scores[slot], heights[kept], heights[gone])
-    merge(centres, kept, gone, sizes[gone] / (sizes[kept] + sizes[gone]), height)
-    rule.tags[kept] = -0.5 / sizes[kept]
+    size = sizes[kept] + sizes[gone]
+    merge(rule, centres, kept, gone, sizes[gone] / size, height, -0.5 / size)
     return True
 
 
@@ -102,9 +102,9 @@ def _follow_chains(
             chain[chain[0]] = wanted
 
 
-def _by_chains(rule: _BySize, centres: Centres, left: int) -> None:
+def _by_chains(rule: _BySize, centres: Centres, room: Room, left: int) -> None:
     """Follow chains until only so many clusters are `left`."""
-    chain, room = np.zeros(len(centres.sizes) + 2, np.int64), new_room(centres.tree)
+    chain = np.zeros(len(centres.sizes) + 2, np.int64)
     chain[0] = 1
     searches = int(WORK_PER_TASK / search_work(centres.tree)) + 1
     until = len(centres.merges.heights) + 1 - left
@@ -120,12 +120,16 @@ def _report(merges: Merges) -> None:
 def ward(points: Array, threads: Threads) -> Merges:
     """Return the merges of float64 `points`, in no order, with squared heights."""
     centres = new_centres(points, threads)
+    room = new_room(centres.tree)
     while True:
         rule = _BySize(*tags_of(centres.tree, -0.5 / centres.sizes))
         while centres.n_left > centres.fewest:
-            effort = refresh_all(rule, centres, threads) + len(centres.sizes) / _SLOTS_PER_SEARCH
+            effort = refresh_all(rule, centres, room, threads)
+            effort += len(centres.sizes) // _SLOTS_PER_SEARCH
             if _merge_ready_pairs(rule, centres) * _SEARCHES_PER_LINK < effort:
-                _by_chains(rule, centres, max(int(centres.n_left * (1 - _SHARE_BY_CHAINS)), 1))
+                _by_chains(
+                    rule, centres, room, max(int(centres.n_left * (1 - _SHARE_BY_CHAINS)), 1)
+                )
             _report(centres.merges)
         if centres.n_left == 1:
             return centres.merges
