@@ -15,8 +15,22 @@ from tests.cluster import oracles
 METRICS = "euclidean manhattan minkowski chebyshev cosine correlation hamming jaccard"
 
 
+def unfair_checks(model):
+    """Those whose input is wrong for the metric."""
+    return {
+        "hamming": {"check_clustering": "All its numbers differ, so all its distances are 1."},
+        "precomputed": {
+            "check_clustering": "It fits on rows, not on their distances.",
+            "check_estimators_nan_inf": "It predicts from too few columns, which is refused first.",
+        },
+    }.get(model.metric, {})
+
+
 @pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
-@parametrize_with_checks([KMedoids()])
+@parametrize_with_checks(
+    [KMedoids(metric=metric) for metric in ("euclidean", "gower", "hamming", "precomputed")],
+    expected_failed_checks=unfair_checks,
+)
 def test_scikit_learn_accepts_it(estimator, check):
     check(estimator)
 
@@ -50,6 +64,11 @@ def test_gower_takes_a_frame_with_categories_and_gaps(frame):
     assert list(model.cluster_centers_["drink"]) == ["tea", "gin"]
     assert model.inertia_ == pytest.approx(0.05)
     assert model.transform(frame({"age": [42], "drink": ["ale"]}))[0, 0] == pytest.approx(0.75)
+
+
+def test_a_row_with_no_weight_does_not_stretch_gowers_ranges():
+    model = KMedoids(1, metric="gower").fit([[0], [1], [4], [400]], sample_weight=[1, 1, 1, 0])
+    assert model.transform([[0], [3], [400]]).ravel().tolist() == [0.25, 0.5, 1]
 
 
 def test_hamming_takes_lists_of_text():

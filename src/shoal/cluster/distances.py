@@ -58,7 +58,8 @@ def _points(data: Any, name: str, p: float, threads: Threads, *, precise: bool) 
         ones = frozen(stored != 0, dtype)
         matrix, greatest = with_values(matrix, ones) if is_sparse(matrix) else ones, 1.0
     if name in CENTRE_METRICS:
-        return replace(Points.under(name, matrix, greatest, UNWEIGHTED), dtype=dtype)
+        points = Points.under(name, matrix, greatest, UNWEIGHTED)
+        return points if points.dtype == dtype else replace(points, dtype=dtype)
     others: dict[str, Metric] = {
         "chebyshev": Chebyshev(),
         "minkowski": Minkowski(float(p)),
@@ -85,6 +86,12 @@ def checked_objects(
     points = _points(data, name, p, threads, precise=precise)
     check_enough_rows(points, 1)
     return points
+
+
+def in_ranges_of(rows: Array, data: Any, threads: Threads) -> Points:
+    """Return all of `data` prepared for the Gower metric, by the ranges of only some `rows`."""
+    some = {name: values[rows] for name, values in columns_of(data).items()}
+    return _mixed_points(data, "gower", Coding.of(some, scaled=True), threads)
 
 
 def new_objects(like: Objects, data: Any, threads: Threads) -> Points:

@@ -9,7 +9,6 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
-from sklearn.utils import _safe_indexing
 
 from shoal.cluster.checks import as_floats
 from shoal.cluster.distances import new_objects
@@ -18,6 +17,7 @@ from shoal.cluster.medoids.result import Nearest, given_distances, nearest_in, n
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import is_frame
 from shoal.compute.threads import Threads
+from shoal.distance.coding import MIXED_METRICS, frame_of
 from shoal.distance.compressed import is_sparse
 from shoal.distance.points import Points
 from shoal.distance.tables import distance_table
@@ -26,11 +26,12 @@ from shoal.estimators.inputs import matrix_of, with_metric_tags
 
 def _rows_of(data: Any, rows: Array, prepared: Points) -> Any:
     """Return some `rows` as a dense array, or as a frame if they came in one with categories."""
-    if not (is_frame(data) or is_sparse(data)):
-        data = np.asanyarray(data, None if hasattr(data, "__array__") else object)
-    some = _safe_indexing(data, rows)
-    if is_sparse(some):
-        return some.toarray()
+    if is_sparse(data):
+        return data[rows].toarray()
+    if is_frame(data):
+        some = frame_of(data)[rows].to_native()
+    else:
+        some = np.asanyarray(data, None if hasattr(data, "__array__") else object)[rows]
     return as_floats("The data", some).copy() if prepared.coding is None else some
 
 
@@ -154,5 +155,6 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def __sklearn_tags__(self) -> Any:
         tags = with_metric_tags(super().__sklearn_tags__(), self.metric)
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        if self.metric not in MIXED_METRICS:
+            tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

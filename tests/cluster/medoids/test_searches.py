@@ -44,11 +44,14 @@ def test_pam_takes_the_classic_steps(problem):
 
 
 @settings(max_examples=60)
-@given(problems(), st.booleans())
-def test_no_swap_improves_on_fasterpam(problem, refine):
+@given(problems(), st.booleans(), st.booleans())
+def test_no_swap_improves_on_fasterpam(problem, refine, as_if_large):
     square, weights, k = problem
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fasterpam, "_DISTANCES_PER_BATCH", 9 * len(square))
+        patch.setattr(fasterpam, "_DISTANCES_PER_CALL", 9 * len(square))
+        if as_if_large:
+            patch.setattr(fasterpam, "_shortlist_size", lambda *_: 1)
+            patch.setattr(fasterpam, "_DISTANCES_TO_PAIR", 0)
         fit = fit_medoids(square, k, metric="precomputed", refine=refine, sample_weight=weights)
     assert fit.inertia == oracles.loss(square, fit.medoids, weights)
     for other in oracles.swaps(square, fit.medoids):

@@ -29,13 +29,14 @@ def map_tables(
 
     The table is shaped (few, span). The blocks do not depend on the threads.
     """
-    blocks = spans(
-        len(many if rows is None else rows), min(_MOST_DISTANCES // len(few), _MOST_ROWS)
-    )
-    within = threads if len(blocks) == 1 else Threads(1)
+    n_rows = len(many if rows is None else rows)
+    blocks = spans(n_rows, min(_MOST_DISTANCES // len(few), _MOST_ROWS))
 
     def measure(span: slice) -> Result:
+        if len(blocks) == 1 and rows is None:
+            return use(span, frozen(distance_table(few, many, threads, dtype)))
         block = many[span if rows is None else rows[span]]
+        within = threads if len(blocks) == 1 else Threads(1)
         return use(span, frozen(distance_table(few, block, within, dtype)))
 
     return threads.map(measure, blocks)

@@ -1,21 +1,20 @@
-"""The state of a search for medoids: each row's two nearest, and what losing a medoid would cost.
+"""The state of a search for medoids: each row's two nearest.
 
 With these, one look at a candidate's distances prices its swap with every medoid at once
 (Schubert and Rousseeuw, "Fast and eager k-medoids clustering", 2021). A medoid's place among the
 others is its slot, and a `line` of a table holds one candidate's distances to all the rows.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from shoal.compute.arrays import Array
+from shoal.compute.arrays import Array, frozen
 from shoal.compute.bits import unsigned
 from shoal.compute.compress import STEP, append_lanes
 from shoal.compute.kernel import inline, kernel, subroutine
 from shoal.compute.vector_math import convert, mask_bits, maximum, minimum, select, total
-from shoal.compute.vector_moves import lanes_of, load, splat, store
+from shoal.compute.vector_moves import load, splat
 
 _LANES = 16
 
@@ -33,13 +32,6 @@ class Cover(NamedTuple):
     """The slot of each row's second nearest medoid."""
     second: Array
     """Its distance: infinite if there is one medoid."""
-    reach: Array
-    """`second`, capped where moving the row so far would cost more than any swap could gain.
-
-    Without the cap, one very distant medoid would round away the differences between candidates.
-    """
-    removal: Array
-    """For each slot, what the loss would rise by if its rows moved out to their `reach`."""
     total: Array
     """One cell, which holds the loss."""
     stale: Array
@@ -50,20 +42,16 @@ class Cover(NamedTuple):
         return float(self.total[0])
 
 
-def blank_cover(medoids: Array, weights: Array, dtype: DTypeLike) -> Cover:
-    """Return a cover for distances of `dtype`. `rank` every row and `add_up` before using it."""
+def blank_cover(medoids: Array, weights: Array) -> Cover:
+    """Return a cover that knows nothing yet. `rank` every row and `add_up` before using it."""
     n_rows = len(weights)
-    labels, runners_up = np.empty((2, n_rows), np.uint32)
-    nearest, second, reach = np.empty((3, n_rows), dtype)
     return Cover(
         np.array(medoids, np.int64),
-        weights,
-        labels,
-        nearest,
-        runners_up,
-        second,
-        reach,
-        removal=np.empty(len(medoids)),
+        frozen(weights),
+        labels=np.zeros(n_rows, np.uint32),
+        nearest=np.empty(n_rows),
+        runners_up=np.zeros(n_rows, np.uint32),
+        second=np.empty(n_rows),
         total=np.empty(1),
         stale=np.empty(n_rows + STEP, np.uint32),
     )
@@ -71,36 +59,26 @@ def blank_cover(medoids: Array, weights: Array, dtype: DTypeLike) -> Cover:
 
 @inline
 def _offer(cover: Cover, row: int, slot: int, distance: float) -> None:
-    if distance >= cover.second[row]:
-        return
-    if distance < cover.nearest[row]:
-        cover.runners_up[row], cover.second[row] = cover.labels[row], cover.nearest[row]
-        cover.labels[row], cover.nearest[row] = slot, distance
-    else:
-        cover.runners_up[row], cover.second[row] = slot, distance
+    if distance < cover.second[row]:
+        nearest, label = cover.nearest[row], cover.labels[row]
+        cover.runners_up[row] = select(distance < nearest, label, slot)
+        cover.labels[row] = select(distance >= nearest, label, slot)
+        cover.second[row] = maximum(nearest, distance)
+        cover.nearest[row] = minimum(nearest, distance)
 
 
 @kernel
 def rank(cover: Cover, rows: Array, table: Array, lines: Array, columns: Array) -> None:
     """Find the two nearest medoids of `rows`, which are `table[lines[slot], columns[i]]` away.
 
-    `rows` and `columns` are uint32.
+    `rows` and `columns` are uint32. Of medoids that are as near, the first wins.
     """
-    for place in range(len(rows)):
-        nearest = second = table.dtype.type(np.inf)
-        label = runner_up = 0
-        for slot in range(len(lines)):
-            distance = table[unsigned(lines[slot]), columns[place]]
-            wins = distance < nearest
-            runner_up = select(wins, label, select(distance < second, slot, runner_up))
-            label = select(wins, slot, label)
-            nearest, second = (
-                minimum(distance, nearest),
-                minimum(maximum(distance, nearest), second),
-            )
-        row = rows[place]
-        cover.labels[row], cover.nearest[row] = label, nearest
-        cover.runners_up[row], cover.second[row] = runner_up, second
+    for row in rows:
+        cover.nearest[row] = cover.second[row] = np.inf
+    for slot in range(len(lines)):
+        distances = table[unsigned(lines[slot])]
+        for place in range(unsigned(len(rows))):
+            _offer(cover, rows[place], slot, np.float64(distances[columns[place]]))
 
 
 @subroutine
@@ -111,39 +89,20 @@ def loss_after(cover: Cover, distances: Array, slot: int) -> float:
     for row in range(0, whole, _LANES):
         moves = load(cover.labels, row, _LANES) == slot
         kept = select(moves, load(cover.second, row, _LANES), load(cover.nearest, row, _LANES))
-        served = convert(minimum(load(distances, row, _LANES), kept), np.float64)
+        served = minimum(convert(load(distances, row, _LANES), np.float64), kept)
         sums += load(cover.weights, row, _LANES) * served
     loss: float = total(sums)
     for row in range(whole, len(distances)):
         last = select(cover.labels[row] == slot, cover.second[row], cover.nearest[row])
-        loss += cover.weights[row] * minimum(distances[row], last)
+        loss += cover.weights[row] * minimum(last, distances[row])
     return loss
-
-
-@inline
-def _write_reach(cover: Cover, loss: float, row: int, weights: Any) -> None:
-    lanes, dtype = lanes_of(weights), cover.reach.dtype
-    nearest = load(cover.nearest, row, lanes)
-    cap = minimum(convert(nearest, np.float64) + 2 * loss / weights, np.finfo(dtype).max)
-    reach = minimum(convert(cap, dtype), load(cover.second, row, lanes))
-    store(cover.reach, row, maximum(reach, nearest))
 
 
 @kernel
 def add_up(cover: Cover) -> None:
-    """Write the loss, `reach` and `removal`, once every row is ranked."""
-    weights, nearest, reach = cover.weights, cover.nearest, cover.reach
+    """Write the loss, once every row is ranked."""
     # A candidate as near as the nearest medoid changes nothing.
-    loss = cover.total[0] = loss_after(cover, nearest, 0)
-    whole = len(weights) - len(weights) % _LANES
-    for row in range(0, whole, _LANES):
-        _write_reach(cover, loss, row, load(weights, row, _LANES))
-    for row in range(whole, len(weights)):
-        _write_reach(cover, loss, row, load(weights, row, 1))
-    for slot in range(len(cover.removal)):
-        cover.removal[slot] = 0.0
-    for row in range(unsigned(len(weights))):
-        cover.removal[cover.labels[row]] += weights[row] * (np.float64(reach[row]) - nearest[row])
+    cover.total[0] = loss_after(cover, cover.nearest, 0)
 
 
 @inline
@@ -152,7 +111,7 @@ def _list_affected(cover: Cover, distances: Array, slot: int) -> int:
     count, whole = 0, len(distances) - len(distances) % STEP
     for row in range(0, whole, STEP):
         labels, runners_up = load(cover.labels, row, STEP), load(cover.runners_up, row, STEP)
-        nearer = load(distances, row, STEP) < load(cover.second, row, STEP)
+        nearer = convert(load(distances, row, STEP), np.float64) < load(cover.second, row, STEP)
         affected = nearer | (labels == slot) | (runners_up == slot)
         count = append_lanes(cover.stale, count, row, mask_bits(affected))
     for row in range(whole, len(distances)):
@@ -176,5 +135,5 @@ def replace(cover: Cover, distances: Array, slot: int, candidate: int) -> int:
             if cover.labels[row] == slot:
                 cover.labels[row], cover.nearest[row] = cover.runners_up[row], cover.second[row]
             cover.second[row] = np.inf
-        _offer(cover, row, slot, distances[row])
+        _offer(cover, row, slot, np.float64(distances[row]))
     return n_stale

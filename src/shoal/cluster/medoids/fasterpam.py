@@ -1,101 +1,144 @@
 """FasterPAM (Schubert and Rousseeuw, 2021): make each swap that gains as soon as it is found.
 
-Threads price a batch of candidates against the same medoids. The few that promise a gain are then
-priced again one by one, best first, and swapped in. The batches do not depend on the threads, so
-neither does the result. It ends as PAM does, where no single swap lowers the loss.
+Most rows could never be good medoids. So in a large table, each round has threads price all the
+candidates against the same medoids, and then swaps among a shortlist of the best, which fits in the
+cache. Either way the search ends as PAM does, where no single swap lowers the loss.
 """
+
+from functools import partial
 
 import numpy as np
 
 from shoal.cluster.medoids.cover import Cover
 from shoal.cluster.medoids.search import Ending, Search
-from shoal.cluster.medoids.swaps import cover_of, promising, room_for, swap_eagerly, swap_gains
+from shoal.cluster.medoids.swaps import (
+    Prices,
+    cover_of,
+    new_prices,
+    promising,
+    room_for,
+    swap_eagerly,
+)
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import row_blocks
 from shoal.compute.observer import Progress, report
+from shoal.compute.threads import Threads
 
-_DISTANCES_PER_BATCH = 8_000_000
+# Few enough that Ctrl-C is felt at once.
+_DISTANCES_PER_CALL = 30_000_000
 
-_ROUNDS_TO_RANK = 2
 _LEAST_SHORTLIST = 400
 _ROWS_PER_SHORTLISTED = 16
 _SHORTLISTED_PER_MEDOID = 5
+# A table is large if it holds more than this many shortlists.
+_SHORTLISTS_IF_LARGE = 5
+
+_ROUNDS_TO_RANK = 2
 _SHARE_SHAKEN = 0.3
 _MOST_SHAKES = 32
+_SHAKES_PER_MEDOID = 4
 # The shakes together may price this share of the table a few times, or else this many distances.
 _SHARE_TO_SHAKE = 0.6
 _LEAST_TO_SHAKE = 3_000_000
 # A shake's swaps take as long as pricing this many candidates for each medoid.
 _WORK_OF_SWAPS = 5
+# Shakes of more distances than this run two at a time, from the same medoids.
+_DISTANCES_TO_PAIR = 1_000_000
 
 
-def descend(square: Array, cover: Cover, search: Search, candidates: Array, gains: Array) -> Ending:
-    """Swap `candidates` into `cover` until none gains, keeping their latest `gains`."""
-    batches = row_blocks(candidates, _DISTANCES_PER_BATCH // len(square))
+def _shortlist_size(n_rows: int, n_clusters: int) -> int:
+    least = max(_LEAST_SHORTLIST, _SHORTLISTED_PER_MEDOID * n_clusters)
+    return min(max(least, n_rows // _ROWS_PER_SHORTLISTED), n_rows)
+
+
+def _ranking(prices: Prices) -> Array:
+    return np.argsort(-prices.gains, kind="stable")
+
+
+def _by_turns(
+    square: Array, cover: Cover, search: Search, candidates: Array, prices: Prices
+) -> Ending:
+    """Swap `candidates` into `cover` until none gains, keeping their latest `prices`."""
+    batches = row_blocks(candidates, _DISTANCES_PER_CALL // len(square))
     room, idle = room_for(cover), 0
     for n_iter in range(1, search.max_iter + 1):
         before = cover.loss
         for batch in batches:
-            gains[batch] = swap_gains(cover, square, batch, search.threads)
-            gainful = promising(cover, batch, gains[batch])
-            idle = 0 if swap_eagerly(cover, square, gainful, len(batch), room) else idle + 1
-            if idle == len(batches):
-                break
-        if len(candidates) == len(square) and len(batches) > 1:
-            report(Progress("Swapping medoids", n_iter))
+            idle = swap_eagerly(cover, square, batch, prices, room, idle, len(candidates))
         if cover.loss < before:
             search.announce(cover)
-        if idle == len(batches):
+        if idle >= len(candidates):
             return Ending(cover, n_iter, True)
     return Ending(cover, search.max_iter, False)
 
 
-def _shaken(square: Array, medoids: Array, shortlist: Array, rng: np.random.Generator) -> Array:
-    """Return `medoids` with those around a random row exchanged for random ones of `shortlist`."""
+def _by_shortlists(
+    square: Array, cover: Cover, search: Search, candidates: Array, prices: Prices
+) -> Ending:
+    """Do as `_by_turns` does, for all the rows of a large table."""
+    size = _shortlist_size(len(square), search.n_clusters)
+    for n_iter in range(1, search.max_iter + 1):
+        report(Progress("Swapping medoids", n_iter - 1))
+        before = cover.loss
+        if n_gainful := len(promising(cover, square, candidates, prices, search.threads)):
+            shortlist = _ranking(prices)[: max(size, n_gainful)]
+            _by_turns(square, cover, search.quietly(), shortlist, prices)
+        if cover.loss == before:
+            return Ending(cover, n_iter, True)
+        search.announce(cover)
+    return Ending(cover, search.max_iter, False)
+
+
+def _shaken(square: Array, medoids: Array, search: Search, shake: tuple[Array, int, int]) -> Cover:
+    """Exchange the `count` medoids nearest to a `row` for the first `candidates`, and search on."""
+    candidates, row, count = shake
     is_free = np.ones(len(square), bool)
     is_free[medoids] = False
-    free = shortlist[is_free[shortlist]]
-    count = max(int(_SHARE_SHAKEN * len(medoids)), int(rng.integers(2, 5)))
-    slots = np.argsort(square[rng.integers(len(square)), medoids], kind="stable")
-    slots = slots[: min(count, len(free))]
-    shaken = medoids.copy()
-    shaken[slots] = rng.choice(free, len(slots), replace=False)
-    return shaken
+    free = candidates[is_free[candidates]][: min(count, len(medoids))]
+    start = medoids.copy()
+    start[square[row][medoids].argsort(kind="stable")[: len(free)]] = free
+    cover = cover_of(square, start, search.weights, search.threads)
+    return _by_turns(square, cover, search, candidates, new_prices(square)).cover
 
 
-def _refined(square: Array, cover: Cover, search: Search, ranking: Array) -> Cover:
-    """Look past a local optimum: restart one region at a time, and keep what is no worse.
-
-    Most rows could never be good medoids, so the restarts try only those first in `ranking`.
-    """
+def _refined(square: Array, cover: Cover, search: Search, shortlist: Array) -> Cover:
+    """Look past a local optimum: restart one region at a time, and keep what is no worse."""
     n_rows, k, rng = len(square), search.n_clusters, search.rng
-    size = max(_LEAST_SHORTLIST, n_rows // _ROWS_PER_SHORTLISTED, _SHORTLISTED_PER_MEDOID * k)
-    shortlist, gains = ranking[:size], np.empty(n_rows)
     work = (len(shortlist) + _WORK_OF_SWAPS * k) * n_rows
-    n_shakes = min(int(max(_SHARE_TO_SHAKE * n_rows**2, _LEAST_TO_SHAKE) / work), _MOST_SHAKES)
-    descend(square, cover, search, shortlist, gains)
-    for shake in range(n_shakes):
-        report(Progress("Refining medoids", shake, n_shakes))
-        medoids = _shaken(square, cover.medoids, shortlist, rng)
-        trial = cover_of(square, medoids, search.weights, search.threads)
-        descend(square, trial, search.quietly(), rng.permutation(shortlist), gains)
-        if trial.loss < cover.loss:
-            search.announce(trial)
-        if trial.loss <= cover.loss:
-            cover = trial
+    affordable = int(max(_SHARE_TO_SHAKE * n_rows**2, _LEAST_TO_SHAKE) / work)
+    n_shakes = min(affordable, _SHAKES_PER_MEDOID * k, _MOST_SHAKES)
+    shakes = [
+        (rng.permutation(shortlist), row, max(count, int(_SHARE_SHAKEN * k)))
+        for row, count in rng.integers((0, 2), (n_rows, 5), (n_shakes, 2)).tolist()
+    ]
+    alone, step = search.quietly()._replace(threads=Threads(1)), 1 + (work > _DISTANCES_TO_PAIR)
+    for done in range(0, n_shakes, step):
+        report(Progress("Refining medoids", done, n_shakes))
+        shake = partial(_shaken, square, cover.medoids, alone)
+        for trial in search.threads.map(shake, shakes[done : done + step]):
+            if trial.loss < cover.loss:
+                search.announce(trial)
+            if trial.loss <= cover.loss:
+                cover = trial
     return cover
 
 
 def swap_first(square: Array, cover: Cover, search: Search) -> Ending:
     """Run FasterPAM on `cover`, and refine its result if asked to."""
-    order, gains = search.rng.permutation(len(square)), np.empty(len(square))
+    order, prices = search.rng.permutation(len(square)), new_prices(square)
+    size, descend = _shortlist_size(len(square), search.n_clusters), _by_turns
+    if len(square) > _SHORTLISTS_IF_LARGE * size:
+        # Against a poor start nearly every row would gain, so a few go first.
+        _by_turns(square, cover, search._replace(max_iter=1), order[:size], prices)
+        descend = _by_shortlists
     if not search.refine or search.n_clusters == 1:
-        return descend(square, cover, search, order, gains)
+        return descend(square, cover, search, order, prices)
     # Later rounds find few swaps, and the last descent makes up for them.
     rough = search._replace(max_iter=min(search.max_iter, _ROUNDS_TO_RANK))
-    first = descend(square, cover, rough, order, gains)
-    ranking = np.argsort(-gains, kind="stable")
-    best = _refined(square, cover, search, ranking) if cover.loss > 0 else cover
+    first, ranking = descend(square, cover, rough, order, prices), _ranking(prices)
+    if not first.converged:
+        _by_turns(square, cover, search, ranking[:size], prices)
+    best = _refined(square, cover, search, ranking[:size]) if cover.loss > 0 else cover
     if first.converged and best.loss == cover.loss:
         return first
-    return descend(square, best, search, ranking, gains)
+    return descend(square, best, search, ranking, prices)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from shoal.cluster import checks
-from shoal.cluster.distances import checked_objects
+from shoal.cluster.distances import checked_objects, in_ranges_of
 from shoal.cluster.kmeans.request import checked_effort
 from shoal.cluster.medoids.cover import Cover
 from shoal.cluster.medoids.result import MedoidsFit, numbered
@@ -116,6 +116,8 @@ def fit_medoids(
     rows = np.flatnonzero(say)
     if not len(rows):
         raise InputError("No row with a weight above zero has a direction. Change `metric`.")
+    if metric == "gower" and len(rows) < len(objects):
+        objects = in_ranges_of(rows, data, threads)
     if method == "auto":
         method = "fasterpam" if len(rows) <= MOST_ROWS_FOR_FASTERPAM else "sampled"
     start = _checked_start(init, method, n_clusters, say > 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from shoal.cluster.medoids.cover import Cover
 from shoal.cluster.medoids.search import Ending, Search
-from shoal.cluster.medoids.swaps import promising, room_for, swap_eagerly, swap_gains
+from shoal.cluster.medoids.swaps import new_prices, promising, room_for, swap_eagerly
 from shoal.compute.arrays import Array
 from shoal.compute.blocks import spans
 from shoal.compute.kernel import kernel
@@ -74,10 +74,10 @@ def build(square: Array, weights: Array, n_clusters: int, threads: Threads) -> A
 
 def swap_best(square: Array, cover: Cover, search: Search) -> Ending:
     """Run SWAP on `cover`. Of equally good swaps, it makes the one with the lowest rows."""
-    rows, room = np.arange(len(square)), room_for(cover)
+    rows, prices, room = np.arange(len(square)), new_prices(square), room_for(cover)
     for n_iter in range(1, search.max_iter + 1):
-        candidates = promising(cover, rows, swap_gains(cover, square, rows, search.threads))
-        if not swap_eagerly(cover, square, candidates, 1, room):
+        one_by_one = promising(cover, square, rows, prices, search.threads)[:, None]
+        if all(swap_eagerly(cover, square, one, prices, room, 0, 1) for one in one_by_one):
             return Ending(cover, n_iter, True)
         report(Progress("Swapping medoids", n_iter))
         search.announce(cover)

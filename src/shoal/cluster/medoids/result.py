@@ -7,7 +7,8 @@ import numpy as np
 from shoal.cluster.checks import checked_matrix
 from shoal.cluster.kmeans.result import largest_first
 from shoal.cluster.medoids.blockwise import map_tables
-from shoal.compute.arrays import Array
+from shoal.cluster.medoids.cover import blank_cover, rank
+from shoal.compute.arrays import Array, frozen
 from shoal.compute.threads import Threads
 from shoal.distance.compressed import is_sparse
 from shoal.distance.objects import Given, Objects
@@ -44,9 +45,15 @@ class Nearest(NamedTuple):
 
 def nearest_in(table: Array, resolution: float = 0.0) -> Nearest:
     """Read a `table` shaped (medoids, rows). Distances up to `resolution` count as equal."""
-    distances = table.min(axis=0)
-    as_near = table <= np.maximum(distances, resolution)
-    return Nearest(as_near.argmax(axis=0).astype(np.int32), distances, as_near.sum(axis=0) > 1)
+    n_medoids, n_rows = table.shape
+    cover, rows = (
+        blank_cover(np.arange(n_medoids), np.empty(n_rows)),
+        np.arange(n_rows, dtype=np.uint32),
+    )
+    blurred = np.maximum(table, resolution) if resolution else table
+    rank(cover, rows, frozen(blurred, np.float64), cover.medoids, rows)
+    distances = table.min(axis=0) if resolution else cover.nearest
+    return Nearest(cover.labels.view(np.int32), distances, cover.second == cover.nearest)
 
 
 def nearest_medoids(objects: Objects, centres: Objects, threads: Threads) -> Nearest:
@@ -56,7 +63,9 @@ def nearest_medoids(objects: Objects, centres: Objects, threads: Threads) -> Nea
     blocks = map_tables(
         lambda _, table: nearest_in(table, resolution), centres, objects, np.float64, threads
     )
-    return Nearest(*map(np.concatenate, zip(*blocks, strict=True)))
+    return (
+        blocks[0] if len(blocks) == 1 else Nearest(*map(np.concatenate, zip(*blocks, strict=True)))
+    )
 
 
 def given_distances(data: Any, medoids: Array, threads: Threads) -> Array:

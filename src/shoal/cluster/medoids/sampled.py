@@ -10,7 +10,7 @@ import numpy as np
 from shoal.cluster.medoids.blockwise import map_tables
 from shoal.cluster.medoids.cover import Cover, add_up, blank_cover, rank
 from shoal.cluster.medoids.search import Ending, Search
-from shoal.cluster.medoids.swaps import NO_SWAP, promising, room_for, swap_gains, try_swap
+from shoal.cluster.medoids.swaps import NO_SWAP, new_prices, promising, try_swap
 from shoal.cluster.medoids.tabled import search_dtype, search_table
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.blocks import row_blocks
@@ -26,6 +26,8 @@ _MOST_SAMPLE_BYTES = 256_000_000
 _MEMBERS_TRIED = 128
 _RUNNERS_UP = 12
 _BADLY_SERVED = 32
+# Swaps put prices out of date, so they are made again for each so many candidates.
+_PRICED_AGAIN = 4
 _DISTANCES_TO_SWAP = 100_000_000
 _DISTANCES_AT_ONCE = 32_000_000
 # The search ends with the first round that takes less than this share off the loss.
@@ -68,7 +70,7 @@ def _rank_again(objects: Objects, cover: Cover, rows: Array | None, threads: Thr
         lambda span, table: rank(cover, listed[span], table, slots, places[: table.shape[1]]),
         objects[cover.medoids],
         objects,
-        cover.nearest.dtype,
+        search_dtype(objects),
         threads,
         rows,
     )
@@ -93,7 +95,7 @@ def _most_central(
         lambda span, table: np.einsum("ij,j->i", table, weights[span]),
         objects[contenders],
         objects,
-        cover.nearest.dtype,
+        search_dtype(objects),
         threads,
         members,
     )
@@ -118,7 +120,7 @@ def _recentre(objects: Objects, cover: Cover, search: Search) -> Array:
 
 def _offer_swaps(objects: Objects, cover: Cover, candidates: Array, threads: Threads) -> None:
     """Swap in each of `candidates` that lowers the loss of all the rows."""
-    table = np.empty((len(candidates), len(objects)), cover.nearest.dtype)
+    table = np.empty((len(candidates), len(objects)), search_dtype(objects))
     map_tables(
         lambda span, block: np.copyto(table[:, span], block),
         objects[candidates],
@@ -126,16 +128,18 @@ def _offer_swaps(objects: Objects, cover: Cover, candidates: Array, threads: Thr
         table.dtype,
         threads,
     )
-    table, lines, room = frozen(table), np.arange(len(table)), room_for(cover)
-    for line in promising(cover, lines, swap_gains(cover, table, lines, threads)):
-        n_stale = try_swap(cover, table[line], candidates[line], room)
-        if n_stale != NO_SWAP:
-            _rank_again(objects, cover, cover.stale[:n_stale], threads)
+    table, prices = frozen(table), new_prices(table)
+    gainful = promising(cover, table, np.arange(len(table)), prices, threads)
+    for some in row_blocks(gainful, _PRICED_AGAIN):
+        for line in promising(cover, table, some, prices, threads):
+            n_stale = try_swap(cover, table[line], prices.slots[line], candidates[line])
+            if n_stale != NO_SWAP:
+                _rank_again(objects, cover, cover.stale[:n_stale], threads)
 
 
 def search_sampled(objects: Objects, search: Search) -> Ending:
     """Run the sampled method from one start."""
-    cover = blank_cover(_start(objects, search), search.weights, search_dtype(objects))
+    cover = blank_cover(_start(objects, search), search.weights)
     _rank_again(objects, cover, None, search.threads)
     search.announce(cover)
     for n_iter in range(1, search.max_iter + 1):

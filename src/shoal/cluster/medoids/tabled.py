@@ -13,7 +13,7 @@ from shoal.distance.objects import Given, Objects
 from shoal.distance.pairwise import fits_float32
 from shoal.distance.tables import square_table
 
-_MOST_ROWS_IN_FLOAT64 = 2000
+_MOST_ROWS_IN_FLOAT64 = 500
 
 
 def search_dtype(objects: Objects) -> np.dtype[np.floating]:
