@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from shoal import InputError, KMeans
+from shoal import InputError, KMeans, TooLargeError
 from tests.cluster import oracles
 
 
@@ -118,3 +118,10 @@ def test_pandas_columns_may_be_numbered_nullable_or_narrow():
     assert KMeans(2).fit(pd.DataFrame(rows)).cluster_centers_.dtype == np.float32
     with pytest.raises(InputError, match="NaN at row 1, column 0"):
         KMeans(2).fit(pd.DataFrame({"x": pd.array([1, None, 3]), "y": [True, False, True]}))
+
+
+def test_a_table_of_distances_that_cannot_fit_is_refused():
+    model = KMeans(1).fit([[0.0]])
+    model.cluster_centers_ = np.zeros((10**6, 1))
+    with pytest.raises(TooLargeError, match="table of distances"):
+        model.transform(np.zeros((10**6, 1)))

@@ -88,10 +88,14 @@ def as_floats(name: str, data: Any) -> Any:
             data = np.asarray(data)
         if data.dtype.kind in "cmM":
             raise TypeError(f"its type is {data.dtype}")
+        if data.ndim == 2 and max(data.shape) > MOST_ROWS:
+            raise TooLargeError(
+                f"{name} has shape {data.shape}. The limit is {MOST_ROWS:,} each way."
+            )
         if isinstance(data, np.ndarray):
             return frozen(data, float_type(data))
         return compressed_rows(data, float_type(data)) if data.ndim == 2 else data
-    except InputError:
+    except (InputError, TooLargeError):
         raise
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
@@ -119,10 +123,6 @@ def checked_matrix(name: str, data: Any, threads: Threads, first_row: int = 0) -
         cure = " For a single column, use reshape(-1, 1)." if matrix.ndim == 1 else ""
         raise InputError(
             f"{name} must have rows and columns, but its shape is {matrix.shape}.{cure}"
-        )
-    if max(matrix.shape) > MOST_ROWS:
-        raise TooLargeError(
-            f"{name} has shape {matrix.shape}. The limit is {MOST_ROWS:,} each way."
         )
     greatest = magnitude(matrix if isinstance(matrix, np.ndarray) else matrix.data, threads)
     if greatest > GREATEST_VALUE:

@@ -18,8 +18,10 @@ def is_sparse(data: Any) -> bool:
 
 @kernel
 def _is_plain(starts: Array, columns: Array, last_rows: Array) -> bool:
-    """Say whether every column number is in range, and no row has one twice."""
+    """Say whether rows are in order, every column is in range, and no row has one twice."""
     for row in range(len(starts) - 1):
+        if starts[row] > starts[row + 1]:
+            return False
         for column in columns[starts[row] : starts[row + 1]]:
             if column >= len(last_rows) or last_rows[column] == row + 1:
                 return False

@@ -19,7 +19,7 @@ from shoal.distance.tiles import GROUP, Panel, fill_tile, new_tile, panel_of, ti
 # Between these magnitudes, sums of squares neither overflow nor vanish in float32.
 _SAFE_IN_FLOAT32 = (1e-10, 1e15)
 # A piece of a table this large is still in the cache when it is turned on its side.
-_CELLS_IN_CACHE = 1 << 17
+_CELLS_IN_CACHE = 1 << 16
 _TILE_ROWS = tile_rows(np.float32)
 
 
@@ -89,8 +89,9 @@ class CostTables:
     def __init__(self, points: Points, centres: Array) -> None:
         self._points = points
         self._n_centres = len(centres)
-        in_range = np.abs(centres).max() < _SAFE_IN_FLOAT32[1]
-        self.dtype = table_dtype(points) if in_range else np.dtype(np.float64)
+        self.dtype = table_dtype(points)
+        if self.dtype == np.float32 and np.abs(centres).max() >= _SAFE_IN_FLOAT32[1]:
+            self.dtype = np.dtype(np.float64)
         self._panel: Any = (
             sparse_panel_of(points.metric, centres)
             if points.is_sparse
@@ -136,7 +137,8 @@ def distances(points: Points, centres: Array, threads: Threads) -> Array:
             np.sqrt(costs, out=costs)
         result[span] = costs.T
 
-    most = max(_CELLS_IN_CACHE // len(centres), 256)
+    # With an even number of tiles, the cells of a column would compete for the same cache lines.
+    most = _TILE_ROWS * (max(_CELLS_IN_CACHE // len(centres) // _TILE_ROWS, 3) | 1)
     threads.map(fill, threads.spans(len(points), points.work(len(centres)), most))
     if points.blank is not None:
         result[points.blank] = 1

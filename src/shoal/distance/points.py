@@ -129,7 +129,7 @@ class Points:
     @cached_property
     def origin(self) -> Array:
         """A place among dense rows: the median of a few of them, which outliers do not sway."""
-        few = self.matrix[:: len(self) // 32 + 1]
+        few = self.matrix[:: len(self) // (32 if self.n_columns < 1000 else 8) + 1]
         return np.sort(few, axis=0)[len(few) // 2]  # type: ignore[no-any-return]
 
     @cached_property

@@ -76,14 +76,14 @@ def _fill_tiles(metric: Metric, panel: SparsePanel, points: Array, tiles: Array)
     whole = points.shape[1] // WIDTH * WIDTH
     for number in tiles:
         tile, first = panel.tiles[number], number * WIDTH
+        cost = splat(0.0, WIDTH), splat(0.0, WIDTH)
         for start in range(0, whole, WIDTH):
             for step, values in enumerate(load_columns(points, panel.numbers, first, start, WIDTH)):
                 store(tile, (start + step, 0), convert(values, np.float64))
+                cost = add_empty_term(metric, cost, convert(values, np.float64))
         for column in range(whole, len(tile)):
             for lane in range(WIDTH):
                 tile[column, lane] = points[panel.numbers[first + lane], column]
-        cost = splat(0.0, WIDTH), splat(0.0, WIDTH)
-        for column in range(len(tile)):
             cost = add_empty_term(metric, cost, load(tile, (column, 0), WIDTH))
         store(panel.from_empty, (0, first), cost[0])
         store(panel.from_empty, (1, first), cost[1])

@@ -16,7 +16,7 @@ from shoal.cluster.checks import checked_points, float_type
 from shoal.cluster.kmeans.result import KMeansFit, inertia, label_rows
 from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
-from shoal.compute.memory import DEFAULT_MEMORY
+from shoal.compute.memory import DEFAULT_MEMORY, require_memory
 from shoal.compute.parts import Place
 from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
@@ -33,6 +33,12 @@ def _applied(function: Callable[..., Any], centres: Array, points: Points, place
             f"{centres.shape}. Fit the estimator again."
         )
     return function(points, centres, threads=place.threads)
+
+
+def _distances(points: Points, centres: Array, threads: Threads) -> Array:
+    n_bytes = len(points) * len(centres) * points.dtype.itemsize
+    require_memory(n_bytes, "The table of distances", "Transform fewer rows at a time.")
+    return distances(points, centres, threads)
 
 
 def _inertia(points: Points, centres: Array, threads: Threads) -> float:
@@ -82,7 +88,7 @@ class MeansEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CentreEs
 
     def transform(self, X: Any) -> Any:
         """Return each row's distance to each centre, shaped (n_samples, n_clusters)."""
-        return self._apply(distances, X, None, "table")
+        return self._apply(_distances, X, None, "table")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the inertia of `X` about the fitted centres, so that higher is better."""

@@ -146,6 +146,24 @@ def test_masked_values_are_gaps():
         fit_kmeans(np.ma.masked_equal(column(1, -999, 3), -999), 2)
 
 
+def test_sizes_past_the_limits_are_refused():
+    def identity(n_rows, n_columns):
+        return scipy.sparse.eye_array(n_rows, n_columns, format="csr")
+
+    with pytest.raises(TooLargeError, match="2,147,483,647 each way"):
+        fit_kmeans(identity(2, 2**40), 2)
+    with pytest.raises(TooLargeError, match="2,147,483,647 each way"):
+        fit_kmeans(np.broadcast_to(0.0, (2**40, 2)), 2)
+    with pytest.raises(TooLargeError, match="100,000 centres of 10,000,000 columns"):
+        fit_kmeans(identity(100_000, 10**7), 100_000)
+
+
+def test_sparse_rows_that_end_before_they_start_are_refused():
+    matrix = scipy.sparse.csr_array(([1.0, 2.0], [0, 1], [0, 9**9, 2]))
+    with pytest.raises(InputError, match="non-decreasing"):
+        fit_kmeans(matrix, 2)
+
+
 def test_numbers_too_large_or_small_to_square_are_refused():
     with pytest.raises(TooLargeError, match="row 1, column 0"):
         fit_kmeans(column(1, 1e200), 2)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shoal.cluster.kmeans import line
 from shoal.cluster.kmeans.fit import fit_kmeans
 from tests.cluster import oracles
 
@@ -63,3 +64,12 @@ def test_a_vast_weight_does_not_hide_the_rest(metric, least):
         [[0], [10], [11], [20], [21]], 3, metric=metric, sample_weight=[1, 1, 1, 1, 1e17]
     )
     assert fit.inertia == pytest.approx(least)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("k", [2, 7, 30])
+def test_a_guess_at_the_price_does_not_change_the_optimum(metric, k, monkeypatch):
+    rows = np.random.default_rng(k).standard_t(2, (10_000, 1))
+    guessed = fit_kmeans(rows, k, metric=metric)
+    monkeypatch.setattr(line, "_LEAST_COARSE_VALUES", len(rows))
+    assert guessed.inertia == pytest.approx(fit_kmeans(rows, k, metric=metric).inertia, rel=1e-9)

@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 from shoal.cluster.checks import checked_points
 from shoal.cluster.kmeans import partition as partition_module
 from shoal.cluster.kmeans import tally
+from shoal.cluster.kmeans.assignment import nearest_centres
 from shoal.cluster.kmeans.lloyd import lloyd
 from shoal.cluster.kmeans.partition import Partition
 from shoal.compute.threads import Threads
 from tests.cluster import oracles
+
+pytestmark = pytest.mark.usefixtures("small_tables_are_packed")
 
 
 def partition_of(rows, centres, metric="euclidean", weights=None):
@@ -48,6 +51,8 @@ def wander(partition, rows, rng):
             case 2:
                 centres = start
         partition.move_to(centres)
+        if rng.random() < 0.3:
+            partition.move_to_best()
         yield
 
 
@@ -92,6 +97,15 @@ def test_exact_ties_go_to_the_lowest_centre(width, dtype, seed):
         centres = partition.centres.copy()
         centres[rng.integers(12)] = rows[rng.integers(200)]
         partition.move_to(centres)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_a_row_has_the_same_label_alone_as_among_many(metric):
+    rows = np.random.default_rng(0).integers(3, size=(3000, 9)).astype(float)
+    points = checked_points(rows, metric, None, Threads())
+    together = nearest_centres(points, rows[:30], Threads())
+    alone = [nearest_centres(points[row : row + 1], rows[:30], Threads())[0] for row in range(200)]
+    assert alone == together[:200].tolist()
 
 
 def test_bounds_survive_centres_that_travel_far():

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from shoal.cluster.checks import checked_points
 from shoal.cluster.kmeans.fit import fit_kmeans
+from shoal.cluster.kmeans.miniature import Miniature
+from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.sample import stand_in
 from shoal.compute.threads import Threads
 from tests.cluster import oracles
@@ -66,6 +68,40 @@ def test_every_group_is_found_from_a_hopeless_start(metric, form, width):
     refined = fit_kmeans(form(rows), 36, init=start, metric=metric, refine=True)
     assert len(set(zip(truth, refined.labels, strict=True))) == 36
     assert refined.inertia < plain.inertia
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 1e10), (1e-30, 0), (1e30, 0)])
+def test_groups_are_found_that_float32_cannot_tell_apart(scale, shift):
+    rows, truth = grid_of_groups(4, 30)
+    rows = scale * rows + shift * (truth[:, None] % 2)
+    fit = fit_kmeans(rows, 16, init=rows[:16], refine=True)
+    assert len(set(zip(truth, fit.labels, strict=True))) == 16
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("n_rows", [40, 700])
+def test_a_miniature_knows_the_loss_and_weights_of_its_centres(metric, n_rows):
+    rng = np.random.default_rng(0)
+    rows, weights = oracles.blobs(n_rows, 11, 4, apart=1), rng.choice([0, 0.1, 7], n_rows)
+    points = checked_points(rows, metric, weights, Threads())
+    miniature = Miniature(points, 5, 300, Threads())
+    for _ in range(5):
+        miniature.restart(rng, np.inf)
+        exact = Partition(points, miniature.centres, Threads())
+        assert miniature.loss == pytest.approx(exact.loss, rel=1e-5)
+        np.testing.assert_allclose(miniature.weights, exact.weights)
+        np.testing.assert_allclose(miniature.errors, exact.errors, atol=1e-5 * exact.loss)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_empty_sparse_columns_change_nothing(metric):
+    rows = oracles.blobs(90, 6, 3)
+    wide = np.zeros((90, 3000))
+    wide[:, 7::500] = rows
+    narrow, fit = (fit_kmeans(scipy.sparse.csr_array(x), 3, metric=metric) for x in (rows, wide))
+    assert (fit.labels == narrow.labels).all()
+    np.testing.assert_allclose(fit.centres[:, 7::500], narrow.centres)
+    assert np.count_nonzero(fit.centres) == 18
 
 
 def test_directions_are_found_from_a_hopeless_start():

@@ -12,6 +12,8 @@ from shoal.compute.threads import Threads
 from shoal.distance.rough import rough_tables
 from tests.cluster import oracles
 
+pytestmark = pytest.mark.usefixtures("small_tables_are_packed")
+
 
 def seed_with(method, rows, k, seed=0, metric="euclidean", weights=None):
     points = checked_points(rows, metric, weights, Threads(1))

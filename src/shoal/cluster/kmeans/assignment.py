@@ -59,12 +59,13 @@ class Assignment:
         self.n_distances = 0
         """How many distances from a row to a centre have been computed so far."""
 
-    def move_to(self, centres: Array) -> None:
-        """Update `labels` for `centres`, a frozen array that will not change."""
+    def move_to(self, centres: Array, costs: Array | None = None) -> None:
+        """Update `labels` for frozen `centres` that will not change, and moved at most `costs`."""
         if self._centres is None:
             self._drift.own[:] = np.inf
         else:
-            costs = paired_costs(self._metric, self._centres, centres, self._threads)
+            if costs is None:
+                costs = paired_costs(self._metric, self._centres, centres, self._threads)
             measure_drift(self._metric, centres, costs, self._bounds, self._drift)
         self._search.place(centres, self._drift.own, self._bounds.labels)
         self._centres = centres

@@ -6,13 +6,25 @@ import numpy as np
 
 from shoal.compute.arrays import Array
 from shoal.compute.bits import unsigned
-from shoal.compute.kernel import by_type, subroutine
-from shoal.compute.vector_math import convert, fma, total
+from shoal.compute.kernel import by_type, inline, subroutine
+from shoal.compute.vector_math import absolute, convert, fma, least, minimum, total
 from shoal.compute.vector_moves import load, splat, store
 from shoal.distance.points import weight_of
 from shoal.distance.sparse import SparseRows
 
 _LANES = 16
+_LEAST_SIZE = 1e-307
+
+
+@subroutine
+def _dot(left: Array, right: Array) -> float:
+    sums, whole = splat(0.0, _LANES), len(left) // _LANES * _LANES
+    for first in range(0, whole, _LANES):
+        sums = fma(load(left, first, _LANES), load(right, first, _LANES), sums)
+    dot: float = total(sums)
+    for place in range(whole, len(left)):
+        dot += left[place] * right[place]
+    return dot
 
 
 def _project_dense(rows: Array, members: Array, centre: Array, axis: Array, along: Array) -> None:
@@ -33,9 +45,7 @@ def _project_dense(rows: Array, members: Array, centre: Array, axis: Array, alon
 def _project_sparse(
     rows: SparseRows, members: Array, centre: Array, axis: Array, along: Array
 ) -> None:
-    at_centre = 0.0
-    for column in range(len(axis)):
-        at_centre += centre[column] * axis[column]
+    at_centre = _dot(centre, axis)
     for place, row in enumerate(members):
         dot = -at_centre
         for entry in range(rows.starts[row], rows.starts[row + 1]):
@@ -82,15 +92,24 @@ def _combine(rows: Any, *_: Any) -> Any:
     return _combine_dense if hasattr(rows, "ndim") else _combine_sparse
 
 
+@inline
+def _scale(values: Array, factor: float) -> None:
+    for place in range(unsigned(len(values))):
+        values[place] *= factor
+
+
 @subroutine
 def _normalise(axis: Array) -> None:
-    largest = square = 0.0
-    for value in axis:
+    """Scale `axis` to a length of 1, unless it is too short to have a direction."""
+    lowest, whole = splat(0.0, _LANES), len(axis) // _LANES * _LANES
+    for first in range(0, whole, _LANES):
+        lowest = minimum(0 - absolute(load(axis, first, _LANES)), lowest)
+    largest = -least(lowest)
+    for value in axis[whole:]:
         largest = max(largest, abs(value))
-    for value in axis:
-        square += (value / largest) ** 2
-    for column in range(len(axis)):
-        axis[column] = axis[column] / largest / np.sqrt(square) if largest > 0 else 0.0
+    # Squares of the numbers as they are could overflow or vanish.
+    _scale(axis, 1 / largest if largest > _LEAST_SIZE else 0.0)
+    _scale(axis, 1 / np.sqrt(max(_dot(axis, axis), 0.5)))
 
 
 @subroutine

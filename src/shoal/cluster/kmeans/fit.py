@@ -1,5 +1,6 @@
 """k-means from end to end: seed, refine, and finish with Lloyd on every row."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,15 +28,18 @@ from shoal.cluster.kmeans.result import (
     kept_moments,
     numbered,
 )
-from shoal.cluster.kmeans.sample import stand_in
+from shoal.cluster.kmeans.sample import stand_in, used_columns
 from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside
-from shoal.compute.memory import DEFAULT_MEMORY
+from shoal.compute.memory import DEFAULT_MEMORY, require_memory
 from shoal.compute.observer import report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
+
+# The centres, their sums, means and panel, and the last centres, at the least.
+_BYTES_PER_CELL_OF_CENTRES = 32
 
 
 class KMeansTask(NamedTuple):
@@ -56,6 +60,15 @@ class Seeded(NamedTuple):
     refine: bool
 
 
+def _widened(centres: Array, columns: Array | None, points: Points) -> Array:
+    """Return `centres` that have only some `columns`, with zeros in the other columns."""
+    if columns is None:
+        return centres
+    whole = np.zeros((len(centres), points.n_columns), centres.dtype)
+    whole[:, columns] = centres
+    return whole
+
+
 def _prepared(
     points: Points,
     n_clusters: int,
@@ -74,8 +87,12 @@ def _prepared(
             return Partition(points, init, threads)
     samples = refine or (isinstance(init, str) and init == "k-means++")
     sample = stand_in(points, n_clusters, rng, threads) if samples else points
+    # Centres are dense, so each empty column costs as much as any other.
+    columns = used_columns(sample) if samples and isinstance(init, str) else None
+    if columns is not None:
+        sample = replace(sample, matrix=sample.matrix[:, columns])
     centres = SEEDINGS[init](sample, n_clusters, rng, threads) if isinstance(init, str) else init
-    report(Seeded(source, centres, len(sample), refine))
+    report(Seeded(source, _widened(centres, columns, points), len(sample), refine))
     if refine:
         partition = Partition(sample, centres, threads)
         refining.refine(partition, max_iter, rng)
@@ -83,7 +100,7 @@ def _prepared(
             return partition
         centres = partition.centres
         del partition, sample
-    return Partition(points, centres, threads)
+    return Partition(points, _widened(centres, columns, points), threads)
 
 
 def fit_points(
@@ -99,6 +116,11 @@ def fit_points(
     threads: Threads,
 ) -> KMeansFit:
     """Cluster checked `points`. With too few distinct rows, there are fewer centres than asked."""
+    require_memory(
+        _BYTES_PER_CELL_OF_CENTRES * n_clusters * points.n_columns,
+        f"Finding {n_clusters:,} centres of {points.n_columns:,} columns",
+        "Ask for fewer clusters, or leave out some columns.",
+    )
     seeded = isinstance(init, str)
     rng, n_starts = generator_for(init, rng), n_init if seeded or refine else 1
     report(KMeansTask(points, n_clusters, n_starts))

@@ -79,7 +79,7 @@ def lloyd(partition: Partition, max_iter: int, tol: float) -> Run:
     report(Round(1, partition))
     for number in range(2, max_iter + 2):
         before = partition.loss
-        n_moved = partition.move_to(partition.best_centres()) + fill_empty_clusters(partition)
+        n_moved = partition.move_to_best() + fill_empty_clusters(partition)
         report(Round(number, partition))
         report(Progress("Clustering", number))
         stalled = tol > 0 and before - partition.loss < tol * partition.loss

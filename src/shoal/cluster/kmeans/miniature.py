@@ -32,8 +32,6 @@ _MOST_WEIGHT_RATIO = 1e6
 # Float32 cannot rank losses below this share of the loss about the origin.
 _TOO_FINE = 1e-7
 _LEAST_COST = 1e-28
-# One transfer often opens the way for others, so their gains do not fall off as those of rounds do.
-_LATE_GAINS = 8
 
 
 class _Table(NamedTuple):
@@ -166,7 +164,7 @@ def _settle(
             _transfer(table, state)
         before, loss = loss, _relabel(table, state)
         n_rounds += not resting
-        hopeless = is_hopeless(loss, goal, (before - loss) * (_LATE_GAINS if resting else 1))
+        hopeless = is_hopeless(loss, goal, before - loss)
         stalled = hopeless or before - loss <= NEGLIGIBLE * loss
         if (stalled and resting > 1) or (not transfers and (hopeless or resting)):
             break

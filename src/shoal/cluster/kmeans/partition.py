@@ -97,6 +97,8 @@ class Partition:
         self.threads = threads
         self._walk: Walk[Points, _State] = Walk(row_blocks(points, BLOCK_ROWS))
         self._rule = CentreRule(points, threads)
+        self._to_best: Array | None = None
+        """The cost from each centre to the best, where that is the mean with no rounding."""
         self.n_passes = 0
         self.move_to(centres)
 
@@ -108,28 +110,36 @@ class Partition:
                 Assignment(block, len(self.centres), self.threads, memory),
                 Tally(block, len(self.centres), self.threads),
             )
-        state.assignment.move_to(self.centres)
+        state.assignment.move_to(self.centres, self._travel)
         return state.tally.update(state.assignment.labels), state
 
     def _measure(self) -> Moments:
         return self._walk(self._step)
 
-    def move_to(self, centres: Array) -> int:
+    def move_to(self, centres: Array, travel: Array | None = None) -> int:
         """Put the centres there, and return how many rows changed cluster.
 
-        `centres` is kept, so the caller must not change it afterwards.
+        `centres` is kept, so the caller must not change it afterwards. `travel` is at least the
+        cost of each centre's move, if that is known.
         """
-        self.centres = frozen(centres)
+        self.centres, self._travel = frozen(centres), travel
         self.n_passes += 1
         moments = self.moments = self._measure()
         self.weights = moments.weights
         if isinstance(self.points.metric, Manhattan):
-            self.errors = np.bincount(self.labels, self.points.weighted(self.costs()), len(centres))
+            costs = assigned_costs(self.points, self.centres, self.labels, self.threads)
+            self.errors = np.bincount(self.labels, self.points.weighted(costs), len(centres))
         else:
             offsets = paired_costs(Euclidean(), frozen(moments.means), self.centres, self.threads)
             self.errors = np.maximum(moments.scatters + moments.weights * offsets, 0)
+            if self.centres.dtype == np.float64 and not self.points.on_sphere:
+                self._to_best = offsets
         self.loss = float(self.errors.sum())
         return moments.n_moved
+
+    def move_to_best(self) -> int:
+        """Make one round of Lloyd's algorithm, and return how many rows changed cluster."""
+        return self.move_to(self.best_centres(), self._to_best)
 
     def move_if_better(self, centres: Array) -> None:
         """Put the centres there, unless that raises the loss."""
@@ -171,7 +181,3 @@ class Partition:
     def close_calls(self) -> Array:
         """Return the rows that may be just as near to a second centre."""
         return np.flatnonzero(np.concatenate([each.close_calls() for each in self._assignments()]))
-
-    def costs(self) -> Array:
-        """Return each row's cost to its centre, unweighted."""
-        return assigned_costs(self.points, self.centres, self.labels, self.threads)

@@ -119,9 +119,7 @@ def refine(
     fill_empty_clusters(partition)
     if suits_miniature(points, n_clusters) and not is_perfect(partition):
         miniature = Miniature(points, n_clusters, max_iter, partition.threads)
-        # Many small clusters have many local optima, and there a trial costs next to nothing.
-        rugged = n_clusters > 2 * _FEW_CLUSTERS and _work(partition) < _LITTLE_WORK / 4
-        centres, _ = _search(miniature, partition, rng, patience + rugged * patience // 2)
+        centres, _ = _search(miniature, partition, rng, patience)
         partition.move_if_better(centres)
         if partition.weights.all() and miniature.can_tell(partition):
             return

@@ -73,8 +73,10 @@ def kept_clusters(weights: Array, centres: Array, by_size: bool) -> Array:
 
 
 def kept_moments(partition: Partition, by_size: bool) -> Moments:
-    """Return the moments of the `kept_clusters`."""
+    """Return the moments of the `kept_clusters`. The next move may overwrite their arrays."""
     order, moments = kept_clusters(partition.weights, partition.centres, by_size), partition.moments
+    if np.array_equal(order, np.arange(len(moments.weights))):
+        return moments
     return Moments(moments.weights[order], moments.means[order], moments.scatters[order], 0)
 
 

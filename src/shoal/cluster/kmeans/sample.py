@@ -71,3 +71,13 @@ def weighted_sample(
     rows = np.flatnonzero(rng.random(len(points), np.float32) < chances)
     sample = points[rows]
     return sample.reweighted(sample.weighted(1 / np.minimum(chances[rows], 1)))
+
+
+def used_columns(points: Points) -> Array | None:
+    """Return the columns in which sparse rows have entries, if many others have none."""
+    if not points.is_sparse or points.metric_name == "correlation":
+        return None
+    used = np.zeros(points.n_columns, bool)
+    used[points.matrix.indices] = True
+    n_used = np.count_nonzero(used)
+    return np.flatnonzero(used) if 0 < n_used < 0.75 * points.n_columns - 1000 else None

@@ -28,7 +28,7 @@ def settle(partition: Partition, max_iter: int, goal: float = np.inf) -> None:
         before, best = partition.loss, partition.best_centres()
         target = best
         if last_best is not None:
-            target = np.subtract(best, last_best, last_best)
+            target = best - last_best
             target *= MOMENTUM
             target += best
             target = partition.points.centres_near(target) if partition.points.on_sphere else target
@@ -38,7 +38,7 @@ def settle(partition: Partition, max_iter: int, goal: float = np.inf) -> None:
             return
         if n_moved == 0 or is_perfect(partition) or gain < NEGLIGIBLE * partition.loss:
             break
-        last_best = best.copy() if target is best else best
+        last_best = best
     if last_best is not None:
-        partition.move_to(partition.best_centres())
+        partition.move_to_best()
         fill_empty_clusters(partition)
