@@ -263,3 +263,19 @@ def test_bad_order_lines_are_refused(frame, basket, item, message):
 def test_bad_onehot_data_is_refused(matrix, items, message):
     with pytest.raises(InputError, match=message):
         Baskets.from_onehot(matrix, items)
+
+
+@pytest.mark.parametrize(
+    "hold", [np.ascontiguousarray, np.asfortranarray, pd.DataFrame, pl.DataFrame]
+)
+def test_an_odd_onehot_cell_is_traced_to_its_column_in_any_layout(hold):
+    cells = np.array([[1, 0, 0, 1], [0, 0, 7, 0], [1, 0, 1, 0]])
+    with pytest.warns(ShoalWarning, match="column 'c' holds 7"):
+        baskets = Baskets.from_onehot(hold(cells), list("abcd"))
+    assert spelled(frequent_itemsets(baskets, min_count=1)) == {
+        "a": 2,
+        "c": 2,
+        "d": 1,
+        "ac": 1,
+        "ad": 1,
+    }

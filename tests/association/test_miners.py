@@ -65,8 +65,10 @@ def test_large_levels_are_reported_in_numbers(shop, algorithm):
     assert events[2].candidates is None
 
 
-@pytest.mark.parametrize(("module", "limit"), [(ais, "MOST_COUNTERS"), (setm, "MOST_ROWS")])
-def test_ais_and_setm_refuse_to_outgrow_their_memory(shop, monkeypatch, module, limit):
+@pytest.mark.parametrize(
+    ("module", "limit"), [(ais, "MOST_COUNTERS"), (ais, "MOST_EXTENSIONS"), (setm, "MOST_ROWS")]
+)
+def test_ais_and_setm_refuse_to_outgrow_their_limits(shop, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 5000)
     with pytest.raises(TooLargeError, match=r"more than 5,000 .*`algorithm='auto'`.*`max_len`"):
         frequent_itemsets(shop, min_count=3, algorithm=module.__name__.split(".")[-1])

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import warnings
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,7 @@ from shoal.association.itemsets import partition, spread
 from shoal.association.spread.rows import Allowance, Hand, SpreadRows, picked
 from shoal.compute.observer import Progress, observing
 from shoal.compute.parts import Streamed, itself
+from shoal.compute.spill import Spill
 from shoal.compute.threads import Threads
 from shoal.errors import InputError, TooLargeError
 
@@ -304,7 +306,7 @@ def test_what_needs_all_the_baskets_names_what_does_not(both):
 
 
 def test_with_the_default_memory_it_goes_on_in_memory(orders, both, monkeypatch):
-    monkeypatch.setattr("shoal.tables.large.DEFAULT_MEMORY", SMALL)
+    monkeypatch.setattr("shoal.tables.opening.DEFAULT_MEMORY", SMALL)
     baskets = Baskets.read(orders)
     assert not baskets.rows.fits
     same(
@@ -313,7 +315,7 @@ def test_with_the_default_memory_it_goes_on_in_memory(orders, both, monkeypatch)
 
 
 def test_the_spill_has_no_name_that_could_be_left_behind(orders, tmp_path, monkeypatch):
-    monkeypatch.setattr("shoal.compute.spill._KEPT_IN_MEMORY", 1)
+    monkeypatch.setattr("shoal.compute.parts.Spill", partial(Spill, 1))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     baskets = Baskets.read(orders, memory=SMALL)
     assert not list(tmp_path.iterdir())

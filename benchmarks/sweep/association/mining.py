@@ -120,7 +120,9 @@ def _top_case(shape: str) -> Case:
     """The peer is told the threshold, which a user would have to search for."""
 
     def given() -> tuple[Any, int]:
-        return lists(shape, "text"), shoal.frequent_itemsets(lists(shape, "text"), top=TOP).min_count
+        return lists(shape, "text"), shoal.frequent_itemsets(
+            lists(shape, "text"), top=TOP
+        ).min_count
 
     return race(
         f"frequent_itemsets, top={TOP}, lists of text, {shape}",
@@ -175,7 +177,9 @@ def _outcome_case(shape: str) -> Case:
     shop = SHOPS[shape]
 
     def given() -> tuple[Any, str]:
-        return lists(shape, "text"), Counter(chain.from_iterable(lists(shape, "text"))).most_common(1)[0][0]
+        return lists(shape, "text"), Counter(chain.from_iterable(lists(shape, "text"))).most_common(
+            1
+        )[0][0]
 
     def peer(given: Any) -> pd.DataFrame:
         return _pyfim_rules(given[0], shop.min_count, appear={None: "a", given[1]: "c"})

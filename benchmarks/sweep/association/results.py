@@ -71,18 +71,28 @@ def _counts(result: Any) -> tuple[int, ...]:
     if isinstance(result, tuple):
         result = getattr(pl, f"read_{result[0]}")(result[1])
     frame = result.to_polars() if hasattr(result, "n_baskets") else result
-    counts = frame["count"].to_numpy()
+    counts = np.array(frame) if isinstance(frame, list) else frame["count"].to_numpy()
     return len(counts), int(counts @ np.arange(len(counts)))
+
+
+def _sorted(frame: pd.DataFrame) -> pd.DataFrame:
+    """Break ties by the items, as Shoal does."""
+    ties = frame.columns.intersection(["itemset", "antecedent", "consequent", "cart", "item"])
+    return frame.sort_values(["count", *ties], ascending=[False, *[True] * len(ties)])
 
 
 _STEPS: dict[str, tuple[Callable[[Any], Any], Callable[[pd.DataFrame], Any] | None]] = {
     "to_polars": (lambda found: found.to_polars(), None),
     "to_pandas": (lambda found: found.to_pandas(), None),
     "head": (lambda found: found.head(), lambda frame: frame.head(10)),
-    "sort": (lambda found: found.sort(), lambda f: f.sort_values("count", ascending=False)),
+    "sort": (lambda found: found.sort(), _sorted),
     "filter": (
         lambda found: found.with_frame(found.to_polars().filter(pl.col("count") % 2 == 0)),
         lambda frame: frame[frame["count"] % 2 == 0],
+    ),
+    "iteration": (
+        lambda found: [row["count"] for row in found],
+        lambda frame: [row["count"] for row in frame.to_dict("records")],
     ),
     "repr": (repr, repr),
     "save CSV": (

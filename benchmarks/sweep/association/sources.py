@@ -1,4 +1,4 @@
-"""Each way to make baskets, timed up to the itemsets, since no two libraries share a form before."""
+"""Each way to make baskets, timed up to the itemsets, as libraries share no form before that."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -61,10 +61,16 @@ def _list_cases(shape: str) -> Iterator[Case]:
     holders: dict[str, Callable[[], Any]] = {
         "sets": lambda: list(map(set, lists(shape, "text"))),
         "pandas column": lambda: pd.Series(lists(shape, "text")),
-        "NumPy arrays": lambda: list(map(np.array, lists(shape, "integers"))),
     }
     for name, given in holders.items():
         yield _case(f"from_lists, {name}", shape, given, Baskets.from_lists, pyfim=pyfim_itemsets)
+    yield _case(
+        "from_lists, NumPy arrays",
+        shape,
+        lambda: list(map(np.array, lists(shape, "integers"))),
+        Baskets.from_lists,
+        pyfim=_pyfim_after(lambda arrays: [basket.tolist() for basket in arrays]),
+    )
     yield _case(
         "from_lists, Polars column",
         shape,

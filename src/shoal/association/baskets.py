@@ -1,45 +1,27 @@
 """Baskets of items, encoded once so that they can be mined many times."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
-import numpy as np
-import polars as pl
-
 from shoal.association.any_lists import encode_any_lists
+from shoal.association.collection import Collection
 from shoal.association.files import Request, from_attributes, from_lines
-from shoal.association.naming import codes_named
 from shoal.association.onehot import encode_onehot
-from shoal.association.opening import Connection, read_path
-from shoal.association.rows import MISSING, Rows, as_sets
+from shoal.association.opening import read_path
+from shoal.association.rows import Rows
 from shoal.association.spread import from_dask
-from shoal.association.spread.dealing import Dealt
-from shoal.association.spread.rows import (
-    AnyRows,
-    Hand,
-    SpreadRows,
-    height,
-    item_counts,
-    picked,
-    recoded,
-)
-from shoal.association.vocabulary import Encoded, Vocabulary, as_list
-from shoal.compute.arrays import Array, frozen
+from shoal.association.vocabulary import as_list
 from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
-from shoal.errors import InputError, TooLargeError
+from shoal.errors import InputError
 from shoal.tables.attributes import DEFAULT_BINS, Binning
 from shoal.tables.frames import frame_table
 from shoal.tables.line_columns import LineColumns
 from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
 from shoal.tables.reading import Reading
-from shoal.tables.wording import counted
-
-_MOST_BASKETS = 2**31 - 1
 
 
-class Baskets:
+class Baskets(Collection):
     """Sets of items: orders, visits, documents or whatever else holds things together.
 
     Make them with `from_lists`, `from_long`, `from_onehot`, `from_table` or `read`. An item counts
@@ -68,33 +50,6 @@ class Baskets:
     >>> Baskets.from_lists([["bread", "milk"], ["bread"], []])
     <Baskets: 3 baskets, 2 items>
     """
-
-    def __init__(
-        self,
-        encoded: Encoded | Dealt,
-        columns: dict[str, list[str]] | None = None,
-        groups: pl.Series | None = None,
-        item_of: dict[str, str] | None = None,
-    ) -> None:
-        if not isinstance(encoded, Encoded | Dealt):
-            raise InputError(
-                "Make baskets with Baskets.from_lists, from_long, from_onehot, from_table or read."
-            )
-        n_baskets = height(encoded.rows)
-        if n_baskets > _MOST_BASKETS:
-            raise TooLargeError(f"There are {n_baskets:,} baskets. The limit is {_MOST_BASKETS:,}.")
-        self.columns = columns or {}
-        self.groups = groups
-        self.item_of = item_of or {}
-        self.any_case = False
-        self._connection: Connection | None = None
-        self.path: FilePath | None = None
-        self.vocabulary = encoded.vocabulary
-        self.rows: AnyRows
-        if isinstance(encoded, Dealt):
-            self.rows, self.counts, self.groups = encoded.rows, encoded.rows.counts, encoded.groups
-        else:
-            self.rows, self.counts = as_sets(encoded.rows, encoded.items, len(self.vocabulary))
 
     @classmethod
     def from_lists(cls, baskets: Iterable[Iterable[Any]]) -> Self:
@@ -276,73 +231,6 @@ class Baskets:
         baskets.any_case = not reading.case_sensitive
         baskets.path = None if path == STANDARD_STREAM else resolved(path)
         return baskets if ignore_items is None else baskets.without(ignore_items)
-
-    def without(self, items: Any) -> Self:
-        """Return the baskets less some items. A basket that is left empty still counts.
-
-        Examples
-        --------
-        >>> Baskets.from_lists([["tea", "postage"], ["postage"]]).without("postage")
-        <Baskets: 2 baskets, 1 item>
-        """
-        kept = np.ones(self.n_items, bool)
-        kept[codes_named(self, "ignore_items", items)] = False
-        codes = np.where(kept, np.cumsum(kept) - 1, MISSING)
-        fewer = copy.copy(self)
-        fewer.vocabulary = Vocabulary(self.vocabulary.labels.filter(kept))
-        fewer.rows, fewer.counts = recoded(self.rows, codes, fewer.n_items)
-        gone = set(self.vocabulary.labels.filter(~kept))
-        fewer.columns = {
-            column: [item for item in own if item not in gone]
-            for column, own in self.columns.items()
-        }
-        return fewer
-
-    def take(self, rows: Any) -> Self:
-        """Return the baskets at the given places. They keep every item, if only with a count of 0.
-
-        Examples
-        --------
-        >>> Baskets.from_lists([["tea"], ["jam"], ["tea"]]).take([0, 2]).counts
-        array([0, 2])
-        """
-        if isinstance(self.rows, SpreadRows):
-            raise InputError(
-                "Baskets in parts have no order, so none can be taken by its place. Raise `memory` "
-                "to hold the file, or pick the rows before the baskets are made."
-            )
-        places = np.arange(len(self))[rows]
-        return self.where(lambda _: places)
-
-    def where(self, choose: Callable[[Hand], Array]) -> Self:
-        """Do as `take` does, with the places that `choose` gives, within each part if any."""
-        some = copy.copy(self)
-        if isinstance(self.rows, SpreadRows):
-            some.rows = self.rows.where(choose)
-        else:
-            places = choose(Hand(self.rows))
-            some.rows = picked(self.rows, places)
-            some.groups = None if self.groups is None else self.groups.gather(places)
-        some.counts = frozen(item_counts(some.rows, self.n_items))
-        return some
-
-    def __len__(self) -> int:
-        return height(self.rows)
-
-    @property
-    def n_items(self) -> int:
-        """The number of distinct items."""
-        return len(self.vocabulary)
-
-    def item_counts(self) -> pl.DataFrame:
-        """Return each `item` with its `count` of baskets and its `support`, the commonest first."""
-        order = np.argsort(-self.counts, kind="stable")
-        counts = self.counts[order]
-        items = self.vocabulary.column(self.vocabulary.cells[order])
-        return pl.DataFrame({"item": items, "count": counts, "support": counts / max(len(self), 1)})
-
-    def __repr__(self) -> str:
-        return f"<Baskets: {counted(len(self), 'basket')}, {counted(self.n_items, 'item')}>"
 
 
 def as_baskets(baskets: Baskets | Iterable[Iterable[Any]]) -> Baskets:

@@ -20,11 +20,12 @@ def encode_cells(
     height, width = len(next(iter(columns.values()))), len(columns)
     cells = np.empty((height, width), np.uint32)
     items: dict[str, list[str]] = {}
+    earlier = 0
     for position, (name, column) in enumerate(columns.items()):
         codes, values = encode_column(column.fill_null(GAP) if keep_gaps else column)
-        earlier = sum(map(len, items.values()))
         cells[:, position] = np.where(codes == MISSING, codes, codes + earlier)
         items[name] = items_of(name, values.labels)
+        earlier += len(values)
     names = pl.Series([item for own in items.values() for item in own], dtype=pl.String)
     check_distinct(names)
     return Encoded(rows_of(cells), *encode_column(names)), items
@@ -38,9 +39,9 @@ def rows_of(cells: Array) -> Rows:
 
 def check_distinct(items: pl.Series) -> None:
     """Refuse the items of a table if two are spelled alike."""
-    if (repeated := items.is_duplicated()).any():
+    if items.n_unique() < len(items):
         raise InputError(
-            f"Two columns give the item {items.filter(repeated)[0]!r}. "
+            f"Two columns give the item {items.filter(items.is_duplicated())[0]!r}. "
             "Rename the one that has '=' in its name."
         )
 

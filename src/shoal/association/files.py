@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from shoal.association.cells import encode_cells
 from shoal.association.frames import encode_lines, encode_list_column
 from shoal.association.onehot import encode_onehot
+from shoal.association.rows import MISSING
 from shoal.association.spread.dealing import Dealt
-from shoal.association.vocabulary import Encoded
+from shoal.association.vocabulary import Encoded, encode_column
 from shoal.compute.parameters import one_of
 from shoal.errors import InputError
 from shoal.tables.attributes import DEFAULT_BINS, Binning, categories
@@ -127,14 +129,15 @@ def layout_of(table: Table, request: Request) -> str:
 
 def encode_items(lists: pl.Series, reading: Reading) -> Encoded:
     """Encode the lists of a file, with their items tidied."""
-
-    def tidy(cells: pl.Series) -> pl.Series:
-        if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-            return cells
-        cells = cells.cast(pl.String).alias("cell")
-        return respelled(cells, item_respellings(cells.value_counts(), reading))
-
-    return encode_list_column(lists, tidy)
+    rows, codes, written = encode_list_column(lists)
+    if written.labels.dtype != pl.String:
+        return Encoded(rows, codes, written)
+    cells = written.labels.alias("cell")
+    counts = np.bincount(rows.codes[rows.codes != MISSING], minlength=len(cells))
+    changes = item_respellings(pl.DataFrame({"cell": cells, "count": counts}), reading)
+    if changes.is_empty():
+        return Encoded(rows, codes, written)
+    return Encoded(rows, *encode_column(respelled(cells, changes)))
 
 
 def item_respellings(counts: pl.DataFrame, reading: Reading) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """Columns of pandas, Polars and Arrow to rows of codes: order lines, or a list in each row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,7 @@ def list_column(value: Any) -> pl.Series | None:
     return None
 
 
-def encode_list_column(
-    column: pl.Series, tidy: Callable[[pl.Series], pl.Series] = lambda items: items
-) -> Encoded:
+def encode_list_column(column: pl.Series) -> Encoded:
     """Encode a column with a basket in each row. A null is an empty basket."""
     if isinstance(column.dtype, pl.Array):
         column = column.arr.to_list()
@@ -35,7 +33,7 @@ def encode_list_column(
             "Split text into lists first, or give order lines to Baskets.from_long."
         )
     starts = starts_of(column.list.len().fill_null(0).to_numpy())
-    codes, vocabulary = encode_column(tidy(column.explode(empty_as_null=False, keep_nulls=False)))
+    codes, vocabulary = encode_column(column.explode(empty_as_null=False, keep_nulls=False))
     return Encoded(Rows(starts, codes), vocabulary.codes, vocabulary)
 
 

@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from shoal.association.numbering import rows_at
 from shoal.association.rows import MISSING
 from shoal.association.vocabulary import Vocabulary, as_list, encode_values
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.tables.categories import spelling_keys
-from shoal.tables.wording import listed, shortened
+from shoal.tables.wording import listed, printable, shortened
 
 if TYPE_CHECKING:
-    from shoal.association.baskets import Baskets
+    from shoal.association.collection import Collection
+
+_MOST_COMPARED = 1000
 
 
 def translate(given: Vocabulary, known: Vocabulary) -> Array:
@@ -28,19 +31,25 @@ def translate(given: Vocabulary, known: Vocabulary) -> Array:
         return np.full(len(wanted), MISSING, np.uint32)
     if wanted.dtype.is_numeric() and labels.dtype.is_float():
         wanted = wanted.cast(labels.dtype)
+    if wanted.dtype.is_integer() and labels.dtype.is_integer():
+        narrowed = wanted.cast(labels.dtype, strict=False)
+        wanted = wanted if narrowed.has_nulls() else narrowed
     if wanted.dtype != labels.dtype:
         wanted, labels = wanted.cast(pl.String), labels.cast(pl.String)
         codes = wanted.replace_strict(labels, pl.Series(known.codes), default=MISSING)
         return codes.cast(pl.UInt32).to_numpy()
-    places = labels.search_sorted(wanted).clip(upper_bound=len(labels) - 1)
-    found = (labels.gather(places) == wanted).to_numpy()
-    return np.where(found, places.to_numpy(), MISSING).astype(np.uint32)
+    places = np.minimum(labels.search_sorted(wanted).to_numpy(), len(labels) - 1)
+    return np.where((rows_at(labels, places) == wanted).to_numpy(), places, MISSING).astype(
+        np.uint32
+    )
 
 
-def respelled(baskets: "Baskets", names: pl.Series) -> pl.Series:
+def respelled(baskets: "Collection", names: pl.Series) -> pl.Series:
     """Return the item that each name stands for: it may be a code, or be in another case."""
     labels = baskets.vocabulary.labels
-    if labels.dtype != pl.String or names.is_in(labels.implode()).all():
+    if labels.dtype != pl.String or not (baskets.any_case or baskets.item_of):
+        return names
+    if names.is_in(labels.implode()).all():
         return names
     known = dict(zip(spelling_keys(labels), labels, strict=True)) if baskets.any_case else {}
     items = spelling_keys(names).replace_strict(
@@ -49,7 +58,9 @@ def respelled(baskets: "Baskets", names: pl.Series) -> pl.Series:
     return names.zip_with(names.is_in(labels.implode()) | items.is_null(), items)
 
 
-def codes_named(baskets: "Baskets", parameter: str, items: Any, columns: bool = True) -> list[int]:
+def codes_named(
+    baskets: "Collection", parameter: str, items: Any, columns: bool = True
+) -> list[int]:
     """Return the codes of `items`. With `columns`, a table's column stands for all its items."""
     names = as_list(items)
     if all(isinstance(name, str) for name in names):
@@ -74,7 +85,7 @@ def codes_named(baskets: "Baskets", parameter: str, items: Any, columns: bool = 
     return sorted(codes)
 
 
-def items_of_column(baskets: "Baskets", name: str) -> list[str] | None:
+def items_of_column(baskets: "Collection", name: str) -> list[str] | None:
     """Return the items of a table's column, or else those that are spelled "name=value"."""
     spellings = {column.casefold(): column for column in baskets.columns}
     if column := (name if name in baskets.columns else spellings.get(name.casefold())):
@@ -88,10 +99,20 @@ def items_of_column(baskets: "Baskets", name: str) -> list[str] | None:
 
 def suggestion(vocabulary: Vocabulary, name: Any, others: Iterable[str] = ()) -> str:
     """Return a sentence that offers the names that are most like `name`, or nothing."""
-    labels = [*others, *map(str, vocabulary.labels)]
-    spellings = {label.strip().casefold(): label for label in reversed(labels)}
     wanted = str(name).strip().casefold()
+    labels = [*others, *map(str, _likeliest(vocabulary.labels, wanted))]
+    spellings = {label.strip().casefold(): label for label in reversed(labels)}
     close = [wanted] if wanted in spellings else [key for key in spellings if wanted in key]
     close = sorted(close, key=len)[:3] or get_close_matches(wanted, spellings, n=3, cutoff=0.75)
     offers = " or ".join(repr(shortened(spellings[key])) for key in close)
     return f" Did you mean {offers}?" if close else ""
+
+
+def _likeliest(labels: pl.Series, wanted: str) -> pl.Series:
+    """Narrow many labels to some that hold all or half of `wanted`, as a slip leaves one half."""
+    if len(labels) <= _MOST_COMPARED:
+        return labels
+    folded, half = labels.cast(pl.String).str.to_lowercase(), len(wanted) // 2
+    parts = printable(wanted), printable(wanted[:half]), printable(wanted[half:])
+    holders = (labels.filter(folded.str.contains(part, literal=True)) for part in parts)
+    return pl.concat(own.head(_MOST_COMPARED) for own in holders)

@@ -12,8 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shoal.association.numbering import hash_tables
 from shoal.association.rows import Rows
-from shoal.association.vocabulary import Encoded, encode_values, is_missing
+from shoal.association.vocabulary import (
+    Encoded,
+    as_column,
+    encode_distinct,
+    encode_values,
+    is_missing,
+)
 from shoal.compute.arrays import Array
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import inline, kernel
@@ -35,8 +42,7 @@ from shoal.tables.wording import shortened
 
 _DONE, _TABLE_FULL, _NOT_PLAIN = range(3)
 
-_FIRST_CAPACITY = 1 << 16
-_SLOTS_PER_ITEM = 4
+_COLLECTIONS = (list, tuple, set, frozenset)
 
 
 class _Types(NamedTuple):
@@ -69,22 +75,23 @@ def encode_lists(iterable: Iterable[Any]) -> Encoded:
     # Without a GIL, another thread could free an item while the kernel looks at it.
     guarded = getattr(sys, "_is_gil_enabled", lambda: True)()
     if not (guarded and _measure(id(baskets), _TYPES, starts)):
-        baskets = [_as_list(basket, number) for number, basket in enumerate(baskets)]
+        baskets = list(map(_as_tuple, baskets, count()))
         _measure(id(baskets), _TYPES, starts)
     rows = Rows(starts, np.empty(starts[-1], np.uint32))
-    distinct = _number_plain_items(baskets, rows)
-    if distinct is None:
-        distinct = _number_any_items(baskets, rows)
-    return Encoded(rows, *encode_values(distinct))
+    if distinct := _number_plain_items(baskets, rows):
+        return Encoded(rows, *encode_distinct(as_column(distinct)))
+    return Encoded(rows, *encode_values(_number_any_items(baskets, rows)))
 
 
-def _as_list(basket: Any, number: int) -> list[Any]:
+def _as_tuple(basket: Any, number: int) -> tuple[Any, ...]:
+    if isinstance(basket, _COLLECTIONS):
+        return tuple(basket)
     if isinstance(basket, np.ndarray) and basket.ndim == 1:
-        return list(basket.tolist())
+        return tuple(basket.tolist())
     if isinstance(basket, Iterable) and not isinstance(basket, str | bytes | Mapping):
-        return list(basket)
+        return tuple(basket)
     if is_missing(basket):
-        return []
+        return ()
     cure = " Split each line into its items first." if isinstance(basket, str) else ""
     raise InputError(
         f"Each basket must be a list of items, as in [['bread', 'milk'], ['tea']], but the one at "
@@ -107,15 +114,12 @@ def _number_any_items(baskets: list[Any], rows: Rows) -> list[Any]:
 
 def _number_plain_items(baskets: list[Any], rows: Rows) -> list[Any] | None:
     """Do as `_number_any_items` does, or return None unless all are int64 or all are str."""
-    capacity = min(_FIRST_CAPACITY, len(rows.codes)) + 1
-    while True:
-        slots = np.zeros(_SLOTS_PER_ITEM * capacity, np.uint32)
-        seen = _Seen(slots, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
+    for room, slots in hash_tables(len(rows.codes)):
+        seen = _Seen(slots, np.empty(room, np.int64), np.empty(room, np.int64))
         distinct: list[Any] = []
-        outcome = _number(id(baskets), _TYPES, seen, rows, id(distinct))
-        if outcome != _TABLE_FULL:
-            return distinct if outcome == _DONE else None
-        capacity = min(16 * capacity, len(rows.codes) + 1)
+        if (outcome := _number(id(baskets), _TYPES, seen, rows, id(distinct))) != _TABLE_FULL:
+            break
+    return distinct if outcome == _DONE else None
 
 
 @kernel

@@ -1,7 +1,7 @@
 """What the miners return: tables of itemsets and of rules."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import polars as pl
@@ -48,6 +48,10 @@ class Result:
 
     def __len__(self) -> int:
         return self._frame.height
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Yield each row as a dictionary."""
+        return self._frame.iter_rows(named=True)
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         """Return the same kind of result with other rows, such as a filter of `to_polars()`."""
@@ -129,7 +133,10 @@ class Mined(Result):
 
 
 class Itemsets(Mined):
-    """Frequent itemsets, with the columns `itemset`, `count` and `support`."""
+    """Frequent itemsets, with the columns `itemset`, `count` and `support`.
+
+    `n_baskets` were mined, at the threshold `min_count`, from the file `source` if there was one.
+    """
 
     _noun = "itemset"
     _item_columns = ("itemset",)
@@ -141,6 +148,8 @@ class Rules(Mined):
     The columns are `antecedent`, `consequent`, `count`, `support`, `confidence`, `lift` and
     `leverage`, and then any that were asked for. Negative rules also have `antecedent_negated` and
     `consequent_negated`.
+
+    `n_baskets` were mined, at the threshold `min_count`, from the file `source` if there was one.
     """
 
     _noun = "rule"
@@ -165,7 +174,10 @@ class Rules(Mined):
 
 
 class Recommendations(Result):
-    """Ranked items, each with its `score` and the strongest rule that leads to it."""
+    """Ranked items, each with its `score` and the strongest rule that leads to it.
+
+    The rules come from `n_baskets`, and each holds in at least `min_count` of them.
+    """
 
     _noun = "recommendation"
     _item_columns = ("cart", "item")

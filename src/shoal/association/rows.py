@@ -6,9 +6,13 @@ import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import kernel
+from shoal.errors import TooLargeError
 
 MISSING = 2**32 - 1
 """The code of something that is no item."""
+
+LONGEST_BASKET = 100_000
+"""Mining takes time in the square of a basket's length."""
 
 
 class Rows(NamedTuple):
@@ -21,8 +25,17 @@ class Rows(NamedTuple):
 def starts_of(lengths: Array) -> Array:
     """Return where each of consecutive runs starts, and then where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
     return starts
+
+
+def check_lengths(baskets: Rows) -> None:
+    """Refuse baskets of which one is too long to pair up its items."""
+    if (longest := np.diff(baskets.starts).max(initial=0)) > LONGEST_BASKET:
+        raise TooLargeError(
+            f"A basket has {longest:,} items, and the limit is {LONGEST_BASKET:,}. Check what "
+            "identifies a basket, or leave that one out."
+        )
 
 
 def grouped(owners: Array, codes: Array, n_rows: int) -> Rows:

@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shoal.compute import parameters
-from shoal.errors import InputError
+from shoal.compute.memory import require_memory
+from shoal.errors import InputError, TooLargeError
 
 DEFAULT_MAX_RESULTS = 20_000_000
 
-# Polars numbers its rows with 32 bits.
-_MOST_ROWS = 2**32 - 2
+# Polars numbers its rows, and the items in a column of lists, with 32 bits.
+_MOST_ROWS = MOST_CELLS = 2**32 - 2
 
 
 class Limits(NamedTuple):
@@ -29,6 +30,16 @@ class Limits(NamedTuple):
     min_count: int
     max_len: int
     max_results: int
+
+
+def check_room(n_cells: int, n_bytes: int) -> None:
+    """Refuse to write a result with too many items in all its lists, or too many bytes."""
+    cure = "Raise `min_support` or `min_count`, or lower `max_len`."
+    if n_cells > MOST_CELLS:
+        raise TooLargeError(
+            f"The result would list {n_cells:,} items, and the limit is {MOST_CELLS:,}. {cure}"
+        )
+    require_memory(n_bytes, "The result", cure)
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:

@@ -1,25 +1,31 @@
 """Items to integer codes, and back. An item's code is its place among the sorted items."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from shoal.association.numbering import numbered, places_among, rows_at
 from shoal.association.rows import MISSING, Rows
 from shoal.compute.arrays import Array, frozen
 from shoal.errors import InputError
 from shoal.tables.wording import shortened
 
-# Up to this length NumPy has sorted a column before Polars has planned its query.
-_SHORT_COLUMN = 100_000
+MOST_IN_AN_ENUM = 65_000
+"""With more names than this, a result holds plain text: Polars goes over all of an Enum's names in
+many of its steps, however few the rows."""
+
+# Polars takes as long to plan a query as to go over this many names, or Python to sort them.
+_FEW_NAMES = 500
 
 # Polars declares cells to be an Enum faster than it looks them up, but first copies every name.
 _CELLS_PER_NAME = 100
 
 # Kernels write items of these types as they are. Each further type would be compiled anew.
-_OWN_CELLS = (pl.Int32, pl.Int64)
+_OWN_CELLS: dict[Any, Any] = {pl.Int32: np.uint32, pl.Int64: np.uint64}
 
 
 class Vocabulary:
@@ -27,6 +33,10 @@ class Vocabulary:
 
     def __init__(self, labels: pl.Series) -> None:
         self.labels = labels
+        kind = labels.dtype.base_type()
+        self._is_enum = kind == pl.String and len(labels) <= MOST_IN_AN_ENUM
+        is_own = kind in _OWN_CELLS and (labels.is_empty() or labels[0] >= 0)
+        self._own = _OWN_CELLS[kind] if is_own else None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -34,7 +44,7 @@ class Vocabulary:
     @cached_property
     def dtype(self) -> pl.DataType:
         """The type that items have in results."""
-        return pl.Enum(self.labels) if self.labels.dtype == pl.String else self.labels.dtype
+        return pl.Enum(self.labels) if self._is_enum else self.labels.dtype
 
     @cached_property
     def _items(self) -> pl.Series:
@@ -49,23 +59,36 @@ class Vocabulary:
     def cells(self) -> Array:
         """What a kernel writes for each item, so that `column` has the least left to do.
 
-        Cells ascend with the codes.
+        Cells are unsigned, and ascend with the codes.
         """
-        if self.dtype in (*_OWN_CELLS, pl.Enum):
-            return frozen(self._items.to_physical().to_numpy())
-        return self.codes
+        if self._own:
+            return frozen(self.labels.to_numpy().view(self._own))
+        return frozen(self.codes, np.min_scalar_type(len(self)) if self._is_enum else None)
 
     def column(self, cells: Array) -> pl.Series:
         """Return the items that `cells` stand for."""
-        if self.dtype in _OWN_CELLS:
-            return pl.Series(cells)
-        if self.dtype == pl.Enum and len(cells) > _CELLS_PER_NAME * len(self):
+        if self._own:
+            return pl.Series(cells.view(f"i{cells.itemsize}"))
+        if self._is_enum and len(cells) > _CELLS_PER_NAME * max(len(self), _FEW_NAMES):
             return pl.Series(cells).cat.to(self.dtype)
-        return self._items.gather(cells)
+        return rows_at(self._items, cells)
 
-    def lists(self, block: Array) -> pl.Series:
-        """Return a list of items for each row of a matrix of cells."""
-        return self.column(block.ravel()).reshape(block.shape).arr.to_list()
+    def lists(self, *blocks: Array) -> pl.Series:
+        """Return a list of items for each row of some matrices of cells."""
+        is_one = len(blocks) == 1
+        items = self.column(blocks[0].ravel() if is_one else np.concatenate(blocks, axis=None))
+        starts = accumulate((block.size for block in blocks), initial=0)
+        arrays = (
+            items.slice(start, block.size).reshape(block.shape)
+            for block, start in zip(blocks, starts, strict=False)
+        )
+        lists = reduce(pl.Series.append, map(self._as_lists, arrays))
+        return lists if is_one else lists.rechunk()
+
+    def _as_lists(self, arrays: pl.Series) -> pl.Series:
+        if self._is_enum and len(self) > _FEW_NAMES:
+            return arrays.arr.to_list()
+        return arrays.cast(pl.List(self.dtype))
 
 
 class Encoded(NamedTuple):
@@ -78,26 +101,35 @@ class Encoded(NamedTuple):
 
 def encode_column(column: pl.Series) -> tuple[Array, Vocabulary]:
     """Return the code of each value, which is `MISSING` for a null or a NaN, and their key."""
-    if column.dtype.is_nested() or column.dtype == pl.Object:
+    dtype = column.dtype
+    if dtype.is_nested() or dtype == pl.Object:
         raise InputError(
-            f"Items and basket ids must be text or numbers, but these are of type {column.dtype}. "
+            f"Items and basket ids must be text or numbers, but these are of type {dtype}. "
             "A column with a list in each row goes to Baskets.from_lists."
         )
-    if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
-        column = column.cast(pl.String)
-    elif column.dtype.is_float():
+    if dtype.is_float():
         column = _whole_if_possible(column.fill_nan(None))
-    if column.dtype in _OWN_CELLS and len(column) < _SHORT_COLUMN and not column.has_nulls():
-        labels, places = np.unique(column.to_numpy(), return_inverse=True)
-        return places.astype(np.uint32), Vocabulary(pl.Series(labels))
-    vocabulary = Vocabulary(column.unique().drop_nulls().sort().rechunk())
-    if column.dtype == pl.String:
-        codes = column.cast(vocabulary.dtype).to_physical().cast(pl.UInt32)
-    else:
-        codes = column.replace_strict(
-            vocabulary.labels, pl.Series(vocabulary.codes), default=None, return_dtype=pl.UInt32
+    numbers, distinct = numbered(column.cast(pl.String) if dtype == pl.Null else column)
+    is_named = dtype in (pl.Categorical, pl.Enum)
+    codes, vocabulary = encode_distinct(distinct.cast(pl.String) if is_named else distinct)
+    return codes.take(numbers), vocabulary
+
+
+def encode_distinct(values: pl.Series) -> tuple[Array, Vocabulary]:
+    """Do as `encode_column` does, for values that differ."""
+    if len(values) <= _FEW_NAMES and (values.dtype == pl.String or values.dtype.is_integer()):
+        known = sorted(
+            (value, at) for at, value in enumerate(values.to_list()) if value is not None
         )
-    return codes.fill_null(MISSING).to_numpy(), vocabulary
+        order = np.array([at for _, at in known], np.uint32)
+        codes = np.full(len(values), MISSING, np.uint32)
+        codes[order] = np.arange(len(order))
+        return codes, Vocabulary(rows_at(values, order))
+    labels = (values.drop_nulls() if values.has_nulls() else values).sort().rechunk()
+    # Polars sorts several times as fast as it says where each value went.
+    codes = places_among(values, labels)
+    codes[codes == len(labels)] = MISSING
+    return codes, Vocabulary(labels)
 
 
 def _whole_if_possible(column: pl.Series) -> pl.Series:
@@ -115,27 +147,33 @@ def as_list(items: Any) -> list[Any]:
 def encode_values(values: Sequence[Any]) -> tuple[Array, Vocabulary]:
     """Do as `encode_column` does, for Python objects."""
     kinds = set(map(type, values))
+    if kinds in ({int}, {str}) and len(set(values)) == len(values):
+        return encode_distinct(as_column(values))
     if not kinds <= {int, str}:
         values = [_plain(value) for value in values]
         kinds = set(map(type, values)) - {type(None)}
-    numbers = kinds == {int, float}
-    if len(kinds) > 1 and not numbers:
+    if len(kinds) > 1 and kinds != {int, float}:
         examples = {type(value): value for value in reversed(values) if value is not None}
         shown = " and ".join(sorted(shortened(repr(value)) for value in examples.values()))
         raise InputError(
             f"The items are of several types, such as {shown}. Make them all text or all integers."
         )
+    return encode_column(as_column(values, pl.Float64 if len(kinds) > 1 else None))
+
+
+def as_column(values: Sequence[Any], dtype: type[pl.DataType] | None = None) -> pl.Series:
+    """Return Python objects of one type as a column of items."""
     try:
-        column = pl.Series(values, dtype=pl.Float64 if numbers else None)
+        column = pl.Series(values, dtype=dtype)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
         raise _unusable(values) from error
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise _unusable(values)
-    if column.dtype == pl.Int64:
-        # Items are most of a result, so this nearly halves its memory and the time to write it.
-        narrow = column.cast(pl.Int32, strict=False)
-        column = narrow if narrow.null_count() == column.null_count() else column
-    return encode_column(column)
+    if column.dtype != pl.Int64:
+        return column
+    # Items are most of a result, so this nearly halves its memory and the time to write it.
+    narrow = column.cast(pl.Int32, strict=False)
+    return narrow if narrow.null_count() == column.null_count() else column
 
 
 def _plain(value: Any) -> Any:

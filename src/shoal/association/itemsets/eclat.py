@@ -14,6 +14,8 @@ Zaki, "Scalable algorithms for association mining", 2000. Borgelt, "Frequent ite
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
+
 from shoal.association.itemsets.condensed import search_condensed
 from shoal.association.itemsets.database import build_database
 from shoal.association.itemsets.job import Job
@@ -23,9 +25,11 @@ from shoal.association.itemsets.runs import Search, TooFastError, run_search
 from shoal.association.itemsets.search import search_all
 from shoal.association.itemsets.tape import Tape, expand
 from shoal.association.itemsets.workspace import LONGEST, new_workspace, with_more_room
+from shoal.association.spread.rows import item_counts, picked
 from shoal.compute.arrays import Array
 
 _FEWEST_ITEMS = 64
+_FEWEST_BASKETS = 256
 
 
 def mine(job: Job) -> list[Level]:
@@ -58,11 +62,25 @@ def _run(job: Job, items: Array, keep: bool) -> list[Tape]:
     wary = job.kind != "all" and job.limits.max_len >= search.longest
     with suppress(TooFastError):
         return run_search(job, search, keep, wary and len(items) >= 2 * _FEWEST_ITEMS)
+    if job.kind == "closed":
+        _count_in_longest(job, search.n_cells)
     n_items = _FEWEST_ITEMS
     while 2 * n_items <= len(items):
         run_search(job, new_search(job, items[:n_items]), keep=False)
         n_items *= 2
     return run_search(job, search, keep)
+
+
+def _count_in_longest(job: Job, n_cells: int) -> None:
+    """Count the closed sets of a few long baskets, each of which is closed among all baskets too.
+
+    Their bit sets are a few words long, and the search is as worthy of threads as one of `n_cells`.
+    """
+    lengths = np.diff(job.baskets.starts)
+    longest = picked(job.baskets, np.argsort(lengths)[-_FEWEST_BASKETS:])
+    job = job._replace(baskets=longest, counts=item_counts(longest, len(job.counts)))
+    if len(items := job.frequent_items()[:_FEWEST_ITEMS]):
+        run_search(job, new_search(job, items)._replace(n_cells=n_cells), keep=False)
 
 
 def new_search(job: Job, items: Array) -> Search:

@@ -17,7 +17,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.association.itemsets.fptree import ENTRY, NODE, NONE, Trees, insert, whole_tree
+from shoal.association.itemsets.fptree import (
+    ENTRY,
+    NODE,
+    NONE,
+    Trees,
+    check_nodes,
+    insert,
+    whole_tree,
+)
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
 from shoal.association.itemsets.runs import Search, run_search
@@ -87,7 +95,10 @@ def _new_workspace(tree: Trees) -> _Workspace:
 
 
 def _with_more_room(space: _Workspace) -> _Workspace:
-    nodes = grown(space.trees.nodes, int(space.cursor["wanted"][0]))
+    wanted = int(space.cursor["wanted"][0])
+    # The array grows to half as much again.
+    check_nodes(wanted + wanted // 2)
+    nodes = grown(space.trees.nodes, wanted)
     return space._replace(trees=space.trees._replace(nodes=nodes))
 
 

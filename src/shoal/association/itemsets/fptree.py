@@ -15,6 +15,9 @@ from shoal.compute.arrays import Array
 from shoal.compute.bits import signed, unsigned
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import inline, kernel
+from shoal.errors import TooLargeError
+
+MOST_NODES = 2**31 - 1
 
 NONE = -1
 """The parent of a node below the root, and the end of a chain."""
@@ -38,9 +41,18 @@ class Trees(NamedTuple):
     headers: Array
 
 
+def check_nodes(n_nodes: int) -> None:
+    """Refuse trees whose nodes could not all have a number."""
+    if n_nodes > MOST_NODES:
+        raise TooLargeError(
+            f"FP-Growth may need more than {MOST_NODES:,} nodes. Use `algorithm='auto'`."
+        )
+
+
 def whole_tree(job: Job, items: Array) -> Trees:
     """Build the tree of all baskets. Its header has the frequent `items` in their order."""
     baskets, weights = distinct_baskets(job.baskets, job.counts, items)
+    check_nodes(baskets.starts[-1])
     tree = Trees(np.empty(baskets.starts[-1], NODE), np.zeros(len(items), ENTRY))
     tree.headers["rank"], tree.headers["count"] = np.arange(len(items)), job.counts[items]
     tree.headers["link"] = NONE

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets
+from shoal.association.columns import stacked_frame
 from shoal.association.events import Mining
 from shoal.association.itemsets.engine import KINDS, check_algorithm, run
 from shoal.association.itemsets.job import Job
@@ -21,6 +22,7 @@ from shoal.association.thresholds import (
     optional_limit,
     whole_number,
 )
+from shoal.compute.arrays import Array
 from shoal.compute.observer import report
 from shoal.compute.parameters import one_of
 from shoal.compute.threads import Threads
@@ -58,7 +60,7 @@ def frequent_itemsets(
         item that is added takes it below the threshold.
     algorithm
         "auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais" or "setm". All
-        give the same sets. The last two are slow by nature, and refuse to outgrow their memory.
+        give the same sets. The last two are slow by nature, and refuse work that is too large.
     max_len
         The most items in a set. It only leaves sets out: one that is not closed or maximal does
         not become so by having `max_len` items.
@@ -129,10 +131,13 @@ def frequent_itemsets(
 def _table(levels: list[Level], baskets: Baskets, threads: Threads) -> pl.DataFrame:
     vocabulary = baskets.vocabulary
 
-    def table(level: Level) -> pl.DataFrame:
-        sets, support = vocabulary.lists(level.sets), level.counts / len(baskets)
-        return pl.DataFrame({"itemset": sets, "count": level.counts, "support": support})
+    def columns(level: Level) -> dict[str, Array]:
+        return {
+            "itemset": level.sets,
+            "count": level.counts,
+            "support": level.counts / len(baskets),
+        }
 
     levels = [level for level in levels if len(level.counts)]
     levels = levels or [Level(vocabulary.cells[:0, None], np.zeros(0, np.int64))]
-    return pl.concat(Threads(threads.worth(100 * size_of(levels))).map(table, levels))
+    return stacked_frame(vocabulary, levels, columns, size_of(levels), threads)

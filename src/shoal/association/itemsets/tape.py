@@ -15,12 +15,15 @@ import numpy as np
 from shoal.association.itemsets.levels import Level
 from shoal.association.itemsets.workspace import LONGEST
 from shoal.association.rows import starts_of
-from shoal.association.thresholds import Limits
+from shoal.association.thresholds import Limits, check_room
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
 
 HEADER = 4
+
+# An itemset's count, its support, and where its list starts.
+_ROW_BYTES = 24
 
 
 class Tape(NamedTuple):
@@ -89,15 +92,21 @@ def expand(tapes: list[Tape], cells: Array, threads: Threads) -> list[Level]:
     return write_levels(tapes, cells.dtype, threads, write)
 
 
+def trimmed(sizes: Array) -> Array:
+    """Drop the lengths past the last that has any itemset."""
+    return sizes[: sizes.nonzero()[0].max(initial=-1) + 1]
+
+
 def write_levels(
     tapes: list[Tape], dtype: Any, threads: Threads, write: Callable[[Array, Output], None]
 ) -> list[Level]:
     """Make room for the itemsets of `tapes`, and have `write` fill in each tape's share."""
     sizes = np.array([tape.sizes for tape in tapes], np.int64)
-    totals = np.trim_zeros(sizes.sum(axis=0), "b")
+    totals = trimmed(sizes.sum(axis=0))
     lengths = np.arange(len(totals))
     count_starts, cell_starts = starts_of(totals), starts_of(totals * lengths)
     earlier = (np.cumsum(sizes, axis=0) - sizes)[:, : len(totals)]
+    check_room(cell_starts[-1], cell_starts[-1] * dtype.itemsize + _ROW_BYTES * count_starts[-1])
     all_cells = np.empty(cell_starts[-1], dtype)
     all_counts = np.empty(count_starts[-1], np.int64)
 

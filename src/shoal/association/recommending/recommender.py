@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets, held_rows
+from shoal.association.columns import frame_of
 from shoal.association.naming import suggestion, translate
 from shoal.association.recommending.partners import Partners, find_partners
 from shoal.association.recommending.votes import pick_items
 from shoal.association.results import Recommendations
-from shoal.association.rows import MISSING, Rows, as_sets, transposed
+from shoal.association.rows import MISSING, Rows, check_lengths
 from shoal.association.rules.measures import ratios
 from shoal.association.thresholds import optional_limit, whole_number
 from shoal.association.vocabulary import as_list
@@ -57,6 +57,7 @@ class Recommender:
         baskets = as_baskets(baskets)
         least = min(self.min_count, len(baskets) + 1)
         rows = held_rows(baskets, "Recommending")
+        check_lengths(rows)
         self._partners = find_partners(rows, baskets.counts, least, self.max_rules, threads)
         self._vocabulary, self._counts = baskets.vocabulary, baskets.counts
         self._n_baskets = len(baskets)
@@ -78,8 +79,9 @@ class Recommender:
             Each `item` with its `score`, the best first, and then the `antecedent`, `count`,
             `support`, `confidence`, `lift` and `leverage` of the strongest rule that leads to it.
         """
-        table = self._table(Baskets.from_lists([as_list(cart)]), n).drop("cart", "rank")
-        return Recommendations(table, self._n_baskets, self.min_count)
+        columns = self._columns(Baskets.from_lists([as_list(cart)]), n)
+        del columns["cart"], columns["rank"]
+        return Recommendations(frame_of(columns), self._n_baskets, self.min_count)
 
     def recommend_many(
         self, carts: Baskets | Iterable[Iterable[Any]], n: int = 5
@@ -88,9 +90,10 @@ class Recommender:
 
         The result starts with two more columns: `cart`, its position from 0, and `rank`, from 1.
         """
-        return Recommendations(self._table(as_baskets(carts), n), self._n_baskets, self.min_count)
+        columns = self._columns(as_baskets(carts), n)
+        return Recommendations(frame_of(columns), self._n_baskets, self.min_count)
 
-    def _table(self, carts: Baskets, n: int) -> pl.DataFrame:
+    def _columns(self, carts: Baskets, n: int) -> dict[str, Any]:
         partners = self._partners
         if partners is None:
             raise InputError("The recommender has learnt nothing yet. Call fit(baskets) first.")
@@ -103,31 +106,33 @@ class Recommender:
             self._n_baskets, both, self._counts[antecedents], self._counts[picks.items]
         )
         vocabulary = self._vocabulary
-        return pl.DataFrame(
-            {
-                "cart": owners,
-                "rank": np.arange(len(owners)) - picks.starts[owners] + 1,
-                "item": vocabulary.column(vocabulary.cells[picks.items]),
-                "score": picks.scores,
-                "antecedent": vocabulary.lists(vocabulary.cells[antecedents, None]),
-                "count": both,
-                **dict(zip(("support", "confidence", "lift", "leverage"), measures, strict=True)),
-            }
-        )
+        return {
+            "cart": owners,
+            "rank": np.arange(len(owners)) - picks.starts[owners] + 1,
+            "item": vocabulary.column(vocabulary.cells[picks.items]),
+            "score": picks.scores,
+            "antecedent": vocabulary.lists(vocabulary.cells[antecedents, None]),
+            "count": both,
+            **dict(zip(("support", "confidence", "lift", "leverage"), measures, strict=True)),
+        }
 
     def _known_items(self, carts: Baskets) -> Rows:
         """Give the carts' items the codes of the rules, in order, so that votes add up alike."""
         if not isinstance(carts.rows, Rows):
             raise InputError("Carts in parts have no order to answer in. Give them in memory.")
         codes = translate(carts.vocabulary, self._vocabulary)
-        if unknown := carts.vocabulary.labels.filter(codes == MISSING).to_list():
+        if (codes == MISSING).any():
+            unknown = carts.vocabulary.labels.filter(codes == MISSING).to_list()
             hint = suggestion(self._vocabulary, unknown[0]) if len(unknown) == 1 else ""
             warn(
                 f"Left out {counted(len(unknown), 'item')} that no basket had: "
                 f"{listed(list(map(str, unknown)), most=5)}.{hint}"
             )
-        rows, _ = as_sets(carts.rows, codes, len(self._vocabulary))
-        return transposed(transposed(rows, len(self._vocabulary)), len(carts))
+        firsts, items = np.arange(len(carts) + 1) << 32, codes[carts.rows.codes]
+        lines = np.sort(
+            (np.repeat(firsts[:-1], np.diff(carts.rows.starts)) | items)[items != MISSING]
+        )
+        return Rows(np.searchsorted(lines, firsts), lines.astype(np.uint32))
 
     def __repr__(self) -> str:
         if self._partners is None:

@@ -17,7 +17,7 @@ from shoal.association.itemsets.engine import run
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
 from shoal.association.itemsets.runs import Search, run_search
-from shoal.association.itemsets.tape import HEADER, Tape, count_sets, expand
+from shoal.association.itemsets.tape import HEADER, Tape, count_sets, expand, trimmed
 from shoal.association.itemsets.workspace import FINISHED, LONGEST, NEEDS_ROOM
 from shoal.association.spread.rows import SpreadRows, at_hand
 from shoal.association.thresholds import Limits
@@ -74,7 +74,7 @@ def mine_batches(job: Job, algorithm: str) -> Batches:
     except _TapeTooLongError:
         tapes = []
     counted = tapes or run_search(job, search, keep=False)
-    sizes = np.trim_zeros(np.sum([tape.sizes for tape in counted], axis=0), "b").astype(np.int64)
+    sizes = trimmed(np.sum([tape.sizes for tape in counted], axis=0)).astype(np.int64)
     if tapes and sizes @ (4 * np.arange(len(sizes)) + 8) <= _BYTES_AT_ONCE:
         return _in_memory(job, expand(tapes, cells, job.threads))
     sizes[0] = 1

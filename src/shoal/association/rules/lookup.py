@@ -50,8 +50,9 @@ def build_lookup(
 
     `batches` yields levels with the number of their table. No two in a batch agree in both.
     """
-    spread = np.clip(_ROOMY_SLOTS / sizes.sum(), _FEWEST_SLOTS_PER_SET, _MOST_SLOTS_PER_SET)
-    widths = np.pad(np.ceil(spread * sizes).astype(np.int64), ((0, 0), (0, 1)))
+    spread = min(max(_ROOMY_SLOTS / sizes.sum(), _FEWEST_SLOTS_PER_SET), _MOST_SLOTS_PER_SET)
+    widths = np.zeros((len(sizes), sizes.shape[1] + 1), np.int64)
+    widths[:, :-1] = np.ceil(spread * sizes)
     starts = starts_of(widths.ravel())[:-1].reshape(widths.shape)
     lookup = Lookup(np.zeros(widths.sum(), np.int64), starts, np.empty(n_items, np.int64))
 

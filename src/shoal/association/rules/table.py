@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from shoal.association.columns import frame_of, stacked_frame
 from shoal.association.itemsets.levels import Level
 from shoal.association.rows import starts_of
 from shoal.association.rules.measures import Measures, ratios
+from shoal.association.thresholds import check_room
 from shoal.association.vocabulary import Vocabulary
 from shoal.compute.arrays import Array
 from shoal.compute.bits import lowest_bit, popcount, unsigned, without_lowest_bit
@@ -20,6 +22,8 @@ from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
 
 _WORK_PER_RULE = 100
+# A rule's five measures, and where its two lists start.
+_ROW_BYTES = 56
 
 
 class Find(NamedTuple):
@@ -83,7 +87,7 @@ def rules_frame(
     """Return a table of rules whose sides are given as matrices of cells."""
     sides = {"antecedent": antecedents, "consequent": consequents}
     lists = {name: vocabulary.lists(cells) for name, cells in sides.items()}
-    return pl.DataFrame(lists | measures._asdict())
+    return frame_of(lists | measures._asdict())
 
 
 def no_rules(vocabulary: Vocabulary) -> pl.DataFrame:
@@ -99,7 +103,9 @@ def rules_table(
     if not finds:
         return no_rules(vocabulary)
     blocks, cells = _Blocks(finds), vocabulary.cells
-    measures = _new_measures(blocks.ends[0])
+    n_rules, n_cells = blocks.ends[0], blocks.ends[1:].sum()
+    check_room(n_cells, n_cells * cells.itemsize + _ROW_BYTES * n_rules)
+    measures = _new_measures(n_rules)
     antecedents, consequents = (np.empty(end, cells.dtype) for end in blocks.ends[1:])
 
     def write(number: int) -> None:
@@ -109,20 +115,20 @@ def rules_table(
         right = _Side(consequents, rights, cells[list(find.right)])
         _write(find.level, find.notes, cells, n_baskets, left, right, measures, rows)
 
-    def block_frame(block: Sequence[int]) -> pl.DataFrame:
+    def columns(block: Sequence[int]) -> dict[str, Array]:
         length, size = block
-        height = blocks.heights[length, size]
-        row, left, right = blocks.starts[:, length, size]
-        return rules_frame(
-            vocabulary,
-            antecedents[left:][: height * (length - size)].reshape(height, -1),
-            consequents[right:][: height * size].reshape(height, -1),
-            Measures(*(whole[row:][:height] for whole in measures)),
-        )
+        height = int(blocks.heights[length, size])
+        row, left, right = blocks.starts[:, length, size].tolist()
+        return {
+            "antecedent": antecedents[left:][: height * (length - size)].reshape(height, -1),
+            "consequent": consequents[right:][: height * size].reshape(height, -1),
+            **{name: whole[row : row + height] for name, whole in measures._asdict().items()},
+        }
 
-    threads = Threads(threads.worth(_WORK_PER_RULE * blocks.ends[0]))
+    filled = np.argwhere(blocks.heights).tolist()
+    threads = Threads(threads.worth(_WORK_PER_RULE * n_rules))
     threads.map(write, range(len(finds)))
-    return pl.concat(threads.map(block_frame, np.argwhere(blocks.heights).tolist()))
+    return stacked_frame(vocabulary, filled, columns, n_rules, threads)
 
 
 def _new_measures(n_rules: int) -> Measures:
