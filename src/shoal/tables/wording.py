@@ -45,10 +45,10 @@ def listed(names: Sequence[str], most: int = 20) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def warn(message: str) -> None:
-    """Tell the owner of a file about something they might not expect."""
+def warn(message: str, stacklevel: int = 1) -> None:
+    """Tell the owner of some data about something they might not expect."""
     if (notes := _notes.get()) is None:
-        warnings.warn(message, ShoalWarning, stacklevel=2)
+        warnings.warn(message, ShoalWarning, stacklevel=stacklevel + 1)
     else:
         notes.append(message)
 

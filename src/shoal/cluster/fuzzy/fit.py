@@ -8,7 +8,6 @@ centres can still meet, in their own part of the data. So "auto" watches the run
 again with a lower m as soon as two centres meet.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from numbers import Real
@@ -29,7 +28,8 @@ from shoal.compute.observer import report
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
+from shoal.tables.wording import warn
 
 METRICS = ("euclidean", "cosine", "correlation")
 # What "auto" tries, in order.
@@ -103,10 +103,9 @@ def _settle(
 
 def _warn_of_coincidence(state: State, m: float, automatic: bool) -> None:
     cure = "Ask for fewer clusters." if automatic else 'Lower `m`, or leave it at "auto".'
-    warnings.warn(
+    warn(
         f"{state.n_coincident} of the {len(state.centres)} centres all but coincide with "
         f"another at m={m:g}, so their clusters can hardly be told apart. {cure}",
-        ShoalWarning,
         stacklevel=4,
     )
 

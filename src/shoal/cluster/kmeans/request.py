@@ -1,6 +1,5 @@
 """What a caller asks of k-means: its settings, checked, and a warning if they cannot be met."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ from shoal.compute.threads import Threads
 from shoal.distance.compressed import is_sparse
 from shoal.distance.points import CENTRE_METRICS, Points
 from shoal.distance.sphere import unit_rows
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
+from shoal.tables.wording import warn
 
 SEEDINGS = {
     "k-means++": greedy_plus_plus,
@@ -95,9 +95,8 @@ def warn_if_short(points: Points, n_found: int, n_clusters: int) -> None:
         what = f"directions under the {points.metric_name} metric. Add columns, or change `metric`"
     elif not points.weights.all():
         what = "rows with a weight above zero"
-    warnings.warn(
+    warn(
         f"Found {n_found} of the {n_clusters} clusters asked for, "
         f"because the data has only that many distinct {what}.",
-        ShoalWarning,
         stacklevel=4,
     )

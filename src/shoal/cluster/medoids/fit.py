@@ -1,7 +1,6 @@
 """k-medoids from end to end: check the request, choose a method, search, and label every row."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import count
@@ -22,7 +21,8 @@ from shoal.compute.observer import report
 from shoal.compute.parameters import one_of, whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.objects import Given, Objects
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
+from shoal.tables.wording import warn
 
 METHODS = ("auto", "pam", "fasterpam", "sampled")
 STARTS = ("auto", "build", "random")
@@ -77,10 +77,9 @@ def _searcher(objects: Objects, method: str, threads: Threads) -> Callable[[Sear
 
 def _warn_of_too_few(objects: Objects, n_found: int, n_clusters: int, *, weighted: bool) -> None:
     rows = "rows with a weight above zero" if weighted else "rows"
-    warnings.warn(
+    warn(
         f"Found {n_found} of the {n_clusters} clusters asked for, because only that many {rows} "
         f"are distinct under the {objects.metric_name} metric.",
-        ShoalWarning,
         stacklevel=4,
     )
 

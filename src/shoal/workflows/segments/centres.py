@@ -4,7 +4,6 @@ The clusters of a hierarchy need not be round, so each gets several: the means o
 under a metric that has no means, their medoids.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from shoal.compute.arrays import Array
 from shoal.compute.aside import aside
 from shoal.distance.compressed import is_sparse
 from shoal.distance.points import CENTRE_METRICS
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError
+from shoal.tables.wording import collected
 from shoal.workflows.segments.counting import some_rows
 from shoal.workflows.segments.methods import Clustering, Method, cluster
 
@@ -77,7 +77,7 @@ def centres_of(method: Method, found: Clustering, data: Any, coded: Array) -> tu
     blank = method.objects(data).blank
     labels = found.labels if blank is None else np.where(blank, -1, found.labels)
     clusters = np.unique(labels[labels >= 0])
-    with warnings.catch_warnings(action="ignore", category=ShoalWarning):
+    with collected():
         parts = [
             _centres_of_one(method, data, coded, np.flatnonzero(labels == c)) for c in clusters
         ]

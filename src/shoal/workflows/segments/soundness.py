@@ -6,7 +6,6 @@ Jaccard overlap of each segment with the one most like it, when a sample is clus
 (Hennig 2007)
 """
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from shoal.compute.observer import Progress, report
 from shoal.compute.threads import Threads
 from shoal.distance.objects import Objects
 from shoal.distance.points import Points
-from shoal.errors import ShoalWarning
+from shoal.tables.wording import collected
 from shoal.workflows.segments.counting import some_rows
 from shoal.workflows.segments.methods import WITH_MEANS, Method, cluster
 
@@ -119,7 +118,7 @@ def stability(method: Method, data: Any, labels: Array, k: int) -> Array | None:
         report(Progress("Resampling", turn, _RESAMPLES))
         rows = some_rows(n_rows, size, method.seed + 1 + turn)
         some = data[np.ix_(rows, rows)] if method.metric == "precomputed" else data[rows]
-        with warnings.catch_warnings(action="ignore", category=ShoalWarning):
+        with collected():
             again = cluster(_for_a_share(method, size / n_rows), some, int(n_present))
         overlaps.append(_overlaps(labels[rows], again.labels, k))
     seen = np.count_nonzero(~np.isnan(overlaps), axis=0)
