@@ -23,9 +23,10 @@ def spilling() -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        # Asking for the folder would fail too, if no candidate has room.
+        folder = f" {tempfile.tempdir}" if tempfile.tempdir else ""
         raise InputError(
-            f"Cannot write to the temporary folder {tempfile.gettempdir()}: "
-            f"{error.strerror or error}. "
+            f"Cannot write to the temporary folder{folder}: {error.strerror or error}. "
             "Free some space, or name another folder in the environment variable TMPDIR."
         ) from error
 

@@ -1,12 +1,13 @@
 """Paths, and files that appear whole or not at all and never replace an input."""
 
+import io
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from shoal.errors import InputError
 from shoal.tables.folders import is_read_with
@@ -57,6 +58,22 @@ def _cannot_write(path: FilePath, error: OSError) -> InputError:
     return InputError(f"Cannot write {path}: {error.strerror or error}.")
 
 
+class _Draft(io.FileIO):
+    """A file that remembers a failure to write, which libraries disguise or overlook."""
+
+    failure: OSError | None = None
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("Every byte is to go through `write`")
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.failure = error
+            raise
+
+
 @contextmanager
 def whole_file(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Iterator[IO[bytes]]:
     """Open a draft beside `path`, which takes its place only if the block runs to its end."""
@@ -65,10 +82,14 @@ def whole_file(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Iterat
     draft = target.with_name(f".shoal-{os.urandom(6).hex()}.part")
     _drafts.add(draft)
     try:
-        with draft.open("xb") as file:
+        with io.BufferedWriter(raw := _Draft(draft, "x")) as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            yield file
+            try:
+                yield file
+            finally:
+                if raw.failure:
+                    raise raw.failure
         draft.replace(target)
     except OSError as error:
         raise _cannot_write(path, error) from error
@@ -79,7 +100,10 @@ def whole_file(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Iterat
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Make a private folder, which is removed as drafts are."""
-    folder = Path(tempfile.mkdtemp(prefix="shoal-"))
+    from shoal.compute.spill import spilling
+
+    with spilling():
+        folder = Path(tempfile.mkdtemp(prefix="shoal-"))
     _drafts.add(folder)
     try:
         yield folder

@@ -124,12 +124,10 @@ def _recoded(chunks: Iterator[bytes], name: str, encoding: str) -> Iterator[byte
 
 
 def _write(copy: Path, chunks: Iterator[bytes], name: str) -> None:
-    with copy.open("wb") as file:
-        for chunk in chunks:
+    for chunk in chunks:
+        with spilling(), copy.open("ab") as file:
             report(Progress(f"Unpacking {name}", file.tell()))
-            with spilling():
-                file.write(chunk)
-                file.flush()
+            file.write(chunk)
 
 
 def _described(path: Path, name: str, head: bytes) -> Stored:

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import polars as pl
 
+from shoal.compute.spill import spilling
 from shoal.errors import TooLargeError
 from shoal.tables.paths import scratch_folder
 
@@ -36,7 +37,7 @@ def write_workbook(names: Sequence[str], cells: pl.DataFrame, file: IO[bytes]) -
     cells = pl.DataFrame([_fitted(name, column) for name, column in zip(names, cells, strict=True)])
     # The library's zip file complains as it is collected if a full disk has broken it off.
     packed = io.BytesIO()
-    with scratch_folder() as folder:
+    with scratch_folder() as folder, spilling():
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         book = xlsxwriter.Workbook(packed, settings)
         sheet = book.add_worksheet()
