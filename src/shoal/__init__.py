@@ -7,6 +7,8 @@ needs a setting. `KMeans` and the other estimators follow scikit-learn, and `ass
 
 import lazy_loader
 
+from shoal.compute import forks  # noqa: F401 (it must hear of every fork)
+
 __version__ = "0.1.0.dev0"
 
 # Each name in __init__.pyi is imported on first use: Numba, Polars and scikit-learn take seconds.

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -79,3 +80,10 @@ def test_kernels_are_read_from_any_folder_not_only_the_one_that_is_written(packa
     assert run(package, XDG_CACHE_HOME=home) == ["14", "Compiling"]
     blocked.unlink()
     assert run(package, XDG_CACHE_HOME=home) == ["14"]
+
+
+def test_processes_may_compile_into_one_cache_at_once(package):
+    with ThreadPoolExecutor(2) as pool:
+        assert [words[0] for words in pool.map(run, [package] * 2)] == ["14", "14"]
+    assert len(list(package.glob("__pycache__/*"))) == 1
+    assert run(package) == ["14"]

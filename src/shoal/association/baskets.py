@@ -11,6 +11,7 @@ from shoal.association.opening import read_path
 from shoal.association.rows import Rows
 from shoal.association.spread import from_dask
 from shoal.association.vocabulary import as_list
+from shoal.compute.forks import require_polars
 from shoal.compute.remote import is_dask
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
@@ -61,6 +62,7 @@ class Baskets(Collection):
             Lists, tuples or sets of items, which are all text or all numbers. A pandas, Polars or
             Arrow column of lists will do too, and so will a Dask bag or series.
         """
+        require_polars()
         if is_dask(baskets):
             return cls(*from_dask.from_lists(baskets, encode_any_lists))
         return cls(encode_any_lists(baskets))
@@ -115,6 +117,7 @@ class Baskets(Collection):
         items
             The item of each column. By default it is the column's name, or else its number.
         """
+        require_polars()
         if is_dask(matrix):
             return cls(*from_dask.from_onehot(matrix, items))
         return cls(encode_onehot(matrix, items))
@@ -235,6 +238,7 @@ class Baskets(Collection):
 
 def as_baskets(baskets: Baskets | Iterable[Iterable[Any]]) -> Baskets:
     """Accept what a miner may be given."""
+    require_polars()
     return baskets if isinstance(baskets, Baskets) else Baskets.from_lists(baskets)
 
 

@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
+from shoal.compute.forks import require_polars
 from shoal.compute.parameters import is_frame
 from shoal.errors import InputError
 from shoal.tables.table import Table
@@ -79,6 +80,7 @@ def frame_table(frame: Any, names: Sequence[Any] | None = None, as_given: bool =
 
     Categories that are numbers become text, unless they are wanted `as_given`.
     """
+    require_polars()
     if isinstance(frame, pl.DataFrame) and names is None:
         return Table(frame.clone())
     columns = {column.name: column for column in polars_columns(frame, names, as_given)}

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from shoal.compute.blocks import spans
+from shoal.compute.forks import require_polars
 from shoal.compute.memory import DEFAULT_MEMORY, memory_bytes
 from shoal.compute.parts import Place
 from shoal.compute.remote import Remote, is_dask
@@ -39,6 +40,7 @@ def opened(
     threads: Threads | None = None,
 ) -> Iterator[Table | LargeTable]:
     """Give the rows of a file, a folder or a frame: in memory if they fit, or else in parts."""
+    require_polars()
     if is_dask(source):
         yield dask_table(source, reading, memory)
     elif not isinstance(source, str | os.PathLike):

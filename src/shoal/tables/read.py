@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from shoal.compute.forks import require_polars
 from shoal.compute.parameters import is_frame
 from shoal.errors import InputError
 from shoal.tables.arrays import array_table
@@ -32,6 +33,7 @@ _LONGEST_NAME = 200
 
 def as_table(source: Any, reading: Reading | None = None) -> Table:
     """Return the rows of a file, a frame or a matrix. The cells are left as they are."""
+    require_polars()
     reading = reading or Reading()
     if isinstance(source, Table):
         return source

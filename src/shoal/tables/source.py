@@ -14,6 +14,7 @@ from typing import Any
 import polars as pl
 from isal import igzip, isal_zlib
 
+from shoal.compute.forks import require_polars
 from shoal.errors import InputError
 from shoal.tables.arrays import array_table, read_array
 from shoal.tables.json_rows import is_json, read_json
@@ -120,6 +121,7 @@ def content_of(data: bytes, path: FilePath, reading: Reading) -> Table | Text:
 @contextmanager
 def unpacking(path: FilePath) -> Iterator[tuple[Any, bool]]:
     """Give a stream of a file's unpacked bytes, and whether it can be entered at any point."""
+    require_polars()
     if path == STANDARD_STREAM and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("The file - is standard input, but nothing is piped to it.")
     try:

@@ -12,6 +12,7 @@ from typing import IO, TypeAlias, cast
 import polars as pl
 from isal import igzip
 
+from shoal.compute.forks import require_polars
 from shoal.compute.spill import spilling
 from shoal.errors import InputError
 from shoal.tables.paths import (
@@ -51,6 +52,7 @@ def write_table(
     The rows are a frame, or at least one part with the same columns each, which need not all fit
     in memory. Their number is returned.
     """
+    require_polars()
     heights = []
 
     def counted() -> Frames:
