@@ -1,4 +1,4 @@
-"""Peak memory of a default k-means fit beyond its input, on Linux: python -m benchmarks.memory."""
+"""The peak memory of a process that fits one estimator, on Linux: python -m benchmarks.memory."""
 
 import re
 import time
@@ -7,11 +7,22 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Thread
+from typing import Any
 
 import shoal
 from benchmarks.points import blobs
 
-SHAPES = [(10_000_000, 16, 64), (10_000_000, 16, 1000), (200_000, 768, 1000)]
+# The estimator and its arguments, and the rows, columns and clusters.
+CASES = [
+    ("KMeans", {}, (10_000_000, 16, 64)),
+    ("KMeans", {}, (10_000_000, 16, 1000)),
+    ("KMeans", {}, (200_000, 768, 1000)),
+    ("AgglomerativeClustering", {"linkage": "ward"}, (1_000_000, 2, 10)),
+    ("AgglomerativeClustering", {"linkage": "single"}, (1_000_000, 2, 10)),
+    ("DivisiveClustering", {"method": "diana"}, (20_000, 8, 10)),
+    ("KMedoids", {}, (1_000_000, 2, 10)),
+    ("KMedoids", {}, (1_000_000, 16, 64)),
+]
 
 
 def _megabytes(field: str) -> float:
@@ -37,21 +48,22 @@ def watched() -> Iterator[list[float]]:
         watcher.join()
 
 
-def _measure(shape: tuple[int, int, int]) -> str:
-    n_rows, n_columns, k = shape
-    rows = blobs(*shape)
-    shoal.KMeans(40).fit(rows[:2000])
+def _measure(case: tuple[str, dict[str, Any], tuple[int, int, int]]) -> str:
+    name, arguments, (n_rows, n_columns, k) = case
+    rows, estimator = blobs(n_rows, n_columns, k), getattr(shoal, name)
+    estimator(min(k, 40), **arguments).fit(rows[:2000])
     # Forget the peak that making the data and loading the kernels set.
     Path("/proc/self/clear_refs").write_text("5")
     before, start = _megabytes("VmRSS"), time.perf_counter()
-    shoal.KMeans(k).fit(rows)
-    extra, seconds = _megabytes("VmHWM") - before, time.perf_counter() - start
-    name = f"{n_rows:,} x {n_columns}, k={k}"
-    return f"| {name} | {rows.nbytes / 1e6:.0f} | {extra:.0f} | {seconds:.1f} |"
+    estimator(k, **arguments).fit(rows)
+    peak, seconds = _megabytes("VmHWM"), time.perf_counter() - start
+    title = ", ".join([name, *arguments.values(), f"{n_rows:,} x {n_columns}", f"k={k}"])
+    sizes = " | ".join(f"{size:.0f}" for size in (rows.nbytes / 1e6, peak - before, peak))
+    return f"| {title} | {sizes} | {seconds:.1f} |"
 
 
 if __name__ == "__main__":
-    print("| Case | Input, MB | Extra, MB | Seconds |\n|---|---|---|---|")
+    print("| Case | Input, MB | The fit, MB | Whole process, MB | Seconds |\n" + "|---" * 5 + "|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for line in pool.map(_measure, SHAPES):
+        for line in pool.map(_measure, CASES):
             print(line)
