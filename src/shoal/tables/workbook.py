@@ -57,6 +57,8 @@ def write_workbook(names: Sequence[str], cells: pl.DataFrame, file: IO[bytes]) -
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+        finally:
+            sheet.row_data_fh.close()
     file.write(packed.getbuffer())
 
 
