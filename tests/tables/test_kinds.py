@@ -103,7 +103,7 @@ def test_a_date_with_two_meanings_needs_a_decision():
 
 @pytest.mark.parametrize(
     ("odd", "fault"),
-    [("soon", "is not a date"), ("30/02/2024", "is not a date"), ("01/31/2024", "another order")],
+    [("soon", "is not a date"), ("31/01/-024", "is not a date"), ("30/02/2024", "is not a date"), ("01/31/2024", "another order")],
 )
 def test_a_bad_date_is_named(odd, fault):
     with pytest.raises(InputError, match=f"row 3: '{odd}' .*{fault}"):

@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 
 from shoal import Baskets, read_table
+from shoal.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::shoal.errors.ShoalWarning")
 
@@ -90,3 +91,9 @@ def test_baskets(save, rows):
     items = baskets.vocabulary.labels.gather(baskets.rows.codes).to_list()
     starts = baskets.rows.starts
     assert [items[starts[n] : starts[n + 1]] for n in range(len(baskets))] == BASKETS
+
+
+def test_order_lines_whose_products_were_lost_are_refused(saved):
+    rows = [LINES[0], *([order, None, *others] for order, _, *others in LINES[1:])]
+    with pytest.raises(InputError, match=r"'Product' .* is empty"):
+        Baskets.read(saved(text(rows)))

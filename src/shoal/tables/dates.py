@@ -51,7 +51,7 @@ _PLAIN_DATE = re.compile(
     r"(?:(?P<iso>[0-9]{4})|[0-9]{1,2})(?P<mark>[-/.])[0-9]{1,2}(?P=mark)[0-9]{1,4}"
     r"(?:(?P<gap>[ T])[0-9]{1,2}:[0-9]{2}(?P<seconds>:[0-9]{2}(?P<fraction>\.[0-9]+)?)?)?"
 )
-_FIRST_YEAR = datetime(1000, 1, 1)
+_YEARS = datetime(1000, 1, 1), datetime.max
 
 # Spreadsheets count days from here. The ranges are from 1927 to 2119, and from 1990 to 2049.
 _SERIAL_ZERO = datetime(1899, 12, 30)
@@ -132,8 +132,9 @@ def _in_one_format(column: pl.Series, reading: Reading) -> pl.Series | None:
     if len(fitting) != 1:
         return None
     dates = _as(column, fitting[0])
-    # The library would take the year 24 as it stands.
-    return dates if dates.count() == column.count() and dates.min() >= _FIRST_YEAR else None  # type: ignore[operator]
+    # The library would take the year 24 or -24 as it stands.
+    is_whole = dates.count() == column.count() and dates.is_between(*_YEARS).all()
+    return dates if is_whole else None
 
 
 def _as(cells: pl.Series, spelling: str) -> pl.Series:

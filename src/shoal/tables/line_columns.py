@@ -83,6 +83,8 @@ def complete_columns(table: Table, given: LineColumns) -> LineColumns:
             f"{wanted} among: {listed(table.cells.columns)}. If its rows are not order lines, give "
             "another `layout`."
         )
+    if not given.item and table.cells[item].count() == 0:
+        raise InputError(f"Column {item!r} of {table.name} is empty. Name another as the `item`.")
     names, quantity = given.names, given.quantity
     unused_names = roles.names if not names and item == roles.item else None
     returns = roles.quantity if not quantity and _has_returns(table, roles.quantity) else None

@@ -125,6 +125,8 @@ def _named_sheet(book: "ExcelReader", name: str, wanted: str | int) -> "ExcelShe
 def _main_sheet(book: "ExcelReader", name: str) -> "ExcelSheet":
     every = [_load(book, sheet) for sheet in book.sheet_names]
     filled = [sheet for sheet in every if sheet.visible == "visible" and sheet.width]
+    if not every:
+        raise InputError(f"{name} has no sheet. It may be damaged: save it again as .xlsx.")
     if len(filled) < 2:
         return (filled or every)[0]
     sizes = [sheet.height * sheet.width for sheet in filled]
