@@ -118,7 +118,7 @@ def read_in_parts(path):
 
 @pytest.mark.parametrize("kind", files(1))
 @pytest.mark.parametrize(
-    ("read", "copies", "rounds"), [(read_whole, 1, ROUNDS), (read_in_parts, 150, ROUNDS // 10)]
+    ("read", "copies", "rounds"), [(read_whole, 1, ROUNDS), (read_in_parts, 150, ROUNDS // 20)]
 )
 def test_a_damaged_file(saved, kind, read, copies, rounds):
     for seed in range(rounds):

@@ -103,11 +103,20 @@ def test_a_date_with_two_meanings_needs_a_decision():
 
 @pytest.mark.parametrize(
     ("odd", "fault"),
-    [("soon", "is not a date"), ("31/01/-024", "is not a date"), ("30/02/2024", "is not a date"), ("01/31/2024", "another order")],
+    [
+        ("soon", "is not a date"),
+        ("30/02/2024", "is not a date"),
+        ("01/31/2024", "another order"),
+    ],
 )
 def test_a_bad_date_is_named(odd, fault):
     with pytest.raises(InputError, match=f"row 3: '{odd}' .*{fault}"):
         read_dates(column("30/01/2024", "31/01/2024", odd), "x")
+
+
+def test_a_negative_year_is_no_date():
+    with pytest.raises(InputError, match=r"row 2: '-024-01-13' .* is not a date"):
+        read_dates(column("2024-01-12", "-024-01-13"), "x")
 
 
 def test_variants_get_the_commonest_spelling():

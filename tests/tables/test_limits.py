@@ -29,6 +29,14 @@ def sheet(*cells):
     return file.getvalue()
 
 
+def edited(old, new):
+    book = zipfile.ZipFile(io.BytesIO(sheet(("A1", "x"), ("A2", 1))))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        for part in book.namelist():
+            copy.writestr(part, book.read(part).replace(old, new))
+    return file.getvalue()
+
+
 def declaring(shape):
     header = {"descr": "<f8", "fortran_order": False, "shape": shape}
     return written(lambda file: np.lib.format.write_array_header_1_0(file, header)) + bytes(64)
@@ -61,6 +69,16 @@ FILES = {
         lambda: written(lambda file: np.save(file, np.zeros((1, 200_001), bool))),
         "200,001 columns",
     ),
+    "one text in every row": (
+        lambda: written(pl.select(pl.repeat("x" * 100_000, 3_000)).write_parquet),
+        "whole needs",
+    ),
+    "declared texts": (
+        lambda: edited(b'uniqueCount="1"', b'uniqueCount="4000000000"'),
+        "whole needs",
+    ),
+    "a far row": (lambda: edited(b'"2" spans="1:1"><c r="A2"', b'"2000000000"><c'), "nearly empty"),
+    "a far column": (lambda: edited(b'r="A2"', b'r="ZZZZ2"'), "475,254 columns"),
     "a line": (lambda: b"x" * 21_000_000, "a line of more than 20 MB"),
 }
 

@@ -223,3 +223,24 @@ def test_whatever_the_csv_module_writes_reads_back(
 )
 def test_public_tables_have_their_published_shape(data, name, shape):
     assert read_table(data / "tables" / name).shape == shape
+
+
+@pytest.mark.parametrize(
+    ("odd", "read"),
+    [
+        ("NA,2", (None, 2)),
+        ("nan,2", (None, 2)),
+        ("$7,2", (7, 2)),
+        ("1.5", (1.5, None)),
+        (",", None),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.* fewer than 2 cells")
+def test_an_odd_row_amid_plain_fractions_is_read_like_any_other(saved, odd, read):
+    rows = "0.5,1.25\n" * 300
+    frame = read_table(saved(f"x,y\n{rows}{odd}\n{rows}"))
+    assert frame.rows()[299:-299] == [(0.5, 1.25), *([read] if read else []), (0.5, 1.25)]
+
+
+def test_plain_fractions_settle_the_decimal_mark_of_other_columns(saved):
+    assert read_table(saved('x,y\n0.5,"1,234"\n1.5,7\n'))["y"].to_list() == [1234, 7]

@@ -102,12 +102,12 @@ def read_dates(table: Table, name: str) -> pl.Series:
         return column.dt.replace_time_zone(None).dt.cast_time_unit("us")
     if column.dtype in (pl.Date, pl.Null):
         return column.cast(pl.Datetime("us"))
+    if (dates := _in_one_format(column, table.reading)) is not None:
+        return dates
     if is_numeric(column, table.reading.missing):
         return _from_numbers(table, name)
     if column.dtype != pl.String:
         raise InputError(f"Column {name!r} of {table.name} holds no dates. Name one that does.")
-    if not table.reading.missing and (dates := _in_one_format(column, table.reading)) is not None:
-        return dates
     cells = without_gaps(column, table.reading.missing)
     distinct = cells.drop_nulls().unique(maintain_order=True)
     read = _from_parts(table, name, distinct)
@@ -119,6 +119,8 @@ def read_dates(table: Table, name: str) -> pl.Series:
 
 def _in_one_format(column: pl.Series, reading: Reading) -> pl.Series | None:
     """Read dates that are all written as the first is, if its day and month are beyond doubt."""
+    if column.dtype != pl.String or reading.missing:
+        return None
     sample = sample_of(column)
     if not (found := len(sample) and _PLAIN_DATE.fullmatch(sample[0])):
         return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from shoal.tables.spelling import is_amount
+from shoal.tables.spelling import is_amount, spelled
 from shoal.tables.subtotals import Subtotals, find_subtotals, without_subtotals
 from shoal.tables.wording import counted, shortened, warn
 
@@ -51,7 +51,7 @@ def _warn_of_footer(name: str, lines: int, first: str) -> None:
 
 
 def _filled(cells: pl.DataFrame, row: int) -> list[str]:
-    return [cell.strip() for cell in cells.row(row) if cell and cell.strip()]
+    return list(filter(None, spelled(cells.row(row))))
 
 
 def without_remarks(cells: pl.DataFrame, rows: pl.Series, name: str) -> pl.Series:
@@ -78,7 +78,7 @@ def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str, rest: Rest) 
             return rows.head(-1)
         if not (TOTAL.fullmatch(label) and all(map(is_amount, sums))):
             break
-        if cells.head(rows[-1]).select(pl.any_horizontal(pl.all() == label).any()).item():
+        if any(label in own for own in cells.head(rows[-1]) if own.dtype == pl.String):
             break
         warn(f"Skipped the last row of {name}, which is headed {label!r}.")
         rows = rows.head(-1)
@@ -87,14 +87,15 @@ def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str, rest: Rest) 
 
 def _is_sum(cells: pl.DataFrame, rows: pl.Series, before: tuple[float, ...]) -> bool:
     """Recognise a last row of totals that has no label."""
-    filled = [place for place, cell in enumerate(cells.row(rows[-1])) if (cell or "").strip()]
+    filled = [place for place, cell in enumerate(spelled(cells.row(rows[-1]))) if cell]
     # One number may be a sum by chance, unless its row also lacks what all the others have.
     is_odd = len(filled) > 1 or any(column.null_count() == 1 for column in cells)
     return is_odd and all(_ends_in_sum(cells.to_series(n), rows, before[n]) for n in filled)
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    cells = cells.str.replace(",", ".", literal=True) if cells.dtype == pl.String else cells
+    return cells.cast(pl.Float64, strict=False)
 
 
 def _stands_out(tail: pl.Series, times: float = 1) -> bool:
@@ -119,7 +120,7 @@ def column_sums(cells: pl.DataFrame) -> list[float]:
 def may_end_in_sum(cells: pl.DataFrame) -> bool:
     """Say whether one of a file's last rows, footer and all, may be a total that has no label."""
     for row in range(cells.height)[-2 * _MOST_FOOTER_ROWS :]:
-        filled = (n for n, cell in enumerate(cells.row(row)) if cell and cell.strip())
+        filled = (n for n, cell in enumerate(spelled(cells.row(row))) if cell)
         # The total of many pieces dwarfs its neighbours, as a last id or time does not.
         if all(_stands_out(cells.to_series(n).head(row + 1), 2) for n in filled):
             return True

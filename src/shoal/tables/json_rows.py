@@ -7,12 +7,13 @@ import polars as pl
 
 from shoal.errors import InputError
 from shoal.tables.limits import check_nesting, check_padding
-from shoal.tables.records import HEAD_BYTES, Text
+from shoal.tables.records import Text
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OBJECT_FIRST = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _KEY = re.compile(rb'"([^"]*)":')
 _ONE_ARRAY = re.compile(rb"\s*\[\s*[\[{]")
+_GLANCES, _GLANCE_BYTES = 8, 1 << 14
 _LIST_COLUMN = "items"
 
 
@@ -31,8 +32,9 @@ def read_json(text: Text) -> pl.DataFrame:
     """Return a column for each key, "outer.inner" for those inside objects, or one of lists."""
     check_nesting(text.data, text.name)
     # Each key is a column, with a cell in every row.
-    n_keys = len(set(_KEY.findall(text.data, 0, HEAD_BYTES)))
-    check_padding(text.data, n_keys, text.name, b"{")
+    starts = range(0, len(text.data), max(len(text.data) // _GLANCES, _GLANCE_BYTES))
+    keys = {key for at in starts for key in _KEY.findall(text.data, at, at + _GLANCE_BYTES)}
+    check_padding(text.data, len(keys), text.name, b"{" if is_one_array(text.data) else b"\n")
     try:
         frame = _read_objects(text.data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):

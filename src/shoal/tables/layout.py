@@ -20,11 +20,15 @@ _YEARS = range(1800, 2200)
 
 
 class Layout(NamedTuple):
-    """`header` holds a cell per column, empty if it has no name. Data starts at `first_line`."""
+    """`header` holds a cell per column, empty if it has no name. Data starts at `first_line`.
+
+    The columns at the places `floats` are parsed as the rows are cut, if all their cells allow it.
+    """
 
     separator: str
     header: list[str]
     first_line: int
+    floats: frozenset[int] = frozenset()
 
 
 def find_layout(text: Text, header: bool | None) -> Layout:

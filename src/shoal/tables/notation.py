@@ -15,6 +15,7 @@ from shoal.tables.spelling import (
     CURRENCY,
     GROUPING,
     NUMBER,
+    SURE_POINT,
     UNIT,
     amount_pattern,
     sample_of,
@@ -28,7 +29,6 @@ _USUAL_SHARE = 0.9
 _FIRST_CELLS = 100
 
 _PLAIN = {mark: rf"^[-+]?[0-9]*[{mark}]?[0-9]*(?:[eE][-+]?[0-9]+)?$" for mark in ".,"}
-_SURE_POINT = re.compile(r"\.(?:[0-9]{1,2}|[0-9]{4,})$", re.MULTILINE)
 _NEVER = r"\b\B"
 
 
@@ -87,6 +87,8 @@ def find_notations(
         samples[name], units[name] = sample_of(columns[name], missing), _NEVER
         marks[name] = stated or _own_mark(samples[name], _NEVER)
     usual = {mark for mark in marks.values() if mark}
+    if columns and table.is_text and pl.Float64 in table.cells.dtypes:
+        usual.add(".")
     for name, column in columns.items():
         mark = marks[name] or ("." if name in clean and not commas_likely else None)
         mark = mark or _late_mark(table, name, units[name], usual, commas_likely)
@@ -116,7 +118,7 @@ def _own_mark(cells: pl.Series, unit: str) -> str | None:
     """Return the decimal mark that explains more of the cells, if either does."""
     text = "\n".join(cells.to_list())
     if "," not in text:
-        if _SURE_POINT.search(text):
+        if SURE_POINT.search(text):
             return "."
         if "." not in text:
             return None

@@ -1,7 +1,7 @@
 """The one way to a table, from a file of any format or from a caller's frame or array."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import polars as pl
@@ -11,10 +11,10 @@ from shoal.compute.parameters import is_frame
 from shoal.errors import InputError
 from shoal.tables.arrays import array_table
 from shoal.tables.categories import read_booleans, read_categories, read_ids, read_text
-from shoal.tables.dates import read_dates
+from shoal.tables.dates import read_dates, serial_days
 from shoal.tables.delimited import parse_table
 from shoal.tables.frames import frame_table
-from shoal.tables.kinds import kind_of
+from shoal.tables.kinds import is_code_name, kind_of
 from shoal.tables.lists import read_lists, read_vectors
 from shoal.tables.numbers import read_numbers
 from shoal.tables.paths import FilePath
@@ -45,11 +45,16 @@ def as_table(source: Any, reading: Reading | None = None) -> Table:
     return table._replace(reading=reading)
 
 
-def table_in(content: Table | Text, path: FilePath, reading: Reading) -> Table:
-    """Return the table in what `read_content` gave."""
+def table_in(
+    content: Table | Text,
+    path: FilePath,
+    reading: Reading,
+    may_parse: Callable[[str], bool] | None = None,
+) -> Table:
+    """Return the table in what `read_content` gave. `may_parse` is that of `parse_table`."""
     if isinstance(content, Table):
         return content
-    return parse_table(content, reading.header)._replace(path=path, reading=reading)
+    return parse_table(content, reading.header, may_parse)._replace(path=path, reading=reading)
 
 
 def read_table(
@@ -98,16 +103,24 @@ def read_table(
     >>> read_table("examples/penguins.csv", columns=["Species", "body_mass_g"]).row(0)
     ('Adelie', 3750)
     """
-    table = as_table(path, Reading.of(options))
+    reading = Reading.of(options)
+    may_parse = None if text or reading.decimal == "," else _may_be_amount
+    table = table_in(read_content(path, reading), path, reading, may_parse)
     names = {name: table.find(name) for name in columns} if columns else None
     named = [text] if isinstance(text, str) else text or ()
     kept = set(table.cells.columns) if named is True else set(map(table.find, named))
-    texts = [name for name, dtype in table.cells.schema.items() if isinstance(dtype, pl.String)]
-    spelled = [name for name in texts if names is None or name in names.values()]
+    wanted = None if names is None else set(names.values())
+    spelled = {
+        name: dtype
+        for name, dtype in table.cells.schema.items()
+        if (table.is_text or isinstance(dtype, pl.String)) and (wanted is None or name in wanted)
+    }
     if not spelled and names is None:
         return table.cells
-    kinds = {name: "id" if name in kept else _exact_kind(table, name) for name in spelled}
-    numbers = read_numbers(table, [n for n, kind in kinds.items() if kind == "number"]).to_dict()
+    texts = (name for name, dtype in spelled.items() if isinstance(dtype, pl.String))
+    kinds = {name: "id" if name in kept else _exact_kind(table, name) for name in texts}
+    numeric = [name for name in spelled if kinds.get(name, "number") == "number"]
+    numbers = read_numbers(table, numeric).to_dict()
     readers = {
         "number": lambda table, name: _as_written(table, name, numbers[name]),
         "date": read_dates,
@@ -118,10 +131,14 @@ def read_table(
         "document": read_text,
     }
     typed = {name: readers.get(kind, read_categories)(table, name) for name, kind in kinds.items()}
-    cells = table.cells.to_dict() | typed
+    cells = table.cells.to_dict() | numbers | typed
     return pl.DataFrame(
         [cells[own].alias(name) for name, own in (names or {n: n for n in cells}).items()]
     )
+
+
+def _may_be_amount(name: str) -> bool:
+    return not (serial_days(name) or is_code_name(name))
 
 
 def _exact_kind(table: Table, name: str) -> str:

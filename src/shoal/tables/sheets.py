@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from shoal.errors import InputError, ShoalError, TooLargeError
-from shoal.tables.limits import BYTES_A_CELL, check_room, has_room
+from shoal.tables.limits import BYTES_A_CELL, check_room, check_width, has_room
 from shoal.tables.records import Text
-from shoal.tables.wording import counted, listed, warn
+from shoal.tables.wording import listed, warn
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -22,8 +22,10 @@ _MINOR = 5
 
 _COPIES = 3
 _HARMLESS_CELLS, _MOST_EMPTINESS = 10_000_000, 100
-_FAR_CELL = re.compile(rb"r=.(?:[A-Za-z]{3,}[0-9]|[A-Za-z]+[0-9]{5})")
+_FAR_CELL = re.compile(rb"r=.(?:[A-Za-z]{3,}[0-9]|[A-Za-z]*[0-9]{5})")
 _FILLED_CELL = re.compile(rb"r=.([A-Za-z]{1,9})([0-9]{1,12})[^>/]*>")
+_ROW_OF_BARE_CELLS = re.compile(rb"row r=.([0-9]{1,12})[^>]*><c(?![^>]* r=)")
+_DECLARED_TEXTS = re.compile(rb"uniqueCount=.([0-9]{1,20})")
 _SHARED_TEXT = re.compile(rb't="s"[^>]*><v>([0-9]{1,12})')
 
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*)t="e"')
@@ -87,21 +89,27 @@ def _with_errors_spelled(data: bytes, name: str) -> bytes:
 
 def _check_extent(xml: bytes, name: str) -> None:
     """Refuse a sheet with a far cell: the library would make every cell up to there."""
-    if not _FAR_CELL.search(xml) or not (cells := _FILLED_CELL.findall(xml)):
+    if not _FAR_CELL.search(xml):
         return
+    cells = [(b"A", b"1"), *_FILLED_CELL.findall(xml)]
     column = max({letters.upper() for letters, _ in cells}, key=lambda own: (len(own), own))
-    row = max(int(digits) for _, digits in cells)
-    area = row * reduce(lambda count, letter: 26 * count + letter - ord("@"), column, 0)
+    row = max(map(int, [digits for _, digits in cells] + _ROW_OF_BARE_CELLS.findall(xml)))
+    width = reduce(lambda count, letter: 26 * count + letter - ord("@"), column, 0)
+    check_width(width, name)
+    area = row * width
     if area > max(_HARMLESS_CELLS, _MOST_EMPTINESS * len(cells)):
         raise TooLargeError(
-            f"A sheet of {name} reaches to column {column.decode()} and row {row:,}, but has only "
-            f"{counted(len(cells), 'value')}. Delete the cells that lie far outside the table."
+            f"A sheet of {name} reaches to column {column.decode()} and row {row:,}, but is nearly "
+            "empty. Delete the cells that lie far outside the table."
         )
     check_room(_COPIES * BYTES_A_CELL * area, name)
 
 
 def _check_shared_texts(xml: bytes, shared: bytes, name: str) -> None:
     """Refuse a sheet whose texts, which are stored once, do not fit when each cell has its own."""
+    if (declared := _DECLARED_TEXTS.search(shared)) and int(declared[1]) > _HARMLESS_CELLS:
+        # The library sets room aside for as many as are declared.
+        check_room(BYTES_A_CELL * int(declared[1]), name)
     lengths = [len(text) for text in shared.split(b"</si>")]
     if not has_room(_COPIES * max(lengths) * xml.count(b't="s"')):
         numbers = map(int, _SHARED_TEXT.findall(xml))
@@ -146,6 +154,8 @@ def _exact_cells(book: "ExcelReader", sheet: "ExcelSheet") -> pl.DataFrame:
 
 
 def _exact(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    if cells.count() == 0:
+        return cells
     if (is_rounded := cells.cast(pl.Float64, strict=False) != numbers).any():
         rounded = is_rounded.arg_true()
         cells = cells.scatter(rounded, numbers.gather(rounded).cast(pl.String))

@@ -171,7 +171,11 @@ def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
         rows = pl.scan_parquet(io.BytesIO(data))
         check_width(width := len(rows.collect_schema()), name)
         check_room(rows.select(pl.len()).collect().item() * width * _BYTES_A_NUMBER, name)
-        return rows.collect()
+        frame = rows.collect()
+    # Cells that share a text take no room until they are tidied.
+    texts = (own for own in frame if isinstance(own.dtype, pl.String))
+    check_room(sum(own.estimated_size() for own in texts), name)
+    return frame
 
 
 @contextmanager

@@ -28,6 +28,9 @@ _CODES = (
 CURRENCY = rf"(?:[A-Z]{{1,2}})?[{_SIGNS}]|{_CODES}"
 UNIT = f"%|{CURRENCY}"
 
+SURE_POINT = re.compile(r"\.(?:[0-9]{1,2}|[0-9]{4,})$", re.MULTILINE)
+"""A point that cannot be one that groups thousands."""
+
 _SAMPLE_CELLS = 1_000
 
 
@@ -68,6 +71,11 @@ def is_amount(cell: str) -> bool:
     return bool(
         _PLAIN.fullmatch(cell) or (_COULD_BE_AMOUNT.fullmatch(cell) and re.match(AMOUNT, cell))
     )
+
+
+def spelled(row: Sequence[object]) -> list[str]:
+    """Return the cells of a row as text with no outer spaces, which is empty for a null."""
+    return ["" if cell is None else str(cell).strip() for cell in row]
 
 
 def is_missing(cell: str) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from shoal.tables.spelling import is_amount
+from shoal.tables.spelling import is_amount, spelled
 from shoal.tables.wording import counted, warn
 
 _SUM = "(?:sub[- ]?total|total|sum|summe|ergebnis|totaal|totale|zwischensumme|sous-total|average)"
@@ -42,14 +42,14 @@ class Subtotals(NamedTuple):
 
 
 def _labels(cells: pl.DataFrame, place: int) -> pl.Series:
-    return cells.to_series(place).str.strip_chars().replace("", None)
+    return cells.to_series(place).cast(pl.String).str.strip_chars().replace("", None)
 
 
 def find_subtotals(cells: pl.DataFrame) -> tuple[Subtotals, ...]:
     """Return each sort of subtotal in the rows that end a table."""
     if cells.width == 1:
         return ()
-    rows = ([(cell or "").strip() for cell in row] for row in cells.tail(_LAST_ROWS).rows())
+    rows = map(spelled, cells.tail(_LAST_ROWS).rows())
     likely = dict.fromkeys(own for row in rows for own in _likely(row))
     return tuple(own for own in likely if _close_groups(own, cells))
 
@@ -82,7 +82,7 @@ def _close_groups(subtotals: Subtotals, cells: pl.DataFrame) -> bool:
 
 def _adds_up(group: pl.DataFrame, is_headed: bool) -> bool:
     """Say whether the last row holds sums. With no heading to say so, all must be beyond chance."""
-    places = [place for place, cell in enumerate(group.row(-1)) if cell and is_amount(cell)]
+    places = [place for place, cell in enumerate(spelled(group.row(-1))) if is_amount(cell)]
     columns = [_without_marks(group.to_series(place)).fill_null(0) for place in places]
     sums = [own for own in columns if own[-1] and math.isclose(own[:-1].sum(), own[-1])]
     if is_headed:
@@ -92,6 +92,8 @@ def _adds_up(group: pl.DataFrame, is_headed: bool) -> bool:
 
 def _without_marks(cells: pl.Series) -> pl.Series:
     """Read amounts roughly: the last mark is decimal unless it is a comma before three digits."""
+    if cells.dtype != pl.String:
+        return cells
     digits = cells.str.replace_all(r"[^-0-9.,]", "").str.replace_all(r",([0-9]{3})", "$1")
     digits = digits.str.replace(r"\.([0-9]{3}),", "$1,").str.replace(",", ".")
     return digits.cast(pl.Float64, strict=False)
