@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
+from shoal import segment_image
 from shoal.errors import InputError, ShoalError, TooLargeError
 from shoal.workflows.pictures.opening import open_picture, without_pillows_warnings
 
@@ -120,6 +121,11 @@ def test_a_vast_picture_is_refused_by_its_header(side):
     header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]
     with pytest.raises(TooLargeError, match="limit of 150,000,000 pixels"):
         opened(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+
+
+def test_a_vast_array_is_refused_before_it_is_converted():
+    with pytest.raises(TooLargeError, match="limit of 150,000,000 pixels"):
+        segment_image(np.broadcast_to(0.5, (100_000, 100_000, 3)))
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF"])

@@ -4,6 +4,7 @@ import json
 import random
 import warnings
 from contextlib import suppress
+from copy import deepcopy
 
 import numpy as np
 import polars as pl
@@ -58,9 +59,11 @@ def places(value, rng):
 def damage(holder, key, rng):
     old = holder[key]
     likely = [old[:-1], old * 2, old[::-1]] if isinstance(old, list) else list(WORDS.get(key, ()))
-    holder[key] = rng.choice(likely if likely and rng.random() < 0.6 else WRONG)
-    if holder[key] is GONE:
+    new = rng.choice(likely if likely and rng.random() < 0.6 else WRONG)
+    if new is GONE:
         del holder[key]
+    else:
+        holder[key] = deepcopy(new)
 
 
 def works(path, rows):

@@ -17,7 +17,12 @@ from shoal.errors import InputError, TooLargeError
 from shoal.tables.paths import STANDARD_STREAM, resolved
 from shoal.tables.wording import warn
 from shoal.workflows.pictures.distinct import distinct_colours
-from shoal.workflows.pictures.opening import Picture, open_picture, without_pillows_warnings
+from shoal.workflows.pictures.opening import (
+    Picture,
+    check_size,
+    open_picture,
+    without_pillows_warnings,
+)
 from shoal.workflows.pictures.pixels import by_colour, by_colour_and_position
 from shoal.workflows.pictures.result import ImageSegments
 from shoal.workflows.pictures.spaces import SPACES
@@ -38,6 +43,7 @@ def _from_array(data: Any) -> Image.Image:
             "`picture` must be a file, a Pillow image, or numbers shaped (height, width) or "
             f"(height, width, 1 to 4 channels), not {pixels.dtype} shaped {pixels.shape}."
         )
+    check_size(pixels.shape[1], pixels.shape[0], "the picture")
     if pixels.dtype != np.uint8:
         white = 1 if pixels.dtype.kind in "bf" else 65535 if pixels.dtype == np.uint16 else 255
         if not ((pixels >= 0) & (pixels <= white)).all():

@@ -17,7 +17,8 @@ MOST_PIXELS = 150_000_000
 
 # Pillow knows more, but hands some of them to other programs. The first five load quickest.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
-_BYTES_A_PIXEL = 18
+# Deep greys are scaled as float64.
+_BYTES_A_PIXEL, _BYTES_A_DEEP_PIXEL = 18, 40
 _SMALLER = "Make a smaller copy."
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -56,16 +57,16 @@ def open_picture(source: Path | IO[bytes] | Image.Image, name: str, least: int =
     """
     with _explaining(name):
         if isinstance(source, Image.Image):
-            _check_size(source, name)
+            check_size(*source.size, name)
+            _require_room(source, name)
             return Picture(_as_shown(source.copy()))
         with Image.open(source, formats=_FORMATS) as image:
-            _check_size(image, name)
+            check_size(*image.size, name)
             # The further frames of a camera's JPEG are previews and depth maps.
             has_more = image.format != "MPO" and getattr(image, "is_animated", False)
             if least:
                 image.draft(None, (least, least))
-            job = f"Reading {name}"
-            require_memory(_BYTES_A_PIXEL * image.width * image.height, job, _SMALLER)
+            _require_room(image, name)
             image.load()
             return Picture(_as_shown(image), has_more)
 
@@ -96,11 +97,17 @@ def _too_large(name: str) -> TooLargeError:
     return TooLargeError(f"{name} is over the limit of {MOST_PIXELS:,} pixels. {_SMALLER}")
 
 
-def _check_size(image: Image.Image, name: str) -> None:
-    if image.width * image.height > MOST_PIXELS:
+def check_size(width: int, height: int, name: str) -> None:
+    """Refuse a picture with no pixels, or too many."""
+    if width * height > MOST_PIXELS:
         raise _too_large(name)
-    if 0 in image.size:
+    if not width * height:
         raise InputError(f"{name} has no pixels.")
+
+
+def _require_room(image: Image.Image, name: str) -> None:
+    each = _BYTES_A_DEEP_PIXEL if image.mode[0] in "IF" else _BYTES_A_PIXEL
+    require_memory(each * image.width * image.height, f"Reading {name}", _SMALLER)
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
