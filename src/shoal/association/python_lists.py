@@ -74,22 +74,30 @@ def encode_lists(iterable: Iterable[Any]) -> Encoded:
     starts = np.zeros(len(baskets) + 1, np.int64)
     # Without a GIL, another thread could free an item while the kernel looks at it.
     guarded = getattr(sys, "_is_gil_enabled", lambda: True)()
-    if not (guarded and _measure(id(baskets), _TYPES, starts)):
-        baskets = list(map(_as_tuple, baskets, count()))
-        _measure(id(baskets), _TYPES, starts)
-    rows = Rows(starts, np.empty(starts[-1], np.uint32))
-    if distinct := _number_plain_items(baskets, rows):
-        return Encoded(rows, *encode_distinct(as_column(distinct)))
-    return Encoded(rows, *encode_values(_number_any_items(baskets, rows)))
+    if guarded and _measure(id(baskets), _TYPES, starts):
+        return _encoded(baskets, starts, starts)
+    # One long list spares the garbage collector a visit to a new one for each basket.
+    items: list[Any] = []
+    ends = [0]
+    for number, basket in enumerate(baskets):
+        items.extend(basket if isinstance(basket, _COLLECTIONS) else _items_of(basket, number))
+        ends.append(len(items))
+    return _encoded([items], np.array([0, len(items)]), np.array(ends))
 
 
-def _as_tuple(basket: Any, number: int) -> tuple[Any, ...]:
-    if isinstance(basket, _COLLECTIONS):
-        return tuple(basket)
+def _encoded(lists: list[Any], bounds: Array, starts: Array) -> Encoded:
+    """Encode plain `lists` that lie between `bounds`, as baskets that lie between `starts`."""
+    cells = Rows(bounds, np.empty(bounds[-1], np.uint32))
+    if distinct := _number_plain_items(lists, cells):
+        return Encoded(Rows(starts, cells.codes), *encode_distinct(as_column(distinct)))
+    return Encoded(Rows(starts, cells.codes), *encode_values(_number_any_items(lists, cells)))
+
+
+def _items_of(basket: Any, number: int) -> Any:
     if isinstance(basket, np.ndarray) and basket.ndim == 1:
-        return tuple(basket.tolist())
+        return basket.tolist()
     if isinstance(basket, Iterable) and not isinstance(basket, str | bytes | Mapping):
-        return tuple(basket)
+        return basket
     if is_missing(basket):
         return ()
     cure = " Split each line into its items first." if isinstance(basket, str) else ""
