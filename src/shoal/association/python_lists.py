@@ -25,6 +25,7 @@ from shoal.compute.arrays import Array
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.objects import (
+    announce,
     append,
     clear_error,
     compare_strings,
@@ -43,6 +44,9 @@ from shoal.tables.wording import shortened
 _DONE, _TABLE_FULL, _NOT_PLAIN = range(3)
 
 _COLLECTIONS = (list, tuple, set, frozenset)
+
+_AHEAD = 16
+_TEXT_OFFSET = sys.getsizeof("")
 
 
 class _Types(NamedTuple):
@@ -163,9 +167,13 @@ def _number_while_held(baskets: int, types: _Types, seen: _Seen, rows: Rows, dis
         codes = rows.codes[rows.starts[row] : rows.starts[row + 1]]
         if length_of(basket) != len(codes):
             return _NOT_PLAIN
-        is_list = type_of(basket) == types.list
+        if row + 3 < len(rows.starts):
+            announce(list_item(baskets, row + 2))
+            _announce_items(list_item(baskets, row + 1), types, 0)
         for index in range(len(codes)):
-            item = list_item(basket, index) if is_list else tuple_item(basket, index)
+            if index % _AHEAD == 0 and index + _AHEAD < len(codes):
+                _announce_items(basket, types, index + _AHEAD)
+            item = _item(basket, types, index)
             kind = kind or type_of(item)
             is_text = kind == types.string
             if type_of(item) != kind or not (is_text or kind == types.integer):
@@ -182,6 +190,20 @@ def _number_while_held(baskets: int, types: _Types, seen: _Seen, rows: Rows, dis
                 seen.slots[slot] = n_seen
             codes[index] = np.uint32(seen.slots[slot] - 1)
     return _DONE
+
+
+@inline
+def _item(basket: int, types: _Types, index: int) -> Any:
+    return list_item(basket, index) if type_of(basket) == types.list else tuple_item(basket, index)
+
+
+@inline
+def _announce_items(basket: int, types: _Types, first: int) -> None:
+    """Start to fetch some items, which may lie anywhere in memory, and the text of short ones."""
+    for index in range(first, min(length_of(basket), first + _AHEAD)):
+        item = _item(basket, types, index)
+        announce(item)
+        announce(item + _TEXT_OFFSET)
 
 
 @inline
