@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoal import InputError, Recommender, ShoalWarning
+from shoal import Baskets, InputError, Recommender, ShoalWarning
 from shoal.association.recommending.partners import DOUBT
 from shoal.association.recommending.votes import POWER
 from tests.association.oracles import basket_lists, holding, letters
@@ -88,3 +88,13 @@ def test_misuse_is_named():
         Recommender().fit(letters("ab")).recommend("a", 0)
     with pytest.raises(InputError, match="`min_count` must be"):
         Recommender(min_count=0)
+
+
+def test_a_cart_names_the_items_of_a_file_in_any_case_or_by_their_codes(tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("order,code,name\n1,A1,Pasta\n1,B2,Sauce\n2,A1,Pasta\n2,C3,Wine\n2,B2,Sauce\n")
+    recommender = Recommender().fit(Baskets.read(path, basket="order", item="code", names="name"))
+    expected = list(recommender.recommend("Pasta"))
+    assert [row["item"] for row in expected] == ["Sauce", "Wine"]
+    for cart in ["pasta"], ["a1"], ["A1", "PASTA", "Pasta"]:
+        assert list(recommender.recommend(cart)) == expected

@@ -154,6 +154,7 @@ class Baskets(Collection):
 
         Examples
         --------
+        >>> import polars as pl
         >>> frame = pl.DataFrame({"age": [12, 30, 45, 70], "pet": ["cat", "dog", "cat", None]})
         >>> Baskets.from_table(frame, bins={"age": [18, 65]}).columns
         {'age': ['age=18 to 64', 'age=65 or more', 'age=under 18'], 'pet': ['pet=cat', 'pet=dog']}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from shoal.association.collection import Collection
 
 _MOST_COMPARED = 1000
+
+
+class Naming(NamedTuple):
+    """The attributes of `Baskets` that say how their items may be named."""
+
+    vocabulary: Vocabulary
+    any_case: bool
+    item_of: dict[str, str]
 
 
 def translate(given: Vocabulary, known: Vocabulary) -> Array:
@@ -44,7 +52,7 @@ def translate(given: Vocabulary, known: Vocabulary) -> Array:
     )
 
 
-def respelled(baskets: "Collection", names: pl.Series) -> pl.Series:
+def respelled(baskets: "Collection | Naming", names: pl.Series) -> pl.Series:
     """Return the item that each name stands for: it may be a code, or be in another case."""
     labels = baskets.vocabulary.labels
     if labels.dtype != pl.String or not (baskets.any_case or baskets.item_of):

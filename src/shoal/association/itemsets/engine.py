@@ -7,10 +7,8 @@ from importlib import import_module
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level
 from shoal.association.spread.rows import AnyRows, SpreadRows, at_hand
-from shoal.association.thresholds import Limits, optional_limit
-from shoal.compute.arrays import Array
+from shoal.association.thresholds import optional_limit
 from shoal.compute.parameters import one_of
-from shoal.compute.threads import Threads
 from shoal.errors import TooLargeError
 
 ALGORITHMS = ("auto", "apriori", "fpgrowth", "eclat", "charm", "partition", "rarm", "ais", "setm")
@@ -24,28 +22,8 @@ def check_algorithm(algorithm: str) -> None:
     one_of("algorithm", algorithm, ALGORITHMS)
 
 
-def mine(
-    baskets: AnyRows,
-    counts: Array,
-    cells: Array,
-    limits: Limits,
-    threads: Threads,
-    check_certain_rules: Callable[[float], None] = lambda _: None,
-    *,
-    algorithm: str = "auto",
-) -> list[Level]:
-    """Return all frequent itemsets, by length from 1 up.
-
-    Item i is in `counts[i]` of the baskets, and is written as `cells[i]`. From time to time,
-    `check_certain_rules` may get a lower bound on the number of rules with one consequent and a
-    confidence of 1. It may raise an error, and so refuse them before any itemset is stored.
-    """
-    check_algorithm(algorithm)
-    return run(Job(baskets, counts, cells, limits, threads, "all", check_certain_rules), algorithm)
-
-
 def run(job: Job, algorithm: str, top: int | None = None) -> list[Level]:
-    """Return the itemsets of `job`, or its `top` most frequent."""
+    """Return the itemsets of `job`, or its `top` most frequent, by length from 1 up."""
     is_default = algorithm in ("auto", "eclat")
     job = job._replace(baskets=_as_needed(job, algorithm, top))
     if top is not None:

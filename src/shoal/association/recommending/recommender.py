@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets, held_rows
 from shoal.association.columns import frame_of
-from shoal.association.naming import suggestion, translate
+from shoal.association.naming import Naming, respelled, suggestion, translate
 from shoal.association.recommending.partners import Partners, find_partners
 from shoal.association.recommending.votes import pick_items
 from shoal.association.results import Recommendations
 from shoal.association.rows import MISSING, Rows, check_lengths
 from shoal.association.rules.measures import ratios
 from shoal.association.thresholds import optional_limit, whole_number
-from shoal.association.vocabulary import as_list
+from shoal.association.vocabulary import as_list, encode_column
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 from shoal.tables.wording import counted, listed, warn
@@ -61,6 +62,7 @@ class Recommender:
         self._partners = find_partners(rows, baskets.counts, least, self.max_rules, threads)
         self._vocabulary, self._counts = baskets.vocabulary, baskets.counts
         self._n_baskets = len(baskets)
+        self._naming = Naming(baskets.vocabulary, baskets.any_case, baskets.item_of)
         return self
 
     def recommend(self, cart: Any | Iterable[Any], n: int = 5) -> Recommendations:
@@ -69,7 +71,8 @@ class Recommender:
         Parameters
         ----------
         cart
-            An item, or several. Those that were in no basket are left out, with a warning.
+            An item, or several, named as for `association_rules`. Those that were in no basket are
+            left out, with a warning.
         n
             The most items to return. There are fewer if the cart's rules lead to no more.
 
@@ -121,6 +124,9 @@ class Recommender:
         if not isinstance(carts.rows, Rows):
             raise InputError("Carts in parts have no order to answer in. Give them in memory.")
         codes = translate(carts.vocabulary, self._vocabulary)
+        if (codes == MISSING).any() and carts.vocabulary.labels.dtype == pl.String:
+            places, named = encode_column(respelled(self._naming, carts.vocabulary.labels))
+            codes = translate(named, self._vocabulary)[places]
         if (codes == MISSING).any():
             unknown = carts.vocabulary.labels.filter(codes == MISSING).to_list()
             hint = suggestion(self._vocabulary, unknown[0]) if len(unknown) == 1 else ""
@@ -132,6 +138,8 @@ class Recommender:
         lines = np.sort(
             (np.repeat(firsts[:-1], np.diff(carts.rows.starts)) | items)[items != MISSING]
         )
+        # Two spellings may stand for one item.
+        lines = np.concatenate([lines[:1], lines[1:][lines[1:] != lines[:-1]]])
         return Rows(np.searchsorted(lines, firsts), lines.astype(np.uint32))
 
     def __repr__(self) -> str:

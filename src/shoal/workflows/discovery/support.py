@@ -13,7 +13,8 @@ import numpy as np
 
 from shoal.association.baskets import Baskets
 from shoal.association.counting import baskets_with
-from shoal.association.itemsets.engine import mine
+from shoal.association.itemsets.engine import run
+from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, size_of
 from shoal.association.spread.rows import height, item_counts
 from shoal.association.thresholds import Limits
@@ -51,7 +52,8 @@ def candidates(
     def trial(min_count: int, longest: int = max_len) -> list[Level]:
         usable = counts * (np.minimum(counts, lacking) >= min_count)
         limits = Limits(min_count, longest - len(anchor), _SLACK * wanted + len(counts))
-        return mine(rows, usable, baskets.vocabulary.codes, limits, threads)[0 if anchor else 1 :]
+        job = Job(rows, usable, baskets.vocabulary.codes, limits, threads)
+        return run(job, "auto")[0 if anchor else 1 :]
 
     too_low, min_count = FEWEST_BASKETS - 1, max(int(counts.max(initial=0)) + 1, FEWEST_BASKETS)
     levels: list[Level] = []
