@@ -31,8 +31,19 @@ def test_two_clusters_of_exactly_two():
 @given(plain.SEEDS, st.integers(1, 9), st.sampled_from([2, 10, 10**6]), st.booleans())
 def test_shortest_paths_find_the_least_cost_from_any_prices(seed, k, n_values, warm):
     rng = np.random.default_rng(seed)
-    n_rows = int(rng.integers(k, 60))
+    assert_cheapest(rng, int(rng.integers(k, 60)), k, n_values, warm)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_many_paths_from_one_search_are_as_cheap_among_many_small_clusters(seed):
+    rng = np.random.default_rng(seed)
+    assert_cheapest(rng, int(rng.integers(90, 270)), 90, [2, 30, 10**6][seed % 3], seed % 2)
+
+
+def assert_cheapest(rng, n_rows, k, n_values, warm):
     sizes, costs = some_sizes(n_rows, k, rng), rng.integers(n_values, size=(n_rows, k)) / 7
+    # Some clusters are dear to every row, so that many rows must be passed on.
+    costs += rng.integers(n_values, size=k)
     start = rebalanced(np.zeros(n_rows, np.int32), np.arange(n_rows), sizes)
     prices = rng.normal(size=k) * n_values * warm
     labels, prices, _ = paths.cheapest_labels(

@@ -16,6 +16,7 @@ from shoal.cluster.kmeans.request import checked_effort, checked_start, generato
 from shoal.cluster.kmeans.result import KMeansFit, in_order_of, inertia, largest_first
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside
+from shoal.compute.memory import require_memory
 from shoal.compute.observer import report
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
@@ -23,6 +24,8 @@ from shoal.distance.points import Points
 from shoal.errors import SearchFailedError, TooLargeError
 
 _MOST_CELLS = 1 << 28
+# The table, its transpose and the heaps.
+_BYTES_PER_CELL = 32
 _LEAST_SAMPLE = 20_000
 _SAMPLE_PER_CLUSTER = 200
 
@@ -42,6 +45,8 @@ def _check_memory(n_rows: int, n_clusters: int, links: Links | None) -> None:
             f"These constraints on {n_clusters:,} clusters need a table of {n_cells:,} costs. The "
             f"limit is {_MOST_CELLS:,}. Lower `n_clusters`, or cluster the data in parts."
         )
+    job = f"Keeping {n_clusters:,} clusters to these constraints"
+    require_memory(_BYTES_PER_CELL * n_cells, job, "Lower `n_clusters`.")
 
 
 class _Request(NamedTuple):

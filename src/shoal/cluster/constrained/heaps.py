@@ -6,15 +6,17 @@ all the heaps of its cluster. When it moves it gets a new ticket, and the old is
 comes to the top.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shoal.compute.arrays import Array
 from shoal.compute.bits import signed
+from shoal.compute.blocks import spans
 from shoal.compute.kernel import inline, subroutine
 
 _NONE = -1
+_CLUSTERS_IN_CACHE = 32
 
 
 class Heaps(NamedTuple):
@@ -36,14 +38,19 @@ class Heaps(NamedTuple):
     """Shaped (source, target): the ticket of the cheapest move."""
     gaps: Array
     """Shaped (source, target): what that move adds to the cost. Infinite if there is none."""
+    n_given: Array
+    """One cell: how many tickets have been given out."""
 
 
 def new_heaps(table: Array, labels: Array) -> Heaps:
-    """Return room for `fill`, from a `table` shaped (clusters, rows). It has tickets to spare."""
+    """Return room for the heaps of a `table` shaped (clusters, rows), with tickets to spare."""
     n_clusters = len(table)
+    by_row = np.empty((len(labels), n_clusters))
+    for some in spans(n_clusters, _CLUSTERS_IN_CACHE):
+        by_row[:, some] = table[some, : len(labels)].T
     n_tickets = len(labels) + len(labels) // 2 + 4 * n_clusters
     return Heaps(
-        np.ascontiguousarray(table[:, : len(labels)].T, np.float64),
+        by_row,
         labels,
         np.empty(len(labels), np.int32),
         np.empty(n_tickets, np.int32),
@@ -52,7 +59,14 @@ def new_heaps(table: Array, labels: Array) -> Heaps:
         np.empty((n_tickets, n_clusters), np.int32),
         np.empty((n_clusters, n_clusters), np.int32),
         np.empty((n_clusters, n_clusters)),
+        np.zeros(1, np.int64),
     )
+
+
+@inline
+def _has_tickets(heaps: Heaps) -> Any:
+    """Say whether enough are left for the longest path."""
+    return heaps.n_given[0] + len(heaps.tops) <= len(heaps.holders)
 
 
 @inline
@@ -107,35 +121,43 @@ def _pop(heaps: Heaps, target: int, top: int) -> int:
 
 
 @subroutine
-def _enter(heaps: Heaps, row: int, ticket: int) -> None:
-    source = signed(heaps.labels[row])
-    heaps.tickets[row], heaps.holders[ticket] = ticket, row
+def _enter(heaps: Heaps, row: int, source: int) -> None:
+    """Put a row in the cluster `source`, with a new ticket."""
+    ticket = heaps.n_given[0]
+    heaps.n_given[0] += 1
+    heaps.labels[row], heaps.tickets[row], heaps.holders[ticket] = source, ticket, row
     heaps.paid[ticket] = heaps.table[row, source]
     for target in range(len(heaps.tops)):
         _push(heaps, source, target, ticket, heaps.table[row, target] - heaps.table[row, source])
 
 
-@subroutine
-def fill(heaps: Heaps) -> int:
-    """Make the heaps afresh from `heaps.labels`, and return the first ticket not given out."""
+@inline
+def get_ready(heaps: Heaps) -> bool:
+    """Make the heaps afresh if there are none, or too few tickets are left. Say whether it did."""
+    if heaps.n_given[0] and _has_tickets(heaps):
+        return False
+    heaps.n_given[0] = 0
     for source in range(len(heaps.tops)):
         for target in range(len(heaps.tops)):
             heaps.tops[source, target], heaps.gaps[source, target] = _NONE, np.inf
     for row in range(len(heaps.labels)):
-        _enter(heaps, row, row)
-    return len(heaps.labels)
+        _enter(heaps, row, signed(heaps.labels[row]))
+    return True
+
+
+@inline
+def can_move(heaps: Heaps, ticket: int) -> Any:
+    """Say whether the holder of `ticket` has not moved since, and can be given another."""
+    return _has_tickets(heaps) and heaps.tickets[heaps.holders[ticket]] == ticket
 
 
 @subroutine
-def move_cheapest(heaps: Heaps, source: int, target: int, ticket: int) -> None:
-    """Move the row that is cheapest to move from `source` to `target`, and give it `ticket`."""
-    old = heaps.tops[source, target]
-    row = signed(heaps.holders[old])
-    heaps.labels[row] = target
-    _enter(heaps, row, ticket)
+def move(heaps: Heaps, ticket: int, source: int, target: int) -> None:
+    """Move the holder of `ticket` from `source` to `target`."""
+    _enter(heaps, signed(heaps.holders[ticket]), target)
     for other in range(len(heaps.tops)):
         top = signed(heaps.tops[source, other])
-        if top == old and other != source:
+        if top == ticket and other != source:
             while top != _NONE and heaps.tickets[heaps.holders[top]] != top:
                 top = _pop(heaps, other, top)
             heaps.tops[source, other] = top

@@ -105,6 +105,11 @@ class Transport:
     def __call__(self, tables: Tables, start: Labelling) -> Labelling:
         """Return the cheapest labelling. The nearer `start` is to it, the sooner."""
         labels, prices = start.labels.copy(), start.prices
+        if len(labels) <= min(2 * self._least_rows, self._batch):
+            # So few rows could be left out that finding them would not pay.
+            costs = np.empty(len(labels))
+            prices = self._solve(tables, [np.arange(len(labels))], labels, prices, costs)
+            return Labelling(labels, prices, float(costs.sum()))
         solved = np.zeros(len(labels), bool)
         n_passes = 0
         while True:
