@@ -6,11 +6,14 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
-from shoal import InputError, ShoalWarning
+from shoal import InputError, ShoalWarning, TooLargeError
+from shoal.cluster.checks import checked_points
 from shoal.cluster.fuzzy import pull
 from shoal.cluster.fuzzy.fit import LADDER, METRICS, fit_fuzzy
+from shoal.cluster.fuzzy.membership import memberships
 from shoal.cluster.fuzzy.rounds import FuzzyRound
 from shoal.compute.observer import observing
+from shoal.compute.threads import Threads
 from tests.cluster import oracles
 
 may_warn = pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
@@ -129,6 +132,22 @@ def test_a_row_on_a_centre_belongs_to_it_alone(m):
     assert (fit.objective, fit.partition_coefficient, fit.converged) == (0, 1, True)
 
 
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("form", [np.float32, np.float64, scipy.sparse.csr_array])
+def test_a_great_m_does_not_magnify_the_rounding_of_a_row_on_a_centre(metric, form):
+    rows = np.random.default_rng(0).random((4, 7)) * np.tri(4, 7, 3)
+    fit = fit_fuzzy(form(np.repeat(rows, [4, 3, 2, 1], axis=0)), 4, m=30, metric=metric)
+    assert (fit.membership == np.repeat(np.eye(4), [4, 3, 2, 1], axis=0)).all()
+
+
+def test_a_great_m_loses_no_cost_that_is_too_small_for_float32():
+    rows, centres = np.float32([[0], [3]]), np.float32([[1e-25], [1]])
+    points = checked_points(rows, "euclidean", None, Threads())
+    expected = textbook_memberships(rows.astype(float), centres.astype(float), 30)[0]
+    assert expected[0, 1] > 0.01
+    np.testing.assert_allclose(memberships(points, centres, 30, Threads())[0], expected, atol=1e-6)
+
+
 def test_float32_far_from_the_origin_ends_where_float64_does_near_it():
     rows = np.float32(oracles.blobs(400, 3, 4, apart=1.5) + 1e6)
     far, near = fit_fuzzy(rows, 4, init=rows[:4]), fit_fuzzy(rows - 1e6, 4, init=rows[:4] - 1e6)
@@ -177,6 +196,11 @@ def test_each_round_is_reported_and_lowers_the_objective():
     assert (np.diff([step.objective for step in steps]) < 0).all()
     assert steps[-1].objective == pytest.approx(fit.objective)
     assert not fit_fuzzy(rows, 3, init=rows[:3], max_iter=2).converged
+
+
+def test_memberships_that_would_not_fit_are_refused_before_any_work():
+    with pytest.raises(TooLargeError, match="2,000,000 by 1,000,000 memberships"):
+        fit_fuzzy(np.zeros((2_000_000, 1)), 1_000_000)
 
 
 def test_clusters_are_numbered_largest_first():

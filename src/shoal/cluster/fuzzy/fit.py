@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shoal.cluster import checks
+from shoal.cluster.fuzzy.membership import check_room
 from shoal.cluster.fuzzy.outcome import outcome_of, outcome_of_parts
 from shoal.cluster.fuzzy.rounds import State, gaps_between, rounds
 from shoal.cluster.kmeans.fit import fit_points, sample_of
@@ -123,8 +124,12 @@ def fit_fuzzy(
     random_state: Any = 0,
     memory: Any = DEFAULT_MEMORY,
     n_jobs: int | None = None,
+    labelled: bool = True,
 ) -> FuzzyFit:
-    """Cluster the rows of `data`. The parameters are those of `shoal.FuzzyCMeans`."""
+    """Cluster the rows of `data`. The parameters are those of `shoal.FuzzyCMeans`.
+
+    Unless `labelled`, rows in parts get no labels and no memberships, which saves two passes.
+    """
     n_clusters = whole_number("n_clusters", n_clusters)
     choices = _choices_of_m(m)
     max_iter = whole_number("max_iter", max_iter)
@@ -139,6 +144,7 @@ def fit_fuzzy(
     if spread is None:
         points = checks.checked_points(data, metric, sample_weight, threads)
         checks.check_enough_rows(points, n_clusters)
+        check_room(points, n_clusters)
     else:
         points = sample_of(spread, n_clusters, memory, rng, wanted=isinstance(init, str))
 
@@ -161,7 +167,7 @@ def fit_fuzzy(
     if spread is None:
         outcome = outcome_of(points, centres, fuzziness, threads, by_size=by_name)
     else:
-        outcome = outcome_of_parts(spread, centres, fuzziness, by_size=by_name)
+        outcome = outcome_of_parts(spread, centres, fuzziness, by_size=by_name, labelled=labelled)
     fit = FuzzyFit(m=fuzziness, n_iter=state.n_iter, converged=state.converged, **outcome._asdict())
     report(fit)
     return fit

@@ -7,14 +7,19 @@ the clusters, and overflows for m near 1. Here each cost is compared only with t
 
 Every share lies from 0 to 1, and the nearest centre's is 1, even for a row that lies on it. Since
 share ** m = share * ratio, the weights u ** m of the next centres need no second power.
+
+A great m draws centres almost onto rows, and magnifies what is left: at m=30 a ratio of 1e-32 is a
+share of 0.08. So a cost that is only rounding must count as zero, and a tiny one must not vanish.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import inline, kernel, subroutine
+from shoal.compute.memory import require_memory
 from shoal.compute.powers import power
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, minimum, select
@@ -24,6 +29,8 @@ from shoal.distance.points import Points
 from shoal.distance.tiles import TILE_REGISTERS
 
 _CELLS_AT_ONCE = 1 << 17
+# Above this, a ratio that is too small for float32 still has a share that is not.
+_GREATEST_M_IN_FLOAT32 = 6
 # Working out one membership takes as long as this many vectorised multiply-adds.
 WORK_TO_SHARE_OUT = 24
 
@@ -65,13 +72,29 @@ def _share_out_table(table: Array, m: float, as_pulls: bool, losses: Array) -> N
         share_out(table, place, m, as_pulls, losses)
 
 
-def shared_out(tables: CostTables, rows: slice, m: float, *, as_pulls: bool) -> tuple[Array, Array]:
-    """Return what `share_out` gives for `rows`: a table shaped (centres, rows), and the losses."""
+def shared_out(
+    tables: CostTables, rows: slice, m: float, resolution: float, *, as_pulls: bool
+) -> tuple[Array, Array]:
+    """Return what `share_out` gives for `rows`: a table shaped (centres, rows), and the losses.
+
+    A cost up to `resolution` is only rounding, so that row is on the centre.
+    """
     table = tables(np.arange(rows.start, rows.stop), Threads(1))
+    if resolution:
+        table[table <= resolution] = 0
     losses = np.empty(table.shape[1], table.dtype)
     _share_out_table(table, m, as_pulls, losses)
     count = rows.stop - rows.start
     return table[:, :count], losses[:count]
+
+
+def check_room(points: Points, n_centres: int) -> None:
+    """Refuse a table of memberships that would not fit in memory."""
+    require_memory(
+        len(points) * n_centres * points.dtype.itemsize,
+        f"A table of {len(points):,} by {n_centres:,} memberships",
+        "Use fewer clusters or fewer rows at a time, or `KMeans`.",
+    )
 
 
 def memberships(points: Points, centres: Array, m: float, threads: Threads) -> tuple[Array, float]:
@@ -80,11 +103,14 @@ def memberships(points: Points, centres: Array, m: float, threads: Threads) -> t
     A row with no direction is at a distance of 1 from every centre, and belongs to all alike.
     """
     n_centres = len(centres)
+    check_room(points, n_centres)
+    if m > _GREATEST_M_IN_FLOAT32:
+        points = replace(points, matrix=points.matrix.astype(np.float64, copy=False))
     tables = CostTables(points, frozen(centres))
     result, losses = np.empty((len(points), n_centres), points.dtype), np.empty(len(points))
 
     def fill(rows: slice) -> None:
-        table, losses[rows] = shared_out(tables, rows, m, as_pulls=False)
+        table, losses[rows] = shared_out(tables, rows, m, points.resolution, as_pulls=False)
         result[rows] = table.T
 
     work = points.work(n_centres) + WORK_TO_SHARE_OUT * n_centres

@@ -58,12 +58,16 @@ def _membership(centres: Array, m: float, points: Points, place: Place) -> Array
     return memberships(points, centres, m, place.threads)[0]
 
 
-def outcome_of_parts(spread: Spread, centres: Array, m: float, *, by_size: bool) -> Outcome:
-    """Do as `outcome_of` does."""
+def outcome_of_parts(
+    spread: Spread, centres: Array, m: float, *, by_size: bool, labelled: bool
+) -> Outcome:
+    """Do as `outcome_of` does. Unless `labelled`, what has an entry for each row is left empty."""
     objective, crispness, *sizes = spread.total(partial(_totals, centres, m), "Measuring").tolist()
     centres = centres[largest_first(np.array(sizes), centres)] if by_size else centres
-    like = np.empty((0, len(centres)), centres.dtype)
-    membership = spread.rows(partial(_membership, centres, m), like, "Sharing out the rows")
-    return Outcome(
-        label_parts(spread, centres), centres, membership, objective, crispness / sum(sizes)
-    )
+    labels, membership = np.empty(0, np.int32), np.empty((0, len(centres)), centres.dtype)
+    if labelled:
+        membership = spread.rows(
+            partial(_membership, centres, m), membership, "Sharing out the rows"
+        )
+        labels = label_parts(spread, centres)
+    return Outcome(labels, centres, membership, objective, crispness / sum(sizes))

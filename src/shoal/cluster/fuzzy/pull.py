@@ -16,8 +16,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from shoal.cluster.fuzzy.membership import WORK_TO_SHARE_OUT, share_out, shared_out
-from shoal.compute.arrays import Array, aligned, frozen
-from shoal.compute.blocks import Walk, row_blocks, spans
+from shoal.compute.arrays import Array, aligned, frozen, round_up
+from shoal.compute.blocks import row_blocks, spans
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, total, totals
@@ -32,6 +32,7 @@ from shoal.compute.vector_moves import (
     store,
 )
 from shoal.distance.metrics import Euclidean
+from shoal.distance.origin import exact_origin
 from shoal.distance.pairwise import CostTables
 from shoal.distance.points import Points, weight_of
 from shoal.distance.tiles import (
@@ -45,10 +46,12 @@ from shoal.distance.tiles import (
 )
 
 _SHARD_ROWS = 1024
+_NUMBERS_IN_A_SHARD = 1 << 20
 _SHARDS_IN_A_BLOCK = (8, 1024)
 _BYTES_OF_SUMS = 32 << 20
 # Enough to repay a sum across the lanes, and few enough to share one set of the cache.
 _TILES_IN_A_STACK = 8
+_BYTES_IN_A_STACK = 1 << 19
 # A pull that is this much weaker than the strongest, times a small gap, may underflow in float32.
 _FAINTEST_IN_FLOAT32 = 1e-15
 
@@ -143,15 +146,16 @@ def _pull_shards(
     m: float,
     stack: _Stack,
     sums: _Sums,
+    size: int,
     first: int,
     stop: int,
 ) -> None:
-    """Write the `sums` of the shards from `first` to `stop`. The `panel` is less `origin`."""
+    """Write the `sums` of some shards of `size` rows. The `panel` is less `origin`."""
     width = len(stack.queue)
     for shard in range(first, stop):
-        end = min((shard + 1) * _SHARD_ROWS, len(rows))
+        end = min((shard + 1) * size, len(rows))
         height = 0
-        for start in range(shard * _SHARD_ROWS, end, width):
+        for start in range(shard * size, end, width):
             for lane in range(width):
                 row = stack.queue[lane] = min(start + lane, end - 1)
                 stack.weights[lane] = weight_of(weights, row) if start + lane < end else 0.0
@@ -165,7 +169,8 @@ def _pull_shards(
 
 def _new_stack(panel: Panel) -> _Stack:
     dtype, n_columns, n_places = panel.groups.dtype, panel.groups.shape[1], len(panel.starts)
-    height, width = _TILES_IN_A_STACK, tile_rows(dtype)
+    width = tile_rows(dtype)
+    height = min(_BYTES_IN_A_STACK // (n_columns * width * dtype.itemsize) + 1, _TILES_IN_A_STACK)
     pulls = aligned((height, n_places, width), dtype)
     return _Stack(
         aligned((height, n_columns, width), dtype),
@@ -177,23 +182,20 @@ def _new_stack(panel: Panel) -> _Stack:
     )
 
 
-def _exact_origin(centres: Array, dtype: Any) -> Array:
-    """Return an origin near the centres in the columns where they all lie far from zero.
-
-    Floats within a factor of two subtract exactly. So the rows lose nothing, and the centres can
-    take steps finer than the spacing of floats out there.
-    """
-    first = centres[0]
-    huddled = np.abs(centres - first).max(axis=0) < np.abs(first) / 4
-    return np.where(huddled, first, 0).astype(dtype)
+def _shard_rows(n_columns: int) -> int:
+    """Return how many rows a shard has: fewer if they are wide, so that threads can share them."""
+    return min(
+        round_up(_NUMBERS_IN_A_SHARD // n_columns + 1, 2 * tile_rows(np.float32)), _SHARD_ROWS
+    )
 
 
 def _dense_pull(block: Points, centres: Array, m: float, dtype: Any, threads: Threads) -> Pull:
     n_centres, n_columns = centres.shape
-    origin = _exact_origin(centres, block.matrix.dtype)
+    origin = exact_origin(centres).astype(block.matrix.dtype)
     places = centres - origin
     panel = panel_of(places, dtype)
-    n_shards, n_groups = -(-len(block) // _SHARD_ROWS), len(panel.groups)
+    size, n_groups = _shard_rows(n_columns), len(panel.groups)
+    n_shards = -(-len(block) // size)
     sums = _Sums(
         np.zeros((n_shards, n_groups, GROUP)),
         np.zeros((n_shards, n_groups, n_columns, GROUP)),
@@ -201,11 +203,11 @@ def _dense_pull(block: Points, centres: Array, m: float, dtype: Any, threads: Th
     )
 
     def fill(shards: slice) -> None:
-        rest = _new_stack(panel), sums, shards.start, shards.stop
+        rest = _new_stack(panel), sums, size, shards.start, shards.stop
         _pull_shards(block.rows, block.weights, origin, panel, m, *rest)
 
     work = 2 * block.work(n_centres) + WORK_TO_SHARE_OUT * n_centres
-    threads.map(fill, threads.spans(n_shards, min(_SHARD_ROWS, len(block)) * work))
+    threads.map(fill, threads.spans(n_shards, min(size, len(block)) * work))
     masses = sums.masses.sum(axis=0).reshape(-1)[:n_centres]
     moments = sums.moments.sum(axis=0).transpose(0, 2, 1).reshape(-1, n_columns)[:n_centres]
     # The gaps were taken from the panel's centres, which are rounded.
@@ -217,7 +219,7 @@ def _sparse_pull(block: Points, centres: Array, m: float, threads: Threads) -> P
     tables = CostTables(block, frozen(centres))
 
     def pull_of(rows: slice) -> Pull:
-        pulls, losses = shared_out(tables, rows, m, as_pulls=True)
+        pulls, losses = shared_out(tables, rows, m, block.resolution, as_pulls=True)
         shard = block[rows]
         pulls = shard.weighted(pulls)
         return Pull(pulls.sum(axis=1), pulls @ shard.matrix, float(shard.weighted(losses).sum()))
@@ -243,15 +245,16 @@ class Pulls:
         if faintest < _FAINTEST_IN_FLOAT32:
             self._dtype = np.dtype(np.float64)
         n_shards = int(np.clip(_BYTES_OF_SUMS // (8 * start.size), *_SHARDS_IN_A_BLOCK))
-        self._walk: Walk[Points, None] = Walk(row_blocks(points, n_shards * _SHARD_ROWS))
+        size = _SHARD_ROWS if points.is_sparse else _shard_rows(points.n_columns)
+        self._blocks = row_blocks(points, n_shards * size)
 
     def on(self, centres: Array) -> Pull:
         """Return the pull on float64 `centres`."""
 
-        def step(block: Points, _: None) -> tuple[Pull, None]:
+        def pull_of(block: Points) -> Pull:
             if block.is_sparse:
-                return _sparse_pull(block, centres, self._m, self._threads), None
-            return _dense_pull(block, centres, self._m, self._dtype, self._threads), None
+                return _sparse_pull(block, centres, self._m, self._threads)
+            return _dense_pull(block, centres, self._m, self._dtype, self._threads)
 
-        pull = self._walk(step)
+        pull = reduce(add, map(pull_of, self._blocks))
         return Pull(pull.masses * self._unit, pull.moments * self._unit, pull.loss * self._unit)
