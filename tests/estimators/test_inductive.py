@@ -8,11 +8,13 @@ from sklearn.cluster import DBSCAN
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from shoal import AgglomerativeClustering, DivisiveClustering, InductiveClusterer, InputError
+from shoal.estimators.classifiers import NeighbourVote
 
 TRUTH = np.repeat([0, 1, 2], [30, 20, 10])
 CENTRES = np.array([[0.0, 0], [20, 0], [0, 20]])
@@ -75,6 +77,17 @@ def test_neighbours_are_those_of_the_clusterers_metric(metric):
     rows = [[1, 0, 0], [2, 0, 0], [3, 0, 0], [0, 90, 0], [0, 99, 0]]
     model = InductiveClusterer(DivisiveClustering(metric=metric)).fit(rows)
     assert model.predict([[0, 1, 0], [70, 60, 0]]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_the_vote_is_that_of_scikit_learn(form, metric):
+    rng = np.random.default_rng(0)
+    (rows, new), labels = rng.normal(size=(2, 200, 3)), rng.integers(6, size=200) * 7
+    ours = NeighbourVote(5, metric, 2, None).fit(form(rows), labels)
+    theirs = KNeighborsClassifier(weights="distance", metric=metric).fit(rows, labels)
+    np.testing.assert_allclose(ours.predict_proba(form(new)), theirs.predict_proba(new))
+    assert (ours.predict(form(new)) == theirs.predict(new)).all()
 
 
 def test_neighbours_are_measured_after_a_pipelines_scaling():

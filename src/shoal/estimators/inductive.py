@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from shoal.cluster.checks import random_generator, real_number, refuse_parts
 from shoal.compute.arrays import Array
 from shoal.compute.parameters import one_of
-from shoal.distance.compressed import is_sparse
 from shoal.errors import InputError
 from shoal.estimators.classifiers import NAMES, named_classifier
 
@@ -110,12 +109,11 @@ class InductiveClusterer(MetaEstimatorMixin, ClusterMixin, BaseEstimator):  # ty
         return last, X
 
     def _trained(self, last: Any, rows: Any, labels: Array, seed: int) -> Any:
-        if len(np.unique(labels)) == 1:
+        if (labels == labels[0]).all():
             # Many classifiers refuse a single class.
             model = DummyClassifier()
         elif isinstance(self.classifier, str):
-            sparse = is_sparse(rows)
-            model = named_classifier(self.classifier, last, len(labels), sparse, seed, self.n_jobs)
+            model = named_classifier(self.classifier, last, rows, seed, self.n_jobs)
         else:
             model = clone(self.classifier)
         return model.fit(rows, labels)
