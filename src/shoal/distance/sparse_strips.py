@@ -1,57 +1,46 @@
-"""Sources of strips for sparse rows. See `strips` for what a strip is."""
+"""Sources of strips for sparse rows. See `strips` for what a strip is.
 
-from dataclasses import replace
+Under an additive metric, a tile's rows are spread out densely, over just the columns that they use.
+Each entry of another row then meets the whole tile at once, as in `sparse.sparse_costs`.
+"""
+
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from shoal.compute.arrays import Array
-from shoal.compute.bits import signed, unsigned
+from shoal.compute.arrays import Array, aligned
+from shoal.compute.bits import lowest_bit, signed, without_lowest_bit
 from shoal.compute.kernel import inline, kernel
-from shoal.compute.vector_math import total
-from shoal.compute.vector_moves import lanes_in, load, splat, store
+from shoal.compute.vector_math import mask_bits, maximum, total
+from shoal.compute.vector_moves import load, splat, store
 from shoal.distance.metrics import ADDITIVE, Metric, add_term, close_sums, open_sums
 from shoal.distance.points import Points
 from shoal.distance.sparse import TOO_CLOSE, SparseRows
-from shoal.distance.tiles import TILE_REGISTERS
+from shoal.distance.tiles import tile_rows
 
-# The lanes of a sparse pair's sums: the terms of the columns that both rows store, and what
-# each row's entries in those columns would have cost against an empty row.
-_BOTH, _OURS, _THEIRS = range(3)
-SUMS = 4
+_WIDTH = tile_rows(np.float64)
 
 
-@inline
-def _first_from(places: Array, low: int, high: int, wanted: int) -> int:
-    """Bisect the rising `places[low:high]` for the first that is at least `wanted`."""
-    while low < high:
-        middle = (low + high) >> 1
-        if places[unsigned(middle)] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+class _Spread(NamedTuple):
+    """One thread's tile of rows."""
+
+    slots: Array
+    """Each column's line of `values`. Line 0 is all zeros, for the columns that no row uses."""
+    values: Array
+    """Shaped (lines, _WIDTH)."""
 
 
 @inline
-def _add_shared_columns(source: Any, metric: Metric, place: int, first: int, sums: Array) -> None:
-    """Write the sums between the row at `place` and each of those from `first` on."""
-    rows, columns = source.by_row, source.by_column
-    zero = splat(0.0, SUMS)
-    for other in range(len(sums)):
-        store(sums, (other, 0), zero)
-    for entry in range(rows.starts[place], rows.starts[place + 1]):
-        ours = load(source.sides, (0, 0), SUMS) * rows.values[entry]
-        theirs = load(source.sides, (1, 0), SUMS)
-        column = rows.columns[entry]
-        low, high = signed(columns.starts[column]), signed(columns.starts[column + 1])
-        low = _first_from(columns.columns, low, high, first)
-        for match in range(unsigned(low), unsigned(high)):
-            other = columns.columns[match] - first
-            if other >= len(sums):
-                break
-            before = load(sums, (other, 0), SUMS)
-            store(sums, (other, 0), add_term(metric, before, ours, theirs * columns.values[match]))
+def _spread_out(rows: SparseRows, tile: int, spread: _Spread) -> None:
+    n_used = 0
+    for lane in range(_WIDTH):
+        for entry in range(rows.starts[tile + lane], rows.starts[tile + lane + 1]):
+            column = rows.columns[entry]
+            if spread.slots[column] == 0:
+                n_used += 1
+                spread.slots[column] = n_used
+                store(spread.values, (n_used, 0), splat(0.0, _WIDTH))
+            spread.values[spread.slots[column], lane] = rows.values[entry]
 
 
 @inline
@@ -85,33 +74,45 @@ class MergedStrips(NamedTuple):
 
 
 class SparseStrips(NamedTuple):
-    """Sparse rows in order, and by column, so that a pair costs only the columns it shares."""
+    """Sparse rows in order, for a metric whose cost is a plain sum of terms."""
 
     by_row: SparseRows
-    by_column: SparseRows
     from_empty: Array
     """Each row's cost to an empty row."""
     levels: Array
     """The length of each row's mean, where that is to be taken off and was left in."""
-    sides: Array
-    """Which lanes of the sums take our entry, and which take theirs."""
+    most_columns: int
+    """No tile uses more."""
+    n_columns: int
 
     @staticmethod
     def fill_strip(
-        source: Any, metric: Metric, tile: int, first: int, strip: Array, room: Array
+        source: Any, metric: Metric, tile: int, first: int, strip: Array, room: _Spread
     ) -> None:
-        sums = room[: len(strip)]
-        for lane in range(lanes_in(TILE_REGISTERS, strip)):
-            place = tile + lane
-            _add_shared_columns(source, metric, place, first, sums)
-            from_empty, levels = source.from_empty[first:], source.levels[first:]
-            for other in range(unsigned(len(strip))):
-                apart = source.from_empty[place] + from_empty[other]
-                cost = sums[other, _BOTH] + (apart - sums[other, _OURS] - sums[other, _THEIRS])
-                if cost < apart * TOO_CLOSE:
-                    cost = _merged_cost(metric, source.by_row, place, first + signed(other))
-                shift = source.levels[place] - levels[other]
-                strip[other, lane] = max(cost - shift * shift, 0.0)
+        rows = source.by_row
+        _spread_out(rows, tile, room)
+        from_empty, levels = (
+            load(source.from_empty, tile, _WIDTH),
+            load(source.levels, tile, _WIDTH),
+        )
+        for other in range(len(strip)):
+            place = first + other
+            stored = replaced = zero = splat(0.0, _WIDTH)
+            for entry in range(rows.starts[place], rows.starts[place + 1]):
+                ours = load(room.values, (room.slots[rows.columns[entry]], 0), _WIDTH)
+                stored = add_term(metric, stored, ours, splat(rows.values[entry], _WIDTH))
+                replaced = add_term(metric, replaced, ours, zero)
+            costs = stored + (from_empty - replaced)
+            store(strip, (other, 0), costs)
+            close = mask_bits(costs < from_empty * TOO_CLOSE)
+            while close:
+                lane = signed(lowest_bit(close))
+                strip[other, lane] = _merged_cost(metric, rows, tile + lane, place)
+                close = without_lowest_bit(close)
+            shifts = levels - source.levels[place]
+            store(strip, (other, 0), maximum(load(strip, (other, 0), _WIDTH) - shifts * shifts, 0))
+        for entry in range(rows.starts[tile], rows.starts[tile + _WIDTH]):
+            room.slots[rows.columns[entry]] = 0
 
 
 @kernel
@@ -131,9 +132,14 @@ def sparse_source(points: Points, queue: Array) -> tuple[SparseStrips | MergedSt
     _costs_from_empty(points.metric, ordered.rows, from_empty)
     if points.metric_name == "correlation":
         levels = ordered.matrix.sum(axis=1) / np.sqrt(points.n_columns)
-    by_column = replace(ordered, matrix=ordered.matrix.T.tocsr(), extras=None).rows
-    sides = np.zeros((2, SUMS))
-    sides[0, [_BOTH, _OURS]] = sides[1, [_BOTH, _THEIRS]] = 1
-    sizes = np.diff(by_column.starts).astype(np.float64)
-    pair_work = 32 * (2 + float(sizes @ sizes) / len(queue) ** 2)
-    return SparseStrips(ordered.rows, by_column, from_empty, levels, sides), pair_work
+    most = min(int(np.diff(ordered.matrix.indptr[::_WIDTH]).max()), points.n_columns)
+    source = SparseStrips(ordered.rows, from_empty, levels, most, points.n_columns)
+    return source, 8 * (8 + ordered.matrix.nnz / len(queue))
+
+
+def sparse_room(source: Any) -> _Spread | None:
+    """Return one thread's `room` for any source that is not dense."""
+    if not isinstance(source, SparseStrips):
+        return None
+    values = aligned((source.most_columns + 1, _WIDTH), np.float64)
+    return _Spread(np.zeros(source.n_columns, np.uint32), values)

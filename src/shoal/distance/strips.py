@@ -22,7 +22,7 @@ from shoal.distance.metrics import Metric, Minkowski
 from shoal.distance.objects import Given, Objects, joined
 from shoal.distance.pairwise import table_dtype
 from shoal.distance.points import Points
-from shoal.distance.sparse_strips import SUMS, MergedStrips, SparseStrips, sparse_source
+from shoal.distance.sparse_strips import MergedStrips, SparseStrips, sparse_room, sparse_source
 from shoal.distance.tiles import (
     GROUP,
     TILE_REGISTERS,
@@ -158,9 +158,9 @@ class Strips:
         if isinstance(objects.metric, Minkowski):
             self.pair_work *= _WORK_OF_POWERS
 
-    def new_room(self) -> tuple[Array, Array]:
+    def new_room(self) -> tuple[Array, Any]:
         """Return one thread's strip and its `room`."""
         strip = aligned((self._run, tile_rows(self.dtype)), self.dtype)
         if isinstance(self.source, DenseStrips):
             return strip, new_tile(self._n_columns, self.dtype)
-        return strip, aligned((self._run, SUMS), np.float64)
+        return strip, sparse_room(self.source)

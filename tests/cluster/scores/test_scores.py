@@ -19,6 +19,7 @@ from shoal import (
 )
 from shoal.cluster.checks import checked_points
 from shoal.cluster.scores import distance_sums
+from shoal.cluster.scores.products import ProductStrips, quickest_strips
 from shoal.cluster.scores.silhouette import silhouettes
 from shoal.compute.threads import Threads
 from tests.cluster import oracles
@@ -109,6 +110,18 @@ def test_one_pass_serves_several_labellings_and_a_sample_gets_exact_values(form,
     np.testing.assert_allclose(
         found, expected if sample is None else expected[:, sample], atol=1e-6
     )
+
+
+@pytest.mark.parametrize(("dtype", "slack"), [(np.float32, 1e-5), (np.float64, 1e-11)])
+def test_products_of_wide_rows_lose_nothing_on_close_pairs_or_far_from_the_origin(dtype, slack):
+    rng = np.random.default_rng(0)
+    labels = np.arange(400) % 100
+    places = np.repeat(rng.normal(size=(50, 70)), 2, axis=0) + 1e-3 * rng.normal(size=(100, 70))
+    rows = (100 + places[labels] + 1e-3 * rng.normal(size=(400, 70))).astype(dtype)
+    points = checked_points(rows, "euclidean", None, Threads())
+    assert isinstance(quickest_strips(points, np.arange(400)), ProductStrips)
+    expected = by_definition(rows.astype(float), labels)
+    np.testing.assert_allclose(silhouette_samples(rows, labels), expected, atol=slack)
 
 
 def test_memory_is_linear_even_with_a_cluster_for_every_other_row():

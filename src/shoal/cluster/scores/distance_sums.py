@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from shoal.cluster.scores.products import quickest_strips
 from shoal.compute.arrays import Array, aligned, round_up
 from shoal.compute.bits import unsigned
 from shoal.compute.blocks import spans
@@ -24,8 +25,8 @@ from shoal.compute.threads import WORK_PER_TASK, Threads
 from shoal.compute.vector_math import convert, select, totals
 from shoal.compute.vector_moves import lanes_in, lanes_of, load, repeat, splat, store
 from shoal.distance.metrics import Metric, to_distance
-from shoal.distance.objects import Objects
-from shoal.distance.strips import WIDTH, Strips, StripSource, fill_strip
+from shoal.distance.objects import Given, Objects
+from shoal.distance.strips import WIDTH, StripSource, fill_strip
 from shoal.distance.tiles import GROUP, TILE_REGISTERS
 
 Finish: TypeAlias = Callable[[Array, Array], None]
@@ -159,14 +160,15 @@ class DistanceSums:
     ) -> None:
         self._points = points
         self._n_clusters = int(firsts[-1])
-        order = _by_cell(labellings)
+        # Given distances are quickest to read in the order that they lie in.
+        order = np.arange(len(points)) if isinstance(points, Given) else _by_cell(labellings)
         self._n_theirs = round_up(len(order), WIDTH)
         self._cells = _cells_of(labellings, firsts, order, self._n_theirs)
         # A sample takes places of its own, after those of all the rows.
         self._rows = order if sample is None else sample
         self._first = 0 if sample is None else self._n_theirs
         places = np.concatenate([np.resize(order, self._first), self._rows])
-        self._strips = Strips(points, places)
+        self._strips = quickest_strips(points, places)
 
     def _blocks(self, size: float) -> list[tuple[int, int]]:
         cuts = spans((self._strips.n_places - self._first) // WIDTH, int(size) // WIDTH)

@@ -15,6 +15,7 @@ from shoal.errors import InputError
 
 def _as_array(labels: Any) -> Array:
     if hasattr(labels, "__array__"):
+        labels = labels.to_numpy() if hasattr(labels, "to_numpy") else labels
         return np.asarray(labels)
     if isinstance(labels, str | bytes | Set | Mapping) or not isinstance(labels, Iterable):
         raise InputError(f"`labels` must be a sequence, not of type {type(labels).__name__}.")
@@ -24,14 +25,18 @@ def _as_array(labels: Any) -> Array:
 
 def _numbered(labels: Array) -> tuple[Array, Array]:
     """Return each label's number, and which of the numbers stand for a missing label."""
-    if labels.dtype != object:
+    if labels.dtype.kind in "iu" and labels.min() >= 0 and labels.max() < len(labels):
+        is_used = np.bincount(labels.astype(np.intp, copy=False)) > 0
+        return (np.cumsum(is_used) - 1)[labels], np.zeros(is_used.sum(), bool)
+    if labels.dtype.kind not in "OU":
         kinds, numbers = np.unique(labels, return_inverse=True)
         return numbers, kinds != kinds
-    seen: dict[Any, int] = {}
+    listed = labels.tolist()
     try:
-        numbers = np.array([seen.setdefault(label, len(seen)) for label in labels])
+        seen = {label: number for number, label in enumerate(dict.fromkeys(listed))}
     except TypeError as error:
         raise InputError(f"`labels` must be hashable, like numbers or text: {error}.") from None
+    numbers = np.fromiter(map(seen.__getitem__, listed), np.int32, len(listed))
     return numbers, np.array([is_missing(label) for label in seen])
 
 
