@@ -14,12 +14,12 @@ from benchmarks.harness import Case, WrongAnswerError
 from benchmarks.sweep.relatives.tables import Table, agree, dense, every_kind, no_greater, plain
 from shoal.compute.arrays import Array
 
-USUAL = 2000
+USUAL = 1000
 
 
 def _limits(table: Table) -> tuple[int, int]:
     even = table.n_rows / table.k
-    return int(0.9 * even), int(np.ceil(1.1 * even))
+    return max(int(0.9 * even), 1), int(np.ceil(1.1 * even))
 
 
 def _model(table: Table, seed: int) -> Any:
@@ -95,9 +95,9 @@ def _applied(method: str, table: Table) -> Case:
 
 def cases() -> Iterator[Case]:
     yield from map(_fit, every_kind(USUAL))
-    yield _fit(plain(USUAL, k=200))
-    # The peer would need an arc for each of 100 million pairs.
-    yield _fit(plain(20_000, k=5000), raced=False)
+    yield _fit(plain(USUAL, k=100))
+    # The peer would need an arc for each of 30 million pairs.
+    yield _fit(plain(6000, k=5000), raced=False)
     yield from (_linked(n_rows, "arrays") for n_rows in (150, USUAL, 10 * USUAL))
     yield from (_linked(USUAL, holder) for holder in ("lists", "Polars"))
     for method in "predict", "transform", "score":

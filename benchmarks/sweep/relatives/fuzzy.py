@@ -9,11 +9,11 @@ import skfuzzy
 from sklearn.metrics import euclidean_distances
 
 import shoal
-from benchmarks.harness import Case
+from benchmarks.harness import Case, WrongAnswerError
 from benchmarks.sweep.relatives.tables import Table, agree, dense, every_kind, no_greater, plain
 from shoal.compute.arrays import Array
 
-USUAL = 3000
+USUAL = 2000
 
 
 def _fuzziness(table: Table) -> float:
@@ -49,6 +49,24 @@ def _fit(table: Table, rounds: int = 300) -> Case:
     )
 
 
+def _one_round_among_many() -> Case:
+    """scikit-fuzzy would hold several tables of 30 million memberships, so it is not raced."""
+    table = plain(6000, k=5000, holder="float32")
+
+    def check(results: dict[str, list[Any]]) -> str:
+        if not results["shoal"][0] < 1e-4:
+            raise WrongAnswerError("a row's memberships do not add up to 1")
+        return "memberships add up to 1"
+
+    return Case(
+        f"FuzzyCMeans.fit, {table.name}, 1 round",
+        lambda seed: _model(table, 1, seed).membership_,
+        {},
+        check,
+        lambda shares: abs(shares.sum(axis=1) - 1).max(),
+    )
+
+
 def _applied(method: str, fitted: Table, table: Table) -> Case:
     model, m = cache(lambda: _model(fitted, 20, 0)), _fuzziness(fitted)
 
@@ -71,8 +89,8 @@ def cases() -> Iterator[Case]:
     for table in every_kind(USUAL):
         yield _fit(table, 10 if table.is_sparse else 300)
         yield _applied("predict_membership", table, table)
-    yield _fit(plain(10 * USUAL, k=200), 3)
-    yield _fit(plain(6000, k=5000, holder="float32"), 1)
+    yield _fit(plain(5 * USUAL, k=200), 3)
+    yield _one_round_among_many()
     for method in "predict", "score":
         yield from (_applied(method, plain(USUAL), plain(n)) for n in (1, USUAL, 10 * USUAL))
     yield _applied("predict_membership", plain(USUAL), plain(1))

@@ -39,7 +39,8 @@ def _case(score: str, table: Table, held: str = "numbers", metric: str | None = 
         matrix, each = sklearn.metrics.pairwise_distances(rows(), **options), "samples" in score
         return kmedoids.silhouette(matrix, labels(), samples=each)[each]
 
-    peers = {"sklearn": by_sklearn}
+    # Among thousands of clusters, scikit-learn takes several times as long as kmedoids.
+    peers = {} if is_silhouette and table.k > 1000 else {"sklearn": by_sklearn}
     if is_silhouette and table.n_rows <= _MOST_ROWS_FOR_A_MATRIX:
         peers["kmedoids"] = by_kmedoids
     details = [table.name, *options.values(), *([] if held == "numbers" else [f"labels as {held}"])]
@@ -52,7 +53,7 @@ def _case(score: str, table: Table, held: str = "numbers", metric: str | None = 
 
 
 def cases() -> Iterator[Case]:
-    many = plain(10_000, k=5000)
+    many = plain(6000, k=5000)
     for score, usual in (
         ("silhouette_score", 2000),
         ("calinski_harabasz_score", 20_000),

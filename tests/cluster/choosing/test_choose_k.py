@@ -203,6 +203,11 @@ def test_a_power_law_has_no_bend_until_its_exponent_changes():
     np.testing.assert_allclose(bends(ks, sse), [np.nan, 1, 1, 1, 6, 1, 1, np.nan])
 
 
+def test_too_many_k_are_refused_without_being_listed():
+    with pytest.raises(shoal.TooLargeError, match="more than 1,000 k"):
+        choose_k(np.eye(9), range(2, 10**12))
+
+
 def test_a_bend_between_distant_ks_is_not_called_clear():
     choice = choose_k(mixture(15, 2), [10, 20, 30])
     assert (choice.k, choice.clear) == (20, False)

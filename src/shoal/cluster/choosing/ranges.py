@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from shoal.compute.aside import aside
 from shoal.compute.parameters import whole_number
 from shoal.compute.threads import Threads
 from shoal.distance.points import Points
-from shoal.errors import InputError, ShoalWarning
+from shoal.errors import InputError, ShoalWarning, TooLargeError
 from shoal.tables.wording import counted
 
 RANGE_ENDS = (40, 60, 90, 135, 200)
 """The default range ends at the first of these that no evidence points beyond."""
 
 _LEAST_ROWS_PER_CLUSTER = 5
+_MOST_KS = 1000
 _NEAR_THE_END = 0.85
 _ROWS_TO_SCOUT = 5000
 # On rows with no clusters, no stretch of the SSE falls even 1.2 times as fast as a later one.
@@ -29,7 +31,10 @@ _STEEPER = 1.35
 
 def checked_ks(ks: Any, n_rows: int) -> list[int]:
     """Return the caller's `ks`, in rising order."""
-    listed = list(ks) if isinstance(ks, Iterable) and not isinstance(ks, str) else []
+    is_list = isinstance(ks, Iterable) and not isinstance(ks, str)
+    listed = list(islice(ks, _MOST_KS + 1)) if is_list else []
+    if len(listed) > _MOST_KS:
+        raise TooLargeError(f"`ks` lists more than {_MOST_KS:,} k. Try every tenth, say, at first.")
     if not listed:
         raise InputError(f"`ks` must list the k to try, such as range(2, 11), not {ks!r}.")
     wanted = sorted({whole_number("ks", k) for k in listed})
