@@ -92,10 +92,11 @@ def test_with_ties_and_duplicates_each_merge_is_of_a_nearest_pair(method, rows):
 
 def test_single_linkage_by_blocks_joins_only_clusters_that_touch(monkeypatch):
     monkeypatch.setattr(agglomerative, "_MOST_ROWS_FOR_ANY_MATRIX", 1)
+    monkeypatch.setattr(agglomerative, "_MOST_COLUMNS_FOR_BORUVKA", 1)
     rows = np.random.default_rng(0).integers(0, 14, (150, 2)).astype(float)
-    found = linkage(pdist(rows), "single", "precomputed", n_jobs=1)
+    found = linkage(rows, "single", n_jobs=1)
     assert_each_merge_is_of_a_nearest_pair("single", rows, found)
-    assert (found == linkage(pdist(rows), "single", "precomputed", n_jobs=3)).all()
+    assert (found == linkage(rows, "single", n_jobs=3)).all()
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -7,14 +7,15 @@ import numpy as np
 from shoal.cluster.hierarchy.boruvka import boruvka
 from shoal.cluster.hierarchy.centroid import centroid
 from shoal.cluster.hierarchy.merges import Merges, linkage_matrix
+from shoal.cluster.hierarchy.prim import prim
 from shoal.cluster.hierarchy.spanning import spanning_tree
 from shoal.cluster.hierarchy.stored import RULES, link_stored
 from shoal.cluster.hierarchy.ward import ward
-from shoal.compute.arrays import Array
+from shoal.compute.arrays import Array, frozen
 from shoal.compute.memory import require_memory
 from shoal.compute.threads import Threads
 from shoal.distance.metrics import Chebyshev, Euclidean, Manhattan
-from shoal.distance.objects import Given, Objects
+from shoal.distance.objects import Given, Objects, condensed_starts
 from shoal.distance.origin import exact_origin
 from shoal.distance.tables import condensed_table
 
@@ -23,8 +24,8 @@ GEOMETRIC = ("ward", "centroid", "median")
 """The methods that speak of centres, and so need Euclidean distances."""
 
 # For few rows a matrix is the quickest way to run and to compile. Columns slow the other ways more.
-_ROWS_FOR_ANY_MATRIX = 400
-_ROWS_FOR_EACH_COLUMN = 50
+_ROWS_FOR_ANY_MATRIX = 300
+_ROWS_FOR_EACH_COLUMN = 100
 _MOST_ROWS_FOR_ANY_MATRIX = 1500
 # With more columns, a tree spares too few distances to make up for working some out again.
 _MOST_COLUMNS_FOR_BORUVKA = 24
@@ -69,6 +70,12 @@ def _single_on_sphere(units: Array, blank: Array | None, threads: Threads) -> Me
 
 
 def _single(objects: Any, threads: Threads) -> Merges:
+    """Return the merges by height."""
+    if isinstance(objects, Given):
+        return prim(objects.values, objects.starts).sorted()
+    if _is_small(objects):
+        cells = frozen(condensed_table(objects, threads, np.float64))
+        return prim(cells, condensed_starts(len(objects))).sorted()
     if not _suits_a_tree(objects) or objects.n_columns > _MOST_COLUMNS_FOR_BORUVKA:
         return spanning_tree(objects, threads)
     rows = _rows_for_a_tree(objects, "single")
@@ -99,11 +106,10 @@ def _from_matrix(objects: Objects, method: str, threads: Threads) -> Merges:
 
 def agglomerate(objects: Objects, method: str, threads: Threads) -> Array:
     """Return the linkage matrix of `objects`, whose metric `method` allows."""
-    linear = method == "single" or (method in GEOMETRIC and _suits_a_tree(objects))
-    if not linear or _is_small(objects):
-        merges = _from_matrix(objects, method, threads)
-    elif method == "single":
+    if method == "single":
         merges = _single(objects, threads)
+    elif method not in GEOMETRIC or not _suits_a_tree(objects) or _is_small(objects):
+        merges = _from_matrix(objects, method, threads)
     elif method == "ward":
         merges = _rooted(ward(_rows_for_a_tree(objects, method), threads)).sorted()
     else:

@@ -94,7 +94,7 @@ RULES: dict[str, Any] = {
     "centroid": Centroid(),
     "median": Median(),
 }
-"""The last three work on squared distances."""
+"""The last three work on squared distances. Single linkage has quicker ways than its rule."""
 
 merged_distance = method("merged")
 
