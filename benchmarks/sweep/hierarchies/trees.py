@@ -65,8 +65,10 @@ def _linkage(method: str, table: Table, metric: str = "") -> Case:
 
 def _linkages() -> Iterator[Case]:
     for method in METHODS:
-        for table in Table(150, 4), Table(1000), Table(10_000):
-            yield _linkage(method, table)
+        yield _linkage(method, Table(150, 4))
+        yield _linkage(method, Table(1000))
+    for method in "single", "average", "ward", "centroid":
+        yield _linkage(method, Table(10_000))
     awkward = [Table(1000, 2), Table(3000), Table(3000, 1), Table(300, 10_000)]
     awkward += [Table(3000, 10, form) for form in ("sorted", "duplicates")]
     awkward += [Table(1000, 10, form) for form in ("sparse", "condensed", "square")]

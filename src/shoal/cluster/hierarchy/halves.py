@@ -126,13 +126,13 @@ def _take_sides(rows: Any, some: Array, cut: float, before: _Halves, room: Room)
     moved = room.listed[:n_moved]
     for place, row in enumerate(moved):
         step = 1 - 2 * room.is_upper[row]
-        room.is_upper[row], room.along[unsigned(place)] = step > 0, step
+        room.is_upper[row], room.along[unsigned(place)] = step > 0, -step
         gained += step
     combine(rows, moved, room.mean, room.along, room.axis)
-    square = 0.0
-    for column in range(len(room.axis)):
-        room.axis[column] = room.upper_sum[column] = room.upper_sum[column] + room.axis[column]
-        square += room.axis[column] ** 2
+    # The axis holds what the upper half has lost.
+    square = exact_cost(_EUCLIDEAN, room.upper_sum, room.axis)
+    for column in range(unsigned(len(room.axis))):
+        room.axis[column] = room.upper_sum[column] = room.upper_sum[column] - room.axis[column]
     n_lower, n_upper = before.n_lower - gained, before.n_upper + gained
     return _Halves(
         n_lower, n_upper, square * (1 / n_lower + 1 / n_upper) if n_lower * n_upper else 0

@@ -136,7 +136,7 @@ def swap_first(square: Array, cover: Cover, search: Search) -> Ending:
     # Later rounds find few swaps, and the last descent makes up for them.
     rough = search._replace(max_iter=min(search.max_iter, _ROUNDS_TO_RANK))
     first, ranking = descend(square, cover, rough, order, prices), _ranking(prices)
-    if not first.converged:
+    if not first.converged and descend is _by_turns:
         _by_turns(square, cover, search, ranking[:size], prices)
     best = _refined(square, cover, search, ranking[:size]) if cover.loss > 0 else cover
     if first.converged and best.loss == cover.loss:
