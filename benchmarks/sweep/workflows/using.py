@@ -111,9 +111,13 @@ def _at_every_size(table: str, folder: Path) -> Iterator[Case]:
         )
     ours, theirs = folder / "model.json", folder / "model.joblib"
 
+    def save(it: _Fitted) -> None:
+        # Among thousands of segments, some have just one row.
+        it.model.save(ours, save_rows=True)
+
     def saved() -> _Fitted:
         it = _fitted(table)
-        it.model.save(ours)
+        save(it)
         joblib.dump(it.pipeline, theirs)
         return it
 
@@ -121,7 +125,7 @@ def _at_every_size(table: str, folder: Path) -> Iterator[Case]:
         return _own_labels(it, shoal.load(ours).assign(it.held[:100]))
 
     dump = {"joblib": lambda it: joblib.dump(it.pipeline, theirs)}
-    yield on("SegmentModel.save", lambda it: it.model.save(ours), dump, as_before)
+    yield on("SegmentModel.save", save, dump, as_before)
     read = {"joblib": lambda _: joblib.load(theirs)}
     yield case(f"load, {table}", saved, lambda _: shoal.load(ours), read, as_before)
     if table == _USUAL:

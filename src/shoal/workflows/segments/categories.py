@@ -1,5 +1,6 @@
 """Turning a column of categories into features that weigh fairly beside numbers."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ _WEIGHT = 0.5
 _WEIGHT_OF_A_PAIR = 0.25
 # As z-scores, the rows of a rare category would lie far out and make a tiny segment.
 _LEAST_SPREAD = 0.3
+
+
+@lru_cache
+def _enum(levels: tuple[str, ...]) -> pl.Enum:
+    return pl.Enum(levels)
 
 
 class CategoryCoder(NamedTuple):
@@ -45,14 +51,19 @@ class CategoryCoder(NamedTuple):
     def width(self) -> int:
         return len(self.levels)
 
+    def as_levels(self, values: pl.Series) -> pl.Series:
+        """Return the values, filled in, as an Enum. One that is not exactly a level is null."""
+        values = values if self.fill is None else values.fill_null(self.fill)
+        return values.cast(_enum(tuple(self.levels)), strict=False)
+
     def codes(self, values: pl.Series) -> Array:
         """Return the number of each row's level, or else `GAP` or `UNKNOWN`."""
-        values = values if self.fill is None else values.fill_null(self.fill)
-        exact = values.cast(pl.Enum(self.levels), strict=False).to_physical()
+        exact = self.as_levels(values).to_physical()
         if not exact.null_count():
             return exact.to_numpy().astype(np.intp)
         codes = np.nan_to_num(exact.to_numpy(), nan=GAP).astype(np.intp)
-        if exact.null_count() > values.null_count():
+        if exact.null_count() > (values.null_count() if self.fill is None else 0):
+            values = values if self.fill is None else values.fill_null(self.fill)
             strays = (exact.is_null() & values.is_not_null()).arg_true()
             keys = spelling_keys(pl.Series(self.levels))
             firsts = keys.arg_unique()

@@ -38,7 +38,7 @@ def _changes_of_one(coder: Coder, values: Any, metric: str, learnt: bool) -> dic
     if isinstance(coder, VectorCoder):
         return {}
     if isinstance(coder, TextCoder):
-        empty = int(np.count_nonzero(np.diff(coder.tf_idf(values).indptr) == 0))
+        empty = coder.count_wordless(values)
         return {("Documents with no known word, in {}, all go together.", None): empty}
     case: tuple[str, str | None] = "Filled gaps in {}.", "fill"
     if metric == "gower" and not isinstance(coder.fill, str):

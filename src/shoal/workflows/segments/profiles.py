@@ -57,9 +57,7 @@ def original_values(prepared: Prepared, rows: Array | None = None) -> pl.DataFra
         n: as_dates(values[n].alias("")) for n, role in preparation.roles.items() if role == "date"
     }
     for coder in preparation.categories:
-        known = values[coder.name].alias("")
-        known = known if coder.fill is None else known.fill_null(coder.fill)
-        typed[coder.name] = known.cast(pl.Enum(coder.levels), strict=False)
+        typed[coder.name] = coder.as_levels(values[coder.name].alias(""))
     return pl.DataFrame(values.to_dict() | typed) if typed else values
 
 
@@ -152,7 +150,7 @@ def profile(sizes: Array, averages: dict[str, list[Any]], roles: dict[str, str])
         "share": pl.Series(sizes / sizes.sum()),
     }
     for name, cells in averages.items():
-        values = pl.Series(cells, dtype=pl.String if roles[name] in CATEGORY_ROLES else pl.Float64)
         free = unused_name(name, [*columns, *averages]) if name in columns else name
-        columns[free] = as_dates(values) if roles[name] == "date" else values
+        values = pl.Series(free, cells, pl.String if roles[name] in CATEGORY_ROLES else pl.Float64)
+        columns[free] = as_dates(values.alias("")) if roles[name] == "date" else values
     return pl.DataFrame(columns)

@@ -43,6 +43,7 @@ def _inverse_lengths(squares: Array) -> Array:
 
 
 def _tf_idf(bag: Bag, words: list[str], rarities: Array) -> Any:
+    """Return (1 + log count) * rarity, as a sparse matrix with rows of length 1 or 0."""
     from scipy.sparse import csr_array
 
     places = bag.counts["word"].cast(pl.Enum(words), strict=False).to_physical()
@@ -75,13 +76,15 @@ class TextCoder(NamedTuple):
     def width(self) -> int:
         return int(self.themes.shape[1])
 
-    def tf_idf(self, bag: Bag) -> Any:
-        """Return (1 + log count) * rarity, as a sparse matrix with rows of length 1 or 0."""
-        return _tf_idf(bag, self.words, self.rarities)
+    def count_wordless(self, bag: Bag) -> int:
+        """Count the documents that have no known word."""
+        return (
+            bag.n_rows - bag.counts["row"].filter(bag.counts["word"].is_in(self.words)).n_unique()
+        )
 
     def encode(self, bag: Bag) -> Array:
         """Return the features. They are all zero for a document with no known word."""
-        places: Array = self.tf_idf(bag) @ self.themes
+        places: Array = _tf_idf(bag, self.words, self.rarities) @ self.themes
         return places * (self.factor * _inverse_lengths(np.square(places).sum(axis=1)))[:, None]
 
 
@@ -114,8 +117,10 @@ def learn_text(name: str, bag: Bag) -> TextCoder:
             "`text` needs documents, in a language that separates its words."
         )
     n_themes = min(MOST_THEMES, bag.n_rows, len(words))
-    _, _, themes = randomized_svd(_tf_idf(bag, words, rarities), n_themes, random_state=0)
-    return TextCoder(name, "text", words, rarities, np.ascontiguousarray(themes.T).round(_DECIMALS))
+    # The themes are rounded to fewer digits than float32 has.
+    weights = _tf_idf(bag, words, rarities).astype(np.float32)
+    themes = np.ascontiguousarray(randomized_svd(weights, n_themes, random_state=0)[2].T, float)
+    return TextCoder(name, "text", words, rarities, themes.round(_DECIMALS))
 
 
 def weighted_words(bag: Bag) -> tuple[Any, list[str]]:
