@@ -15,7 +15,14 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 import shoal
+from shoal.association.collection import MOST_BASKETS
+from shoal.association.itemsets import ais, rarm, setm
+from shoal.association.rows import LONGEST_BASKET
+from shoal.association.thresholds import MOST_CELLS
 from shoal.cli.app import app
+from shoal.cluster.checks import MOST_CLUSTERS, MOST_ROWS
+from shoal.tables.limits import MOST_COLUMNS
+from shoal.workflows.pictures.opening import MOST_PIXELS
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(shoal.__file__).parent
@@ -123,6 +130,25 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_links_to_every_page():
     assert set(PAGES) - {file for file, _ in links(README)} == {README}
+
+
+@pytest.mark.parametrize(
+    ("what", "most"),
+    [
+        ("Rows, and columns", MOST_ROWS),
+        ("Clusters", MOST_CLUSTERS),
+        ("Baskets", MOST_BASKETS),
+        ("Items in one basket", LONGEST_BASKET),
+        ("all their lists", MOST_CELLS),
+        ('"ais"`', ais.MOST_COUNTERS),
+        ('"setm"`', setm.MOST_ROWS),
+        ("`SupportTrie`", rarm.MOST_PAIRS),
+        ("Columns of a table", MOST_COLUMNS),
+        ("A picture", MOST_PIXELS),
+    ],
+)
+def test_the_stated_limit_is_the_one_in_force(what, most):
+    assert re.search(rf"{what} \| {most:,}[ .]", text(ROOT / "docs/limits.md"))
 
 
 def signature(function):
