@@ -28,6 +28,8 @@ _WORK_TO_WRITE = 48
 _MIRRORED_AT_ONCE = 128
 _LEAST_RUN = 256
 
+_Span = tuple[int, int]
+
 
 @inline
 def _distances(metric: Metric, floors: Array, strip: Array, tile: int, first: int, row: int) -> Any:
@@ -46,8 +48,8 @@ def _write(
     room: tuple[Array, Array],
     cells: Array,
     starts: Array,
-    ours: tuple[int, int],
-    theirs: tuple[int, int],
+    ours: _Span,
+    theirs: _Span,
     above_diagonal: bool,
 ) -> None:
     """Write the distance of places i and j to `cells[starts[i] + j]`."""
@@ -116,12 +118,14 @@ class Tables:
         threads.map(fill, range(len(tasks)))
 
 
-def _cut(places: range, size: float) -> list[tuple[int, int]]:
+def _cut(places: range, size: float) -> list[_Span]:
     step = round_up(int(size) + 1, WIDTH)
     return [(start, min(start + step, places.stop)) for start in places[::step]]
 
 
-def _tasks(ours: range, theirs: range, pair_work: float, threads: Threads) -> list[Any]:
+def _tasks(
+    ours: range, theirs: range, pair_work: float, threads: Threads
+) -> list[tuple[_Span, _Span]]:
     """Cut a table into oblongs: a few for each thread that is worth waking, and all short."""
     in_all = len(ours) * len(theirs) * pair_work
     share = min(WORK_PER_TASK, in_all / (4 * threads.worth(in_all) - 3))
