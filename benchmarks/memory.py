@@ -15,6 +15,8 @@ from benchmarks.points import blobs
 # The estimator and its arguments, and the rows, columns and clusters.
 CASES = [
     ("KMeans", {}, (10_000_000, 16, 64)),
+    ("KMeans", {"metric": "cosine"}, (10_000_000, 16, 64)),
+    ("KMeans", {"metric": "manhattan"}, (10_000_000, 16, 64)),
     ("KMeans", {}, (10_000_000, 16, 1000)),
     ("KMeans", {}, (200_000, 768, 1000)),
     ("AgglomerativeClustering", {"linkage": "ward"}, (1_000_000, 2, 10)),

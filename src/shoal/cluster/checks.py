@@ -52,6 +52,9 @@ def _frame_values(name: str, data: Any) -> Any:
     """Return a frame's numbers, with NaN for gaps. Dates would pass for numbers, so look first."""
     import narwhals as nw
 
+    is_pandas = nw.dependencies.is_pandas_dataframe(data)
+    if is_pandas and set(data.dtypes.tolist()) == {np.dtype(np.float64)} and data.columns.is_unique:
+        return data.to_numpy()
     frame = frame_of(data)
     schema = frame.schema
     for column, kind in schema.items():
@@ -62,7 +65,7 @@ def _frame_values(name: str, data: Any) -> Any:
             )
     kinds = set(map(type, schema.values()))
     narrow = kinds == {nw.Float32}
-    if nw.dependencies.is_pandas_dataframe(data):
+    if is_pandas:
         return data.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
     if not narrow and kinds != {nw.Float64}:
         frame = frame.select(nw.all().cast(nw.Float64))

@@ -162,6 +162,22 @@ def test_the_sample_is_small_and_stands_for_the_whole():
     assert np.count_nonzero(sample.matrix[:, 0] > 1000) == 4
 
 
+def test_copies_stand_in_as_one_heavy_row_each():
+    distinct = oracles.blobs(30, 4, 3)
+    rows = distinct.repeat(np.arange(40, 70), axis=0)
+    points = checked_points(rows, "euclidean", np.full(len(rows), 0.5), Threads())
+    sample = stand_in(points, 4, np.random.default_rng(0), Threads())
+    order = sample.weights.argsort()
+    assert (sample.weights[order] == np.arange(40, 70) / 2).all()
+    assert (sample.matrix[order] == distinct).all()
+
+
+def test_rows_that_differ_by_little_are_not_taken_for_copies():
+    rows = np.column_stack([np.arange(2000) % 9 * 1e30, np.arange(2000)])
+    points = checked_points(rows, "euclidean", None, Threads())
+    assert stand_in(points, 4, np.random.default_rng(0), Threads()) is points
+
+
 def test_pca_part_ignores_the_seed():
     rows = oracles.blobs(500, 5, 30, apart=1)
     first, second = (fit_kmeans(rows, 9, init="pca-part", random_state=seed) for seed in (1, None))

@@ -166,7 +166,8 @@ class _Problem:
         if len(self.values) < 4 * n_coarse:
             return 0.0
         # Cuts by value as well as by rank keep the thin tails apart.
-        by_value = np.searchsorted(self.values, np.linspace(*self.values[[0, -1]], n_coarse // 2))
+        evenly = np.linspace(self.values[0], self.values[-1], n_coarse // 2)
+        by_value = np.searchsorted(self.values, evenly)
         places = np.union1d(by_value, np.linspace(0, len(self.values), n_coarse // 2, dtype=int))
         weights = np.add.reduceat(self.weights, places[:-1])
         return _Problem(self.centres(places), weights, self.squared).best_cuts(n_runs).price

@@ -13,12 +13,12 @@ from shoal.cluster.kmeans.partition import Partition
 from shoal.cluster.kmeans.settling import MOMENTUM, NEGLIGIBLE, is_hopeless
 from shoal.cluster.kmeans.transfers import MOST_ROUNDS, rise_of_loss, transfers_matter
 from shoal.compute.arrays import Array, aligned, round_up
-from shoal.compute.bits import lowest_bit, unsigned, without_lowest_bit
+from shoal.compute.bits import lowest_bit, signed, unsigned, without_lowest_bit
 from shoal.compute.kernel import inline, kernel, subroutine
 from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, mask_bits, maximum, minimum, select, total
 from shoal.compute.vector_moves import load, splat, split, store
-from shoal.distance.metrics import Euclidean, add_term
+from shoal.distance.metrics import Euclidean
 from shoal.distance.pairs import exact_cost
 from shoal.distance.pairwise import fits_float32
 from shoal.distance.points import Points
@@ -127,7 +127,7 @@ def _transfer(table: _Table, state: _State) -> None:
     for mass in masses:
         lightest = min(lightest, mass)
     for row in range(unsigned(len(table.rows))):
-        weight, source = table.weights[row], np.int64(state.labels[row])
+        weight, source = table.weights[row], signed(state.labels[row])
         fall = -rise_of_loss(np.float64(state.first[row]), -weight, masses[source], on_sphere)
         rise = rise_of_loss(np.float64(state.second[row]), weight, lightest, on_sphere)
         if (
@@ -172,32 +172,45 @@ def _settle(
     return loss, n_rounds + 1
 
 
+@inline
+def _draw_rows(table: _Table, costs: Array, shares: Array, whole: float, group: Array) -> None:
+    """Put in a `group` the rows at some rising `shares` of the `whole` of the weighted `costs`."""
+    row, passed = unsigned(0), costs[0] * table.weights[0]
+    for place in range(GROUP):
+        while passed <= shares[place] * whole and row < unsigned(len(costs) - 1):
+            row += unsigned(1)
+            passed += costs[row] * table.weights[row]
+        for column in range(len(group)):
+            group[column, place] = table.rows[row, column]
+
+
 @kernel
-def _draw_centres(table: _Table, state: _State, draws: Array) -> None:
-    """Put the centres on rows, each drawn in proportion to its weighted cost to those before."""
+def _draw_centres(table: _Table, state: _State, draws: Array, drawn: Panel, room: Array) -> None:
+    """Make each centre the best of a group of rows, `drawn` as greedy k-means++ does."""
     costs, whole = state.first, 0.0
     for row in range(len(costs)):
         costs[row] = 1.0
         whole += table.weights[row]
     for number, centre in enumerate(state.centres):
-        row, left = unsigned(0), draws[number] * whole - costs[0] * table.weights[0]
-        while left >= 0 and row < unsigned(len(costs) - 1):
-            row += unsigned(1)
-            left -= costs[row] * table.weights[row]
-        for column in range(len(centre)):
-            centre[column] = table.rows[row, column]
-        losses = splat(0.0, _WIDTH)
+        _draw_rows(table, costs, draws[number], whole, drawn.groups[0])
         for tile in range(len(table.tiles)):
-            cost = splat(np.float32(0), _WIDTH)
-            for column in range(len(centre)):
-                values = load(table.tiles, (tile, column, 0), _WIDTH)
-                cost = add_term(Euclidean(), cost, values, table.rows[row, column])
-            cost = minimum(load(costs, tile * _WIDTH, _WIDTH), cost) if number else cost
-            store(costs, tile * _WIDTH, cost)
-            losses = fma(
-                convert(cost, np.float64), load(table.weights, tile * _WIDTH, _WIDTH), losses
-            )
-        whole = total(losses)
+            place, old = 0, load(costs, tile * _WIDTH, _WIDTH)
+            for cost in split(tile_costs(Euclidean(), table.tiles[tile], drawn, 0), GROUP):
+                store(
+                    room, (number % 2, place, tile * _WIDTH), minimum(old, cost) if number else cost
+                )
+                place += 1
+        best, whole = 0, np.inf
+        for place in range(GROUP):
+            losses = splat(0.0, _WIDTH)
+            for start in range(0, len(costs), _WIDTH):
+                some = convert(load(room, (number % 2, place, start), _WIDTH), np.float64)
+                losses = fma(some, load(table.weights, start, _WIDTH), losses)
+            if total(losses) < whole:
+                best, whole = place, total(losses)
+        costs = room[number % 2, best]
+        for column in range(len(centre)):
+            centre[column] = drawn.groups[0, column, best]
 
 
 def suits_miniature(points: Points, n_clusters: int) -> bool:
@@ -211,9 +224,7 @@ def suits_miniature(points: Points, n_clusters: int) -> bool:
 
 
 class Miniature:
-    """Makes trials as `refine.Trials` does."""
-
-    is_cheap = True
+    """Makes trials as `refine.Trials` does, and is their outcome too."""
 
     def __init__(self, points: Points, n_clusters: int, max_iter: int, threads: Threads) -> None:
         self.points, self.threads, self._max_iter = points, threads, min(max_iter, 1 << 62)
@@ -221,7 +232,8 @@ class Miniature:
         n_rows, n_columns = points.matrix.shape
         padded, self._origin = round_up(n_rows, _WIDTH), 0 if points.on_sphere else points.origin
         rows = aligned((padded, round_up(n_columns + 1, _COLUMNS)), np.float32)
-        rows[:n_rows, :n_columns], rows[:, n_columns] = points.matrix - self._origin, 1
+        np.subtract(points.matrix, self._origin, rows[:n_rows, :n_columns])
+        rows[:, n_columns] = 1
         tiles = aligned((padded // _WIDTH, n_columns, _WIDTH), np.float32)
         tiles[:] = rows[:, :n_columns].reshape(-1, _WIDTH, n_columns).transpose(0, 2, 1)
         weights = np.zeros(padded)
@@ -255,7 +267,12 @@ class Miniature:
 
     def restart(self, rng: np.random.Generator, goal: float) -> None:
         """Do the same from centres that k-means++ draws."""
-        _draw_centres(self._table, self._state, rng.random(len(self._state.centres)))
+        draws = np.sort(rng.random((len(self._state.centres), GROUP)))
+        # The first centre has no rival, so that starts differ.
+        draws[0] = rng.random()
+        drawn = new_panel(GROUP, self.points.n_columns, np.float32)
+        room = np.empty((2, GROUP, len(self._table.rows)), np.float32)
+        _draw_centres(self._table, self._state, draws, drawn, room)
         self._settle(goal)
 
     @property

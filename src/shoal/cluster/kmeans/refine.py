@@ -54,10 +54,8 @@ class Trials:
 
     def __init__(self, partition: Partition, max_iter: int) -> None:
         self.outcome, self._max_iter = partition, max_iter
-        self.is_cheap = _work(partition) < _LITTLE_WORK
-        self._transfers = self.is_cheap and transfers_matter(
-            partition.points, len(partition.centres)
-        )
+        matter = transfers_matter(partition.points, len(partition.centres))
+        self._transfers = matter and _work(partition) < _LITTLE_WORK
 
     def start_from(self, centres: Array, goal: float) -> None:
         """Let `centres` settle, unless they cannot catch up with `goal`."""
@@ -85,13 +83,13 @@ def _search(
     if len(best_centres) == 1 or not patience or is_perfect(outcome) or not outcome.weights.all():
         return best_centres, best_loss
     first_pass, n_passes = outcome.n_passes, int(min(max(_WORK / work, _PASSES[0]), _PASSES[1]))
+    few = len(best_centres) <= _FEW_CLUSTERS
+    restarts = work < _LITTLE_WORK or (few and isinstance(trials, Miniature))
     swaps = Swaps(outcome, rng)
     count, failures = max(int(_FIRST_SWAPS_PER_CLUSTER * len(best_centres)), 1), 0
     while failures < patience and outcome.n_passes - first_pass < n_passes:
         report(Progress("Refining", outcome.n_passes - first_pass, n_passes))
-        restart = trials.is_cheap and failures % 3 >= (
-            1 if len(best_centres) <= _FEW_CLUSTERS else 2
-        )
+        restart = restarts and failures % 3 >= 2 - few
         if restart:
             trials.restart(rng, best_loss)
         else:
@@ -119,7 +117,9 @@ def refine(
     fill_empty_clusters(partition)
     if suits_miniature(points, n_clusters) and not is_perfect(partition):
         miniature = Miniature(points, n_clusters, max_iter, partition.threads)
-        centres, _ = _search(miniature, partition, rng, patience)
+        # Many small clusters have many local optima, and there a trial costs next to nothing.
+        rugged = n_clusters > 2 * _FEW_CLUSTERS and _work(partition) < _LITTLE_WORK / 4
+        centres, _ = _search(miniature, partition, rng, patience + rugged * patience // 2)
         partition.move_if_better(centres)
         if partition.weights.all() and miniature.can_tell(partition):
             return

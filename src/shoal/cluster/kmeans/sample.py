@@ -23,6 +23,7 @@ _LEAST_ROWS = 8000
 _LEAST_SAVING = 2.5
 _PILOT_ROWS_PER_CLUSTER = 50
 _LEAST_ROWS_PER_ROUGH_CLUSTER = 16
+_ROWS_TO_LOOK_AT = 1000
 
 
 def _chances_by_cost(masses: Array, count: float) -> Array:
@@ -40,9 +41,27 @@ def usual_size(n_rows: float, n_clusters: int) -> float:
     return max(_ROWS_PER_CLUSTER * n_clusters, min(_SHARE * n_rows, _ENOUGH_ROWS), _LEAST_ROWS)
 
 
+def _without_copies(points: Points, n_clusters: int) -> Points:
+    """If most rows are copies, return one heavy row for each set, which can then move as one."""
+    if points.is_sparse or len(points) < _ROWS_TO_LOOK_AT:
+        return points
+    # Along any irregular direction, only equal rows are likely to coincide.
+    rows, direction = points.matrix, np.cos(np.arange(points.n_columns) ** 2.0)
+    some = np.einsum("ij,j", rows[:: len(rows) // _ROWS_TO_LOOK_AT], direction)
+    if 2 * len(np.unique(some)) > len(some):
+        return points
+    places, sets = np.unique(np.einsum("ij,j", rows, direction), return_inverse=True)
+    chosen = np.empty(len(places), np.int64)
+    chosen[sets] = np.arange(len(rows))
+    if len(chosen) <= n_clusters or not np.array_equal(rows[chosen[sets]], rows):
+        return points
+    return points[chosen].reweighted(np.bincount(sets, points.weighted(np.ones(len(rows)))))
+
+
 def stand_in(points: Points, n_clusters: int, rng: np.random.Generator, threads: Threads) -> Points:
     """Return a weighted sample of `points` for `n_clusters`, or `points` itself if it is small."""
-    return weighted_sample(points, n_clusters, usual_size(len(points), n_clusters), rng, threads)
+    size = usual_size(len(points), n_clusters)
+    return _without_copies(weighted_sample(points, n_clusters, size, rng, threads), n_clusters)
 
 
 def weighted_sample(
