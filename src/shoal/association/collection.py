@@ -66,6 +66,7 @@ class Collection:
 
         Examples
         --------
+        >>> from shoal import Baskets
         >>> Baskets.from_lists([["tea", "postage"], ["postage"]]).without("postage")
         <Baskets: 2 baskets, 1 item>
         """
@@ -87,6 +88,7 @@ class Collection:
 
         Examples
         --------
+        >>> from shoal import Baskets
         >>> Baskets.from_lists([["tea"], ["jam"], ["tea"]]).take([0, 2]).counts
         array([0, 2])
         """
