@@ -85,3 +85,14 @@ def test_a_report_in_a_folder_of_tables_is_not_data_and_a_table_there_is_kept(sh
     for _ in range(2):
         assert "in 3 rows" in shoal("cluster", ".", "-k", 2, "--report", "r.html").stdout
     assert "would replace the input" in shoal("cluster", ".", "-o", "a.csv", status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["cluster", "-k", 2, "--save"], ["rules", *READING, "-o"]])
+def test_the_page_names_none_of_the_users_folders(command, shoal, read, tmp_path):
+    folder = tmp_path / "secret-client"
+    folder.mkdir()
+    (folder / "orders.csv").write_text(LINES)
+    shoal(*command, folder / "out.json", folder / "orders.csv", "--report", folder / "r.html")
+    page = read(folder / "r.html")
+    assert "orders.csv" in page.text
+    assert "secret-client" not in page.html

@@ -18,7 +18,7 @@ from scipy import sparse
 import shoal
 from shoal.compute.arrays import Array
 
-_FEW_ROWS, _MANY_ROWS = 60, 4200
+_FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 60, 600, 4200
 _K = 3
 
 _MEAN_METRICS = ("euclidean", "manhattan", "cosine")
@@ -84,6 +84,8 @@ def _constrained() -> None:
 def _medoids() -> None:
     for (rows, how), method in product(_measurable(), ("fasterpam", "pam", "sampled")):
         shoal.KMedoids(_K, method=method, **how).fit(rows).predict(rows)
+    for rows, metric in product(_rows(_SOME_ROWS, 3), _METRICS):
+        shoal.KMedoids(_K, **_under(metric)).fit(rows)
 
 
 def _hierarchies() -> None:

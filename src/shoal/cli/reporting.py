@@ -3,7 +3,7 @@
 import os
 import shlex
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from typer import Context, Option
 from shoal.cli.running import with_flags
 from shoal.compute.observer import Progress, report
 from shoal.errors import ShoalWarning
-from shoal.report.run import Run, check_name
+from shoal.report.run import Run, check_name, shown_path
 from shoal.tables.wording import printable
 
 if TYPE_CHECKING:
@@ -24,6 +24,12 @@ Report = Annotated[
     str | None,
     Option(metavar="FILE.html", help="Write a page to share: the finding, tables and figures."),
 ]
+
+# A page is for sharing, so it names neither the user's folders nor their machines.
+_HIDING: dict[str, Callable[[str], str]] = {
+    **dict.fromkeys(("file", "output", "report", "save", "init"), shown_path),
+    "scheduler": lambda _: "ADDRESS",
+}
 
 
 class Page(NamedTuple):
@@ -76,6 +82,8 @@ def _command(context: Context) -> str:
             continue
         value = context.params[str(parameter.name)]
         values = [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+        if parameter.name in _HIDING:
+            values = list(map(_HIDING[parameter.name], values))
         if parameter.param_type_name == "argument":
             arguments += values
         elif isinstance(value, bool):
