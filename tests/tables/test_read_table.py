@@ -139,6 +139,12 @@ def test_a_stray_comma_in_every_row_gives_no_row_names(saved):
         read_table(saved("name,age\nLee, Ann,30\nRoy, Bob,41\n"))
 
 
+@pytest.mark.parametrize("last", ["3,4", "3,4,"])
+def test_text_that_starts_as_packed_data_does_is_text(saved, last):
+    frame = read_table(saved(f"x^2,y\n1,2\n{last}\n"))
+    assert frame.to_dict(as_series=False) == {"x^2": [1, 3], "y": [2, 4]}
+
+
 def test_a_quote_inside_a_cell_is_an_ordinary_character(saved):
     assert read_table(saved('item,n\n5" nail,1\nglue,2\n')).rows() == [('5" nail', 1), ("glue", 2)]
 

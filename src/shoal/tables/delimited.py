@@ -14,7 +14,7 @@ from shoal.errors import InputError
 from shoal.tables.footers import NO_REST, Rest, without_footer, without_remarks, without_totals
 from shoal.tables.layout import Layout, find_layout
 from shoal.tables.limits import check_padding
-from shoal.tables.records import Text, all_records, first_records, literal, tighten_quotes
+from shoal.tables.records import Text, all_records, as_plain, first_records, literal, tighten_quotes
 from shoal.tables.spelling import SURE_POINT
 from shoal.tables.table import Table, unused_name
 from shoal.tables.wording import counted, warn
@@ -87,7 +87,7 @@ def _is_blank(cells: pl.Series) -> pl.Series:
 def _read(data: bytes, layout: Layout, skip_lines: int = 0, cut: bool = False) -> pl.DataFrame:
     """Pad the rows that are short. Those that are long raise an error, unless they are `cut`."""
     return pl.read_csv(
-        data,
+        as_plain(data),
         has_header=False,
         skip_lines=skip_lines,
         separator=layout.separator,

@@ -37,7 +37,7 @@ def read_json(text: Text) -> pl.DataFrame:
     check_padding(text.data, len(keys), text.name, b"{" if is_one_array(text.data) else b"\n")
     try:
         frame = _read_objects(text.data)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         frame = _read_slowly(text)
     while objects := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
         try:

@@ -111,7 +111,10 @@ def _makes_baskets(table: Table, names: Sequence[str]) -> bool:
 
     def are_baskets(lines: pl.DataFrame) -> bool:
         fewest = min(len(lines) / _MANY_BASKETS, _MANY_BASKETS)
-        return fewest < lines.n_unique() <= len(lines) / _LINES_A_BASKET
+        # An estimate is within about a hundredth, and needs no table of millions of ids.
+        is_long = len(lines) > SAMPLE_LINES
+        n_ids: Any = lines.hash_rows().approx_n_unique() if is_long else lines.n_unique()
+        return bool(fewest < n_ids <= len(lines) / _LINES_A_BASKET)
 
     # Lines are usually in order, and then the first of them are enough.
     return are_baskets(ids.head(SAMPLE_LINES).drop_nulls()) or are_baskets(ids.drop_nulls())

@@ -1,5 +1,6 @@
 """The grammar of delimited text: separators, quotes, and records with their line numbers."""
 
+import codecs
 import csv
 import io
 import re
@@ -64,6 +65,11 @@ def literal(separator: str) -> str:
     return f"\\x{ord(separator):02x}"
 
 
+def as_plain(data: bytes) -> bytes:
+    """Keep Polars from taking text that starts as zlib does, such as x^2, for packed data."""
+    return codecs.BOM_UTF8 + data if data.startswith(b"x") and data[1:2] in b"\x01^\xda" else data
+
+
 def tighten_quotes(text: str, separator: str) -> str:
     """Remove the spaces around quoted cells, which CSV does not allow but people type."""
     mark = literal(separator)
@@ -106,7 +112,11 @@ def all_records(text: Text, separator: str, first_line: int = 1) -> pl.DataFrame
     data = text.data.replace(b"\t", b" ") if separator == " " else text.data
     # The text holds no zero byte, so each line is one cell.
     lines = pl.read_csv(
-        data, has_header=False, separator="\0", quote_char=None, schema={"record": pl.String}
+        as_plain(data),
+        has_header=False,
+        separator="\0",
+        quote_char=None,
+        schema={"record": pl.String},
     )
     lines = lines.fill_null("").with_row_index("line", 1)[first_line - 1 :]
     if has_quotes:

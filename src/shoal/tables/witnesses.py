@@ -48,8 +48,10 @@ def witness_rows(table: Table, kinds: dict[str, Kind]) -> list[int]:
 def _of_codes_and_days(table: Table, name: str) -> list[int]:
     """Find the cells that tell amounts from codes, and from the serial numbers of days."""
     column = table.column(name)
-    rows = _first(column, PADDED) if has_padding(column) else []
-    rows += _firsts(column, ["[^0-9]", *([LETTERED_CODE] if is_code_name(name) else [])])
+    rows = _firsts(column, ["[^0-9]", *([LETTERED_CODE] if is_code_name(name) else [])])
+    if not any(_first(some, "[0-9]") for some in (column[:_FIRST_ROWS], column)):
+        return rows
+    rows += _first(column, PADDED) if has_padding(column) else []
     marked = are_marked(column[:_FIRST_ROWS])
     marked = marked if marked.any() or _are_digits(column) else are_marked(column)
     rows += marked.arg_true()[:1].to_list()
