@@ -119,7 +119,7 @@ def test_products_of_wide_rows_lose_nothing_on_close_pairs_or_far_from_the_origi
     places = np.repeat(rng.normal(size=(50, 70)), 2, axis=0) + 1e-3 * rng.normal(size=(100, 70))
     rows = (100 + places[labels] + 1e-3 * rng.normal(size=(400, 70))).astype(dtype)
     points = checked_points(rows, "euclidean", None, Threads())
-    assert isinstance(quickest_strips(points, np.arange(400)), ProductStrips)
+    assert isinstance(quickest_strips(points, np.arange(400), Threads()), ProductStrips)
     expected = by_definition(rows.astype(float), labels)
     np.testing.assert_allclose(silhouette_samples(rows, labels), expected, atol=slack)
 

@@ -38,6 +38,8 @@ _BYTES_FOR_ALL_ROWS = 96 << 20
 _BYTES_FOR_A_TASK = 1 << 20
 _BLOCKS = 32
 _LEAST_BLOCK = 512
+# A block whose pairs are this much work repays a task of its own, even with fewer rows.
+_WORK_OF_A_BLOCK = 1e8
 # Adding one number to a cluster's sum takes as long as this many vectorised multiply-adds.
 _WORK_TO_ADD = 12
 
@@ -62,7 +64,7 @@ class _Room(NamedTuple):
     strip: Array
     grouped: Array
     """The same numbers, shaped (groups, GROUP * width)."""
-    scratch: Array
+    scratch: Any
 
 
 @inline
@@ -156,9 +158,14 @@ class DistanceSums:
     """
 
     def __init__(
-        self, points: Objects, labellings: Array, firsts: Array, sample: Array | None = None
+        self,
+        points: Objects,
+        labellings: Array,
+        firsts: Array,
+        sample: Array | None,
+        threads: Threads,
     ) -> None:
-        self._points = points
+        self._points, self._threads = points, threads
         self._n_clusters = int(firsts[-1])
         # Given distances are quickest to read in the order that they lie in.
         order = np.arange(len(points)) if isinstance(points, Given) else _by_cell(labellings)
@@ -168,7 +175,8 @@ class DistanceSums:
         self._rows = order if sample is None else sample
         self._first = 0 if sample is None else self._n_theirs
         places = np.concatenate([np.resize(order, self._first), self._rows])
-        self._strips = quickest_strips(points, places)
+        self._strips = quickest_strips(points, places, threads)
+        self._least_block = min(_LEAST_BLOCK, np.sqrt(_WORK_OF_A_BLOCK / self._strips.pair_work))
 
     def _blocks(self, size: float) -> list[tuple[int, int]]:
         cuts = spans((self._strips.n_places - self._first) // WIDTH, int(size) // WIDTH)
@@ -199,10 +207,10 @@ class DistanceSums:
         rows = self._rows[block[0] - self._first : block[1] - self._first]
         finish(rows, sums.table[:-1, block[0] - sums.first :][:, : len(rows)])
 
-    def _in_rounds(self, finish: Finish, threads: Threads) -> None:
-        n_places = self._n_theirs
+    def _in_rounds(self, finish: Finish) -> None:
+        n_places, threads = self._n_theirs, self._threads
         most = np.sqrt(WORK_PER_TASK / self._strips.pair_work)
-        blocks = self._blocks(min(max(n_places / _BLOCKS, _LEAST_BLOCK), most))
+        blocks = self._blocks(min(max(n_places / _BLOCKS, self._least_block), most))
         sums = self._new_sums(0, n_places)
 
         def meet(pair: tuple[int, int]) -> None:
@@ -214,8 +222,8 @@ class DistanceSums:
             report(Progress("Measuring silhouettes", number + 1, len(blocks)))
         threads.map(lambda block: self._hand_over(sums, block, finish), blocks)
 
-    def _by_blocks(self, finish: Finish, threads: Threads) -> None:
-        row_work = self._n_theirs * self._strips.pair_work
+    def _by_blocks(self, finish: Finish) -> None:
+        row_work, threads = self._n_theirs * self._strips.pair_work, self._threads
         most = min(_BYTES_FOR_A_TASK / (8 * self._n_clusters), WORK_PER_TASK / row_work)
         blocks = self._blocks(
             min(most, len(self._rows) / threads.worth(len(self._rows) * row_work))
@@ -229,12 +237,12 @@ class DistanceSums:
 
         threads.map(sweep, range(len(blocks)))
 
-    def run(self, finish: Finish, threads: Threads) -> None:
+    def run(self, finish: Finish) -> None:
         """Hand each row's sums to `finish`, which may be called from any thread."""
         fits = 8 * self._n_clusters * self._n_theirs <= _BYTES_FOR_ALL_ROWS
         # Sums for the rows along a strip are added a few at a time, which small cells make dear.
         pays = _WORK_TO_ADD * self._cells.clusters.size < self._n_theirs * self._strips.pair_work
-        if self._first == 0 and fits and pays and self._n_theirs > 2 * _LEAST_BLOCK:
-            self._in_rounds(finish, threads)
+        if self._first == 0 and fits and pays and self._n_theirs > 2 * self._least_block:
+            self._in_rounds(finish)
         else:
-            self._by_blocks(finish, threads)
+            self._by_blocks(finish)

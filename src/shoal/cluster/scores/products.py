@@ -13,6 +13,7 @@ from shoal.compute.arrays import Array, aligned, frozen, round_up
 from shoal.compute.bits import lowest_bit, without_lowest_bit
 from shoal.compute.blocks import spans
 from shoal.compute.lanes import REGISTER_BYTES
+from shoal.compute.threads import Threads
 from shoal.compute.vector_math import convert, fma, mask_bits
 from shoal.compute.vector_moves import lanes_in, load, load_spread, repeat, splat, split, store
 from shoal.distance.metrics import Euclidean, Metric
@@ -21,13 +22,13 @@ from shoal.distance.pairs import exact_cost
 from shoal.distance.pairwise import fits_float32
 from shoal.distance.points import Points
 from shoal.distance.strips import WIDTH, Strips
-from shoal.distance.tiles import TILE_REGISTERS, fill_tile, new_tile, tile_rows
+from shoal.distance.tiles import TILE_REGISTERS, tile_rows
 
 # Hosts with the widest registers also have twice as many, to hold the sums of more points.
 _POINTS = 8 if REGISTER_BYTES == 64 else 4
 _FEWEST_COLUMNS = 48
-_RUN = 256
-_NUMBERS_AT_ONCE = 1 << 16
+_RUN = 128
+_NUMBERS_AT_ONCE = 1 << 17
 # By the bytes of a number: below this share of |x|^2 + |y|^2, a cost has lost too many digits.
 _TOO_CLOSE = {4: 1 / 16, 8: 1e-3}
 _PAIRS_TO_TRY = 64
@@ -38,28 +39,26 @@ class _Products(NamedTuple):
     rows: Array
     queue: Array
     """The row at each place."""
-    origin: Array
-    groups: Array
-    """The rows by place, less `origin`, shaped (groups, columns, _POINTS)."""
+    tiles: Array
+    """The rows by place, less an origin, shaped (tiles, columns, width)."""
     squares: Array
     """Their squared lengths."""
     too_close: float
 
     @staticmethod
     def fill_strip(
-        source: Any, metric: Metric, tile: int, first: int, strip: Array, room: Array
+        source: Any, metric: Metric, tile: int, first: int, strip: Array, room: None
     ) -> None:
-        fill_tile(room, source.rows, source.queue, tile, source.origin)
         width = lanes_in(TILE_REGISTERS, strip)
-        ours, place = load(source.squares, tile, width), 0
-        for group in range(first // _POINTS, (first + len(strip)) // _POINTS):
+        turned, ours = source.tiles[tile // width], load(source.squares, tile, width)
+        for start in range(0, len(strip), _POINTS):
+            theirs, offset = source.tiles[(first + start) // width], start % width
             sums = repeat(convert(splat(0.0, width), strip.dtype), _POINTS)
-            for column in range(len(room)):
-                points = load_spread(source.groups, (group, column, 0), _POINTS, width)
-                sums = fma(repeat(load(room, (column, 0), width), _POINTS), points, sums)
-            for products in split(sums, _POINTS):
-                store(strip, (place, 0), products)
-                place += 1
+            for column in range(len(turned)):
+                points = load_spread(theirs, (column, offset), _POINTS, width)
+                sums = fma(repeat(load(turned, (column, 0), width), _POINTS), points, sums)
+            for step, products in enumerate(split(sums, _POINTS)):
+                store(strip, (start + step, 0), products)
         for other in range(len(strip)):
             squares = ours + source.squares[first + other]
             costs = fma(load(strip, (other, 0), width), -2, squares)
@@ -75,28 +74,30 @@ class _Products(NamedTuple):
 class ProductStrips:
     """Does for dense Euclidean `points` what `Strips` does."""
 
-    def __init__(self, points: Points, order: Array, origin: Array) -> None:
+    def __init__(self, points: Points, order: Array, origin: Array, threads: Threads) -> None:
         rows, n_columns = points.rows, points.n_columns
         self.n_places = round_up(len(order), WIDTH)
         queue = frozen(np.resize(order, self.n_places), np.uint32)
-        members = queue.reshape(-1, _POINTS)
-        groups = np.empty((len(members), n_columns, _POINTS), rows.dtype)
+        members = queue.reshape(-1, tile_rows(rows.dtype))
+        tiles = aligned((len(members), n_columns, members.shape[1]), rows.dtype)
         squares = np.empty(members.shape, rows.dtype)
-        for some in spans(len(members), _NUMBERS_AT_ONCE // groups[0].size):
-            centred = rows[members[some]] - origin
-            groups[some], squares[some] = centred.transpose(0, 2, 1), np.vecdot(centred, centred)
-        too_close = _TOO_CLOSE[rows.itemsize]
-        self.source = _Products(rows, queue, origin, groups, squares.reshape(-1), too_close)
+
+        def lay_out(some: slice) -> None:
+            centred = rows[members[some]]
+            centred -= origin
+            tiles[some], squares[some] = centred.transpose(0, 2, 1), np.vecdot(centred, centred)
+
+        threads.map(lay_out, spans(len(members), _NUMBERS_AT_ONCE // tiles[0].size))
+        self.source = _Products(rows, queue, tiles, squares.reshape(-1), _TOO_CLOSE[rows.itemsize])
         self.pair_work = (n_columns + 16) * rows.itemsize / 8
 
-    def new_room(self) -> tuple[Array, Array]:
-        """Return one thread's strip and its `room`."""
-        rows = self.source.rows
-        strip = aligned((_RUN, tile_rows(rows.dtype)), rows.dtype)
-        return strip, new_tile(rows.shape[1], rows.dtype)
+    def new_room(self) -> tuple[Array, None]:
+        """Return one thread's strip. It needs no other room."""
+        dtype = self.source.rows.dtype
+        return aligned((_RUN, tile_rows(dtype)), dtype), None
 
 
-def quickest_strips(objects: Objects, order: Array) -> Strips | ProductStrips:
+def quickest_strips(objects: Objects, order: Array, threads: Threads) -> Strips | ProductStrips:
     """Return strips of `objects` in an `order`, from their products if that saves time."""
     if not (isinstance(objects, Points) and isinstance(objects.metric, Euclidean)):
         return Strips(objects, order)
@@ -110,4 +111,4 @@ def quickest_strips(objects: Objects, order: Array) -> Strips | ProductStrips:
     close = squares - 2 * np.vecdot(*pairs) < squares * _TOO_CLOSE[pairs.itemsize]
     if close.mean() > _MOST_CLOSE_PAIRS:
         return Strips(objects, order)
-    return ProductStrips(objects, order, origin)
+    return ProductStrips(objects, order, origin, threads)

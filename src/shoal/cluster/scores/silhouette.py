@@ -51,7 +51,7 @@ def silhouettes(
         places = rows if sample is None else np.searchsorted(sample, rows)
         result[:, places] = np.where(companions > 0, values, 0)
 
-    DistanceSums(points, labellings, firsts, sample).run(finish, threads)
+    DistanceSums(points, labellings, firsts, sample, threads).run(finish)
     return result
 
 
