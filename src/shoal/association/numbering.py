@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.blocks import spans
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import kernel
 
 _FEW_VALUES = 1 << 16
 _MOST_SLOTS = 1 << 32
+_ROWS_AT_ONCE = 1 << 18
 
 
 def hash_tables(n_values: int) -> Iterator[tuple[int, Array]]:
@@ -31,7 +33,10 @@ def numbered(column: pl.Series) -> tuple[Array, pl.Series]:
     for keys, are_exact in _keys(column):
         numbers, firsts = _numbered_keys(keys)
         distinct = rows_at(column, firsts)
-        if are_exact or rows_at(distinct, numbers).equals(column):
+        if are_exact or all(
+            rows_at(distinct, numbers[span]).equals(column[span])
+            for span in spans(len(column), _ROWS_AT_ONCE)
+        ):
             break
     return numbers, distinct
 
