@@ -55,7 +55,8 @@ _TOO_FAR = np.float32(1e34)
 _TOO_SHORT = np.float32(2e-18)
 # A few roundings of (|row| + |point|)^2, which is at most 5 (|row|^2 + cost).
 _EXPANSION_ERROR = np.float32(32 * ROUNDING)
-_CYCLES_TO_SET_UP = 100_000
+# A smaller saving does not repay laying out the sieve, let alone compiling its kernels.
+_CYCLES_TO_SET_UP = 1_000_000
 
 # Rows are packed once, for all the sieves of a fit, and let go with their `Points`.
 _packings: WeakKeyDictionary[Points, Packed] = WeakKeyDictionary()
