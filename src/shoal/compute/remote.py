@@ -7,7 +7,7 @@ held. Nothing here starts a cluster or listens on a port.
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, Self
 from uuid import uuid4
@@ -152,15 +152,35 @@ class Remote(Parts):
         return type(self)(self._sources, self.client, load, self._homes)
 
     def map(self, step: Step, stage: str) -> Iterator[Any]:
-        import dask
-
         results = self.then(step)._tasks(stage)
         for start in range(0, len(self), _PARTS_AT_ONCE):
             report(Progress(stage, start, len(self)))
-            with _surviving():
-                batch = results[start : start + _PARTS_AT_ONCE]
-                done = dask.compute(*batch, scheduler=self.client)
-            yield from done
+            yield from self._results(results[start : start + _PARTS_AT_ONCE])
+
+    def _results(self, tasks: list[Any]) -> Any:
+        import dask
+
+        if self.client is None and not has_workers():
+            return dask.compute(*tasks)
+
+        from distributed import KilledWorker, default_client
+
+        client = self.client or default_client()
+        futures = client.compute(tasks)
+        try:
+            # Dask's own wait is deaf to Ctrl-C beside Polars, and logs each task that it leaves.
+            for future in futures:
+                while not future.done():
+                    with suppress(TimeoutError):
+                        future.exception(timeout=0.1)
+                if future.status == "error":
+                    future.result()
+            return client.gather(futures)
+        except KilledWorker as error:
+            raise InputError(
+                "Each worker that took a certain part died. Give the workers more memory, or lower "
+                "`memory` for smaller parts."
+            ) from error
 
     def rows(self, step: Step, like: Any, stage: str, lengths: Sequence[int] = ()) -> Any:
         import dask.array
@@ -212,19 +232,6 @@ class Remote(Parts):
         lists = [neighbours[home][span] for home, span in runs]
         load = partial(for_each, self._load)
         return type(self)(lists, self.client, load, [home for home, _ in runs])
-
-
-@contextmanager
-def _surviving() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if not isinstance(error, getattr(sys.modules.get("distributed"), "KilledWorker", ())):
-            raise
-        raise InputError(
-            "Each worker that took a certain part died. Give the workers more memory, or lower "
-            "`memory` for smaller parts."
-        ) from error
 
 
 @contextmanager
