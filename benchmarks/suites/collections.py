@@ -3,8 +3,6 @@
 Each turn has its own pictures and its own seed. Shoal must have the higher ARI in every turn.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import albums
 from benchmarks.harness import Case, SelfTimed, WrongAnswerError
+from benchmarks.processes import python
 
 SCRIPT = Path(__file__).parents[1] / "folder_script.py"
 # That of the digits, whose pixels the script therefore takes as they are.
@@ -49,7 +48,7 @@ def _case(name: str, album: Callable[[int], albums.Album], k: int, room: Path) -
 
     def run(*arguments: object) -> SelfTimed:
         start = time.perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+        python(*arguments)
         return SelfTimed(time.perf_counter() - start, output)
 
     flags = ["-k", k, "-o", output]

@@ -5,8 +5,6 @@ at quality 92. The script fits every pixel, or in its quick form 10,000 of them.
 Shoal is raced both by default, where errors are compared in CIELAB, and with `--space rgb`.
 """
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +14,7 @@ from PIL import Image
 
 from benchmarks.harness import Case, WrongAnswerError
 from benchmarks.photos import enlarged, sample_photos
+from benchmarks.processes import python
 from shoal.workflows.pictures.spaces import SPACES
 
 SCRIPT = Path(__file__).parents[1] / "photo_script.py"
@@ -27,7 +26,7 @@ def _case(photo: Path, space: str, script: str) -> Case:
     output = photo.with_suffix(".png")
 
     def run(*arguments: object) -> Path:
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+        python(*arguments)
         return output
 
     def errors(repainted: Path) -> dict[str, float]:

@@ -1,7 +1,5 @@
 """From a large CSV to the same CSV with labels, as whole processes, with k given."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import points
 from benchmarks.harness import Case, WrongAnswerError
+from benchmarks.processes import python
 from shoal.compute.arrays import Array
 
 N_ROWS, N_COLUMNS, K = 1_000_000, 20, 8
@@ -39,7 +38,7 @@ def _case(folder: Path) -> Case:
     scaled = (rows - rows.mean(axis=0)) / rows.std(axis=0)
 
     def run(*arguments: object) -> Path:
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+        python(*arguments)
         return target
 
     def sse(labels: Array) -> float:

@@ -123,6 +123,12 @@ def test_an_array_gets_the_same_labels_with_or_without_a_gap_in_it(dtype):
     assert found.assign(np.array([[7, 7], [1, np.nan]], dtype)).tolist() == [1, 0]
 
 
+def test_an_array_is_assigned_by_its_columns_in_the_order_that_was_asked_for():
+    rows = np.array([[0.0, 9], [1, 9], [0, 8], [9, 0], [9, 1]])
+    found = segment(rows, 2, columns=["column_2", "column_1"])
+    assert found.assign(rows).tolist() == found.labels.tolist() == [0, 0, 0, 1, 1]
+
+
 def test_new_documents_and_categories_are_placed_by_what_is_known(shoppers, documents, reloaded):
     model = reloaded(segment(shoppers, 3))
     new = pl.DataFrame({"age": [61, 24], "spend": [900, 5100], "town": ["Oban", " YORK"]})

@@ -61,7 +61,7 @@ class CategoryCoder(NamedTuple):
         exact = self.as_levels(values).to_physical()
         if not exact.null_count():
             return exact.to_numpy().astype(np.intp)
-        codes = np.nan_to_num(exact.to_numpy(), nan=GAP).astype(np.intp)
+        codes: Array = np.nan_to_num(exact.to_numpy(), nan=GAP).astype(np.intp)
         if exact.null_count() > (values.null_count() if self.fill is None else 0):
             values = values if self.fill is None else values.fill_null(self.fill)
             strays = (exact.is_null() & values.is_not_null()).arg_true()

@@ -53,8 +53,8 @@ def _check_has_centres(method: str, metric: str) -> None:
         )
 
 
-def _dense(rows: Any) -> Any:
-    return rows.toarray() if is_sparse(rows) else rows
+def _dense(rows: Any) -> Array:
+    return np.asarray(rows.toarray() if is_sparse(rows) else rows)
 
 
 def _centres_of_one(method: Method, data: Any, coded: Array, rows: Array) -> Array:

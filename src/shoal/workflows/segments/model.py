@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -164,13 +165,20 @@ class SegmentModel:
         centres = self.centres.astype(points.dtype)
         return changes, (labels, memberships(points, centres, self.m, threads)[0])
 
+    @cached_property
+    def _takes_arrays_whole(self) -> bool:
+        names = enumerate(self.preparation.roles, 1)
+        in_order = all(name == f"column_{number}" for number, name in names)
+        is_whole = in_order and self.array_width == self.preparation.width
+        is_plain = self.metric not in MIXED_METRICS and not self.missing
+        return is_whole and is_plain and self.preparation.changes_nothing
+
     def _is_prepared(self, data: Any) -> bool:
         """Say whether `data` is an array that is its own features, and so needs no table."""
-        is_plain = type(data) is np.ndarray and data.dtype.kind == "f" and data.size > 0
-        if not (is_plain and self.preparation.changes_nothing) or self.metric in MIXED_METRICS:
+        if type(data) is not np.ndarray or not self._takes_arrays_whole:
             return False
-        fits = data.shape[1:] == (self.array_width,) == (self.preparation.width,)
-        return fits and not self.missing and not np.isnan(data.min())
+        fits = data.dtype.kind == "f" and data.shape[1:] == (self.array_width,) and data.size > 0
+        return fits and not np.isnan(data.min())
 
     def apply(
         self,

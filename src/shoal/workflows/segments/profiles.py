@@ -131,13 +131,21 @@ def contrasts(preparation: Preparation, sums: Sums) -> pl.DataFrame:
     )
 
 
+def telling_columns(lines: pl.DataFrame, sizes: Array) -> list[str]:
+    """Return, from the `contrasts`, the columns in order of how much the segments differ."""
+    power = lines["strength"].to_numpy() ** 2 * sizes[lines[LABEL_COLUMN].to_numpy()]
+    columns = lines.lazy().select("column", power=power).group_by("column", maintain_order=True)
+    ranked = columns.sum().sort("power", descending=True, maintain_order=True)
+    return ranked.collect()["column"].to_list()
+
+
 def averages(preparation: Preparation, sums: Sums) -> dict[str, list[Any]]:
     """Return each column's mean or commonest level in each segment, or None where it has none."""
     means = np.where(np.isnan(sums.means), None, sums.means).tolist()  # type: ignore[call-overload]
     lines = zip(preparation.numbers.names, means, sums.features.count, strict=True)
     found = {name: cells for name, cells, count in lines if count}
     for coder, counts in zip(preparation.categories, sums.levels, strict=True):
-        best = zip(counts[:, 1:].argmax(axis=1), counts[:, 1:].any(axis=1), strict=True)
+        best = zip(counts[:, 1:].argmax(axis=1), counts[:, 1:].max(axis=1), strict=True)
         found[coder.name] = [coder.levels[code] if is_there else None for code, is_there in best]
     return {name: found[name] for name in preparation.roles if name in found}
 

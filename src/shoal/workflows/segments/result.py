@@ -15,7 +15,7 @@ from shoal.tables.paths import FilePath
 from shoal.workflows.segment_rules import segment_rules
 from shoal.workflows.segments import narration, profiles, soundness, typical
 from shoal.workflows.segments.centres import centres_of
-from shoal.workflows.segments.labelled import LABEL_COLUMN, Assigned, pandas_with_labels
+from shoal.workflows.segments.labelled import Assigned, pandas_with_labels
 from shoal.workflows.segments.learning import Prepared
 from shoal.workflows.segments.methods import WITH_MEANS, Clustering, Method
 from shoal.workflows.segments.model import SegmentModel, coded
@@ -155,11 +155,7 @@ class Segments:
     @cached_property
     def telling_columns(self) -> list[str]:
         """The columns in order of how much the segments differ in them."""
-        lines = self.contrasts
-        power = lines["strength"].to_numpy() ** 2 * self.sizes[lines[LABEL_COLUMN].to_numpy()]
-        columns = lines.lazy().select("column", power=power).group_by("column", maintain_order=True)
-        ranked = columns.sum().sort("power", descending=True, maintain_order=True)
-        return ranked.collect()["column"].to_list()
+        return profiles.telling_columns(self.contrasts, self.sizes)
 
     @cached_property
     def separation(self) -> soundness.Separation | None:

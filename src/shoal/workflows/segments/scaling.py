@@ -93,7 +93,7 @@ def _learn(
     ]
     if _only_fills(recipe):
         return scaled(coders, Extent(), recipe)
-    for place in np.flatnonzero(np.isnan(stack[:, -1])):
+    for place in np.flatnonzero(np.isnan(stack[:, -1])).tolist():
         stack[place] = np.sort(np.where(np.isnan(stack[place]), coders[place].fill, stack[place]))
     if recipe.log != []:
         for place, skew in enumerate(_skews(stack).tolist()):
@@ -108,7 +108,7 @@ def _learn(
         coders = [coder._replace(low=low, high=high) for coder, low, high in limits]
     coders = scaled(coders, extent if recipe.clip else Extent.of(stack), recipe)
     # A sample may have missed the few values that differ.
-    for place in np.flatnonzero(stack[:, 0] == stack[:, -1]) if rows is not None else ():
+    for place in np.flatnonzero(stack[:, 0] == stack[:, -1]).tolist() if rows is not None else ():
         [coders[place]] = _learn([roles[place]], columns, None, recipe)
     return coders
 

@@ -68,8 +68,7 @@ def _note_of_sample(prepared: PreparedParts, has_chosen: bool) -> list[Note]:
 
 def _fitted(prepared: PreparedParts, how: Method, k: int) -> tuple[Centres, float]:
     # The census labels the rows as it describes them.
-    unlabelled = {"labelled": False} if how.name == "kmeans" else {}
-    fit = fit_means(how, prepared.matrices, k, memory=prepared.table.memory, **unlabelled)
+    fit = fit_means(how, prepared.matrices, k, memory=prepared.table.memory, labelled=False)
     if how.name == "fuzzy":
         return Centres(fit.centres, how.metric, fit.m), fit.objective
     return Centres(fit.centres, how.metric, None), fit.inertia
