@@ -84,7 +84,9 @@ def _agree(results: dict[str, list[Any]]) -> str:
     return "same sums"
 
 
-def _case(name: str, make: Callable[[], Any], ours: _Job, peers: dict[str, _Job], digest: _Job):
+def _case(
+    name: str, make: Callable[[], Any], ours: _Job, peers: dict[str, _Job], digest: _Job
+) -> Case:
     given = cache(make)
 
     def runner(job: _Job) -> _Job:

@@ -183,20 +183,22 @@ def _header(names: list[str]) -> bytes:
 
 def _as_cells(frame: pl.DataFrame) -> pl.DataFrame:
     """Respell the columns that CSV cannot hold, and those that a spreadsheet would compute."""
-    odd = {
-        str(place): dtype
-        for place, dtype in enumerate(frame.dtypes)
-        if not _is_plain(frame, place, dtype)
-    }
+    odd = {str(n): dtype for n, dtype in enumerate(frame.dtypes) if not _is_plain(frame, n, dtype)}
     if not odd:
         return frame
     cells = _numbered(_without_bytes(frame))
+    texts = [name for name, dtype in odd.items() if isinstance(dtype, pl.String)]
+    for suspect in cells.select(pl.col(texts).str.contains(_WORTH_A_LOOK).any()):
+        if not suspect.item():
+            del odd[suspect.name]
     return cells.with_columns(_as_cell(pl.col(n), dtype).alias(n) for n, dtype in odd.items())
 
 
 def _is_plain(frame: pl.DataFrame, place: int, dtype: pl.DataType) -> bool:
     if isinstance(dtype, pl.String):
-        return not frame.to_series(place).alias("").str.contains(_WORTH_A_LOOK).any()
+        # No formula starts with a letter, and the two ends are quickly found.
+        column = frame.to_series(place)
+        return "A" <= str(column.min()) <= str(column.max()) < "~"
     return dtype.is_numeric() or isinstance(dtype, pl.Boolean | pl.Date | pl.Datetime)
 
 
