@@ -10,8 +10,9 @@ import numpy as np
 
 from shoal.compute.arrays import Array, aligned
 from shoal.compute.bits import unsigned
+from shoal.compute.blocks import spans
 from shoal.compute.kernel import kernel, subroutine
-from shoal.compute.threads import Threads
+from shoal.compute.threads import WORK_PER_TASK, Threads
 from shoal.compute.vector_math import mask_bits, total
 from shoal.compute.vector_moves import load, splat, split, store
 from shoal.distance.leaves import WIDTH, Seekers, limit, new_seekers, search_leaf
@@ -23,6 +24,7 @@ NOBODY = -1
 _DEEPEST = 34
 # However many points there are, a search among few columns looks at about this many.
 _USUAL_VISITS = 100
+_TASKS_PER_THREAD = 8
 
 
 class Neighbours(NamedTuple):
@@ -101,7 +103,7 @@ def _search_tiles(
 def search_work(tree: Tree) -> float:
     """Estimate the time to search for one tile, in vectorised multiply-adds."""
     n_slots, n_columns = tree.rows.shape
-    return float(4 * WIDTH * (n_columns + 8) * min(n_slots, _USUAL_VISITS << min(n_columns, 24)))
+    return float(2 * WIDTH * (n_columns + 8) * min(n_slots, _USUAL_VISITS << min(n_columns, 24)))
 
 
 def search(
@@ -125,5 +127,5 @@ def search(
 
     # Some parts of a tree take far longer than others, so each thread gets several tasks.
     work = search_work(tree)
-    parts = 8 * threads.worth(n_tiles * work) - 7
-    threads.map(search_some, threads.spans(n_tiles, work, max(n_tiles // parts, 1)))
+    parts = _TASKS_PER_THREAD * (threads.worth(n_tiles * work / _TASKS_PER_THREAD) - 1) + 1
+    threads.map(search_some, spans(n_tiles, min(-(-n_tiles // parts), int(WORK_PER_TASK / work))))

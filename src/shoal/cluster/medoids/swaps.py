@@ -104,7 +104,7 @@ def promising(cover: Cover, table: Array, lines: Array, prices: Prices, threads:
         threads.spans(len(lines), _WORK_PER_DISTANCE * table.shape[1]),
     )
     gainful = lines[prices.gains[lines] > _LEAST_GAIN * cover.loss]
-    return gainful[np.argsort(-prices.gains[gainful], kind="stable")]  # type: ignore[no-any-return]
+    return gainful[np.argsort(-prices.gains[gainful], kind="stable")]
 
 
 @kernel
