@@ -32,6 +32,7 @@ _OWN_METRICS = ("correlation", "gower", "hamming", "jaccard")
 # The power of each metric that a k-d tree can search by. With more columns it rules out too little.
 _POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
 _MOST_COLUMNS_FOR_A_TREE = 15
+_LEAF_ROWS = 48
 # One row's search of a tree, and its part in growing a forest, in vectorised multiply-adds.
 _WORK_TO_SEARCH, _WORK_TO_GROW = 20_000, 1000
 
@@ -50,7 +51,9 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.objects_ = rows = checked_objects(X, self.metric, Threads(self.n_jobs), self.p)
         assert isinstance(rows, Points)
         is_narrow = not rows.is_sparse and rows.n_columns <= _MOST_COLUMNS_FOR_A_TREE
-        self.tree_ = KDTree(rows.matrix) if is_narrow and rows.metric_name in _POWERS else None
+        self.tree_ = None
+        if is_narrow and rows.metric_name in _POWERS:
+            self.tree_ = KDTree(rows.matrix, _LEAF_ROWS, balanced_tree=False)
         self.classes_, self.numbers_ = np.unique(y, return_inverse=True)
         return self
 

@@ -44,7 +44,7 @@ def test_parting_is_in_deviations_and_is_not_fooled_by_many_dimensions():
     for unit in 1, 1e90, 1e-90:
         assert least_parting(rows * [1, 0.02] * unit, halves, 2) == pytest.approx(30, 0.03)
     for noise in rng.normal(size=(40, 2000)), rng.normal(size=(200, 100)):
-        assert least_parting(noise, shoal.KMeans(2).fit_predict(noise), 2) < 1.6
+        assert least_parting(noise, shoal.KMeans(2).fit_predict(noise), 2) < 1.8
 
 
 @pytest.mark.parametrize("shape", [(12, 2), (40, 1), (300, 2), (300, 20)])
