@@ -46,7 +46,8 @@ def _has_a_valley(ordered: Array) -> Array:
     widths = ordered[:, run:] - ordered[:, :-run]
     left = np.minimum.accumulate(widths, axis=1)
     right = np.minimum.accumulate(widths[:, ::-1], axis=1)[:, ::-1]
-    return np.any(widths > np.exp(_DEPTH_OF_A_VALLEY / run**0.5) * np.maximum(left, right), axis=1)
+    is_valley = widths > np.exp(_DEPTH_OF_A_VALLEY / run**0.5) * np.maximum(left, right)
+    return np.asarray(is_valley.any(axis=1))
 
 
 def _is_related(order: Array) -> Array:

@@ -26,7 +26,7 @@ from shoal.compute.vector_math import convert, select, totals
 from shoal.compute.vector_moves import lanes_in, lanes_of, load, repeat, splat, store
 from shoal.distance.metrics import Metric, to_distance
 from shoal.distance.objects import Given, Objects
-from shoal.distance.strips import WIDTH, StripSource, fill_strip
+from shoal.distance.strips import WIDTH, fill_strip
 from shoal.distance.tiles import GROUP, TILE_REGISTERS
 
 Finish: TypeAlias = Callable[[Array, Array], None]
@@ -111,7 +111,7 @@ def _add_for_run(grouped: Array, cells: _Cells, tile: int, first: int, sums: _Su
 def _add_distances(
     metric: Metric,
     on_sphere: bool,
-    source: StripSource,
+    source: Any,
     cells: _Cells,
     room: _Room,
     sums: _Sums,
