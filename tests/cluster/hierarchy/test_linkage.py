@@ -90,6 +90,13 @@ def test_with_ties_and_duplicates_each_merge_is_of_a_nearest_pair(method, rows):
     assert method in ("centroid", "median") or hierarchy.is_monotonic(found)
 
 
+def test_single_linkage_of_stored_distances_breaks_ties_as_scipy_does():
+    rows = np.random.default_rng(1).integers(0, 14, (150, 2)).astype(float)
+    expected = hierarchy.linkage(rows, "single")
+    assert_same(linkage(rows, "single"), expected)
+    assert_same(linkage(squareform(pdist(rows)), "single", "precomputed"), expected)
+
+
 def test_single_linkage_by_blocks_joins_only_clusters_that_touch(monkeypatch):
     monkeypatch.setattr(agglomerative, "_MOST_ROWS_FOR_ANY_MATRIX", 1)
     monkeypatch.setattr(agglomerative, "_MOST_COLUMNS_FOR_BORUVKA", 1)

@@ -72,10 +72,10 @@ def _single_on_sphere(units: Array, blank: Array | None, threads: Threads) -> Me
 def _single(objects: Any, threads: Threads) -> Merges:
     """Return the merges by height."""
     if isinstance(objects, Given):
-        return prim(objects.values, objects.starts).sorted()
+        return prim(objects.values, objects.starts)
     if _is_small(objects):
         cells = frozen(condensed_table(objects, threads, np.float64))
-        return prim(cells, condensed_starts(len(objects))).sorted()
+        return prim(cells, condensed_starts(len(objects)))
     if not _suits_a_tree(objects) or objects.n_columns > _MOST_COLUMNS_FOR_BORUVKA:
         return spanning_tree(objects, threads)
     rows = _rows_for_a_tree(objects, "single")

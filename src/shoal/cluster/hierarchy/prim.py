@@ -2,6 +2,9 @@
 
 The tree grows from row 0, always by the row that is nearest to it. Each distance is read once and
 none is written, so a caller's matrix is searched where it lies.
+
+A row is said to merge with the one that joined just before it (Müllner 2011). No edge since its
+true neighbour joined is longer than its own, so a stable sort has those two in one cluster by then.
 """
 
 import numpy as np
@@ -20,11 +23,11 @@ _ROWS_AHEAD = 24
 
 @kernel
 def _grow(
-    cells: Array, starts: Array, queue: Array, gaps: Array, ends: Array, merges: Merges, steps: int
+    cells: Array, starts: Array, queue: Array, gaps: Array, merges: Merges, steps: int
 ) -> None:
     """Add so many rows. `queue` has those of the tree as they joined, and then the rest in order.
 
-    Each of the rest is `gaps[row]` from the tree, whose nearest row to it is `ends[row]`.
+    Each of the rest is `gaps[row]` from the tree.
     """
     last = unsigned(len(queue) - 1)
     for made in range(merges.made[0], min(merges.made[0] + steps, len(queue) - 1)):
@@ -37,22 +40,21 @@ def _grow(
                 distance = cells[unsigned(starts[row] + latest)]
             else:
                 distance = cells[unsigned(starts[latest] + row)]
-            ends[row] = select(distance < gaps[row], latest, ends[row])
             gap = gaps[row] = minimum(gaps[row], distance)
             shortest, nearest = minimum(gap, shortest), select(gap < shortest, place, nearest)
         row = queue[nearest]
-        add_merge(merges, ends[row], row, shortest)
+        add_merge(merges, latest, row, shortest)
         for step in range(nearest - unsigned(made + 1)):
             queue[nearest - step] = queue[nearest - step - unsigned(1)]
         queue[made + 1] = row
 
 
 def prim(cells: Array, starts: Array) -> Merges:
-    """Return the tree's edges, in no order. The pair i < j is `cells[starts[i] + j]` apart."""
+    """Return the merges by height. The pair i < j is `cells[starts[i] + j]` apart."""
     n_rows = len(starts)
-    queue, ends = np.arange(n_rows, dtype=np.uint32), np.empty(n_rows, np.uint32)
+    queue = np.arange(n_rows, dtype=np.uint32)
     gaps, merges = np.full(n_rows, np.inf), new_merges(n_rows)
     while merges.made[0] < n_rows - 1:
-        _grow(cells, starts, queue, gaps, ends, merges, _CELLS_PER_CALL // n_rows + 1)
+        _grow(cells, starts, queue, gaps, merges, _CELLS_PER_CALL // n_rows + 1)
         report(Progress("Merging clusters", merges.made[0], n_rows - 1))
-    return merges
+    return merges.sorted()
