@@ -120,7 +120,20 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of `X`: an array, a data frame or a sparse matrix. `y` is ignored."""
         data = matrix_of(self, X, fitting=True)
-        fit = fit_medoids(data, sample_weight=sample_weight, **self.get_params(deep=False))
+        fit = fit_medoids(
+            data,
+            self.n_clusters,
+            metric=self.metric,
+            p=self.p,
+            method=self.method,
+            init=self.init,
+            n_init=self.n_init,
+            refine=self.refine,
+            max_iter=self.max_iter,
+            sample_weight=sample_weight,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+        )
         self.labels_, self.medoid_indices_, self.inertia_ = fit.labels, fit.medoids, fit.inertia
         self.method_, self.n_iter_, self.converged_ = fit.method, fit.n_iter, fit.converged
         self._centres, self._n_features_out = fit.centres, len(fit.medoids)

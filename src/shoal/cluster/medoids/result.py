@@ -7,15 +7,18 @@ import numpy as np
 from shoal.cluster.checks import checked_matrix
 from shoal.cluster.kmeans.result import largest_first
 from shoal.cluster.medoids.blockwise import map_tables
-from shoal.cluster.medoids.cover import blank_cover, rank
 from shoal.compute.arrays import Array, frozen
+from shoal.compute.kernel import inline, kernel
 from shoal.compute.threads import Threads
+from shoal.compute.vector_math import convert, mask_bits, maximum, minimum, select
+from shoal.compute.vector_moves import lanes_of, load, splat, store
 from shoal.distance.compressed import is_sparse
 from shoal.distance.objects import Given, Objects
 from shoal.distance.points import Points
 from shoal.errors import InputError
 
 _LEADING_COLUMNS = 8
+_LANES = 16
 
 
 class MedoidsFit(NamedTuple):
@@ -43,17 +46,37 @@ class Nearest(NamedTuple):
         return float((self.distances * weights).sum())
 
 
+@inline
+def _read_lanes(table: Array, row: int, resolution: Any, nearest: Nearest) -> None:
+    """Write `nearest` from `row` on, for as many rows as `resolution` has lanes."""
+    lanes = lanes_of(resolution)
+    least, second, labels = load(table, (0, row), lanes), splat(np.inf, lanes), splat(0, lanes)
+    for label in range(1, len(table)):
+        distances = load(table, (label, row), lanes)
+        labels = select(maximum(distances, resolution) < least, label, labels)
+        least, second = minimum(distances, least), minimum(maximum(distances, least), second)
+    store(nearest.labels, row, convert(labels, np.int32))
+    store(nearest.distances, row, least)
+    ties = mask_bits(second <= maximum(least, resolution))
+    for lane in range(lanes):
+        nearest.tied[row + lane] = ties >> lane & 1
+
+
+@kernel
+def _read_nearest(table: Array, resolution: float, nearest: Nearest) -> None:
+    whole = table.shape[1] - table.shape[1] % _LANES
+    for row in range(0, whole, _LANES):
+        _read_lanes(table, row, splat(resolution, _LANES), nearest)
+    for row in range(whole, table.shape[1]):
+        _read_lanes(table, row, splat(resolution, 1), nearest)
+
+
 def nearest_in(table: Array, resolution: float = 0.0) -> Nearest:
     """Read a `table` shaped (medoids, rows). Distances up to `resolution` count as equal."""
-    n_medoids, n_rows = table.shape
-    cover, rows = (
-        blank_cover(np.arange(n_medoids), np.empty(n_rows)),
-        np.arange(n_rows, dtype=np.uint32),
-    )
-    blurred = np.maximum(table, resolution) if resolution else table
-    rank(cover, rows, frozen(blurred, np.float64), cover.medoids, rows)
-    distances = table.min(axis=0) if resolution else cover.nearest
-    return Nearest(cover.labels.view(np.int32), distances, cover.second == cover.nearest)
+    n_rows = table.shape[1]
+    nearest = Nearest(np.empty(n_rows, np.int32), np.empty(n_rows), np.empty(n_rows, bool))
+    _read_nearest(frozen(table, np.float64), resolution, nearest)
+    return nearest
 
 
 def nearest_medoids(objects: Objects, centres: Objects, threads: Threads) -> Nearest:
