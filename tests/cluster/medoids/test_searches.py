@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, squareform
 
 from benchmarks import pmed
 from shoal import silhouette_score
 from shoal.cluster.medoids import blockwise, fasterpam, sampled
 from shoal.cluster.medoids.fit import fit_medoids
-from shoal.cluster.medoids.result import MedoidsFit
+from shoal.cluster.medoids.result import MedoidsFit, nearest_in
 from shoal.cluster.medoids.search import MedoidsTask, Step
 from shoal.compute.observer import observing
 from tests.cluster.medoids import oracles
@@ -109,6 +109,31 @@ def test_distant_rows_do_not_blur_the_choice_among_the_others(method, n_far):
 def test_numbers_beyond_float32_give_the_same_medoids(scale):
     rows = blobs(2100, 2, 3, apart=30)
     assert (fit_medoids(rows * scale, 3).medoids == fit_medoids(rows, 3).medoids).all()
+
+
+@pytest.mark.parametrize("method", ["fasterpam", "sampled"])
+@pytest.mark.parametrize(("dtype", "scale"), [(np.float64, 2.0**-200), (np.float32, 2.0**-90)])
+def test_tiny_gaps_beside_an_ordinary_column_are_not_lost(method, dtype, scale):
+    rows = np.column_stack([np.arange(601) * scale, np.ones(601)]).astype(dtype)
+    fit = fit_medoids(rows, 1, method=method)
+    assert (fit.medoids.tolist(), fit.inertia) == ([300], 300 * 301 * scale)
+
+
+def test_whole_distances_past_float32_are_told_apart():
+    places = np.arange(601)
+    square = (abs(places - places[:, None]) + 2**30) * (places != places[:, None])
+    fit = fit_medoids(squareform(square), 1, metric="precomputed")
+    assert (fit.medoids.tolist(), fit.inertia) == ([300], 600 * 2**30 + 300 * 301)
+
+
+@pytest.mark.parametrize("resolution", [0.0, 1.5])
+@pytest.mark.parametrize("shape", [(1, 20), (4, 1), (4, 16), (5, 107)])
+def test_a_table_gives_the_first_of_the_nearest_and_its_ties(shape, resolution):
+    table = np.random.default_rng(0).integers(6, size=shape).astype(float)
+    nearest, blurred = nearest_in(table, resolution), np.maximum(table, resolution)
+    assert (nearest.labels == blurred.argmin(axis=0)).all()
+    assert (nearest.distances == table.min(axis=0)).all()
+    assert (nearest.tied == ((blurred == blurred.min(axis=0)).sum(axis=0) > 1)).all()
 
 
 def test_the_sampled_method_finds_a_far_group_that_its_sample_missed(monkeypatch):

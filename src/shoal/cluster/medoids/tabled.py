@@ -11,9 +11,22 @@ from shoal.compute.memory import require_memory
 from shoal.compute.threads import Threads
 from shoal.distance.objects import Given, Objects
 from shoal.distance.pairwise import fits_float32
-from shoal.distance.tables import square_table
+from shoal.distance.tables import distance_table, square_table
 
 _MOST_ROWS_IN_FLOAT64 = 500
+# The square of a shorter distance is near the end of float32's range.
+_SHORTEST_IN_FLOAT32 = 1e-18
+_ROWS_TO_PROBE = 32
+
+
+def _has_tiny_gaps(points: Objects) -> bool:
+    """Say whether some of a few rows are too close for float32, however large their numbers."""
+    if points.on_sphere:
+        # There such gaps are rounding, between rows of one direction.
+        return False
+    few = points[:: len(points) // _ROWS_TO_PROBE + 1]
+    gaps = distance_table(few, few, Threads(1), np.float64)
+    return bool(gaps[gaps < _SHORTEST_IN_FLOAT32].any())
 
 
 def search_dtype(objects: Objects) -> np.dtype[np.floating]:
@@ -21,7 +34,7 @@ def search_dtype(objects: Objects) -> np.dtype[np.floating]:
     if isinstance(objects, Given):
         return objects.dtype
     narrow = len(objects) > _MOST_ROWS_IN_FLOAT64 and fits_float32(objects)
-    return np.dtype(np.float32 if narrow else np.float64)
+    return np.dtype(np.float32 if narrow and not _has_tiny_gaps(objects) else np.float64)
 
 
 def square_of(objects: Objects, method: str, threads: Threads) -> Array:
