@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from shoal import InputError, KMeans, TooLargeError
+from shoal import InputError, KMeans, KMedoids, TooLargeError
 from tests.cluster import oracles
 
 
@@ -118,6 +118,59 @@ def test_pandas_columns_may_be_numbered_nullable_or_narrow():
     assert KMeans(2).fit(pd.DataFrame(rows)).cluster_centers_.dtype == np.float32
     with pytest.raises(InputError, match="NaN at row 1, column 0"):
         KMeans(2).fit(pd.DataFrame({"x": pd.array([1, None, 3]), "y": [True, False, True]}))
+
+
+ROWS = np.array([[0, 0], [0, 2], [0, 4], [9, 0], [9, 2]])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ROWS.tolist(),
+        ROWS.astype(">i4"),
+        ROWS.astype(object),
+        pd.DataFrame(ROWS.astype(">f8")),
+        pd.DataFrame(ROWS).astype("Int64"),
+        pd.DataFrame(ROWS).astype(pd.SparseDtype(np.float32, 0)),
+    ],
+)
+def test_numbers_are_the_same_however_they_are_held(rows):
+    model = KMeans(2).fit(rows)
+    assert (model.inertia_, model.predict(rows).tolist()) == (10, [0, 0, 0, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([[0, 1], [2]], "different lengths"),
+        ([[0, 1], [2, None]], "NaN at row 1, column 1"),
+        (list(np.ma.masked_equal(ROWS, 4)), "NaN at row 2, column 1"),
+        (list(ROWS.astype("M8[s]")), "datetime"),
+        (np.ma.array(ROWS.astype("M8[s]")), "datetime"),
+        (np.ma.array(ROWS + 1j), "complex"),
+    ],
+)
+def test_gaps_and_dates_never_pass_for_numbers(rows, message):
+    for method in KMeans(2).fit, KMeans(2).fit(ROWS).predict:
+        with pytest.raises(InputError, match=message):
+            method(rows)
+
+
+def test_long_identifiers_in_an_array_stay_apart():
+    rows = 2**60 + np.array([[0], [0], [0], [1], [1]])
+    model = KMedoids(2, metric="hamming").fit(rows)
+    assert model.labels_.tolist() == model.predict(rows).tolist() == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("metric", oracles.METRICS)
+def test_a_sparse_product_is_taken_unsorted_and_left_so(metric):
+    factors = (scipy.sparse.random_array((30, 30), density=0.3, rng=s).tocsr() for s in (0, 1))
+    rows = next(factors) @ next(factors)
+    columns = rows.indices.copy()
+    model = KMeans(3, metric=metric).fit(rows)
+    np.testing.assert_allclose(model.transform(rows), model.transform(rows.toarray()), atol=1e-7)
+    assert not rows.has_sorted_indices
+    assert (rows.indices == columns).all()
 
 
 def test_a_table_of_distances_that_cannot_fit_is_refused():

@@ -1,5 +1,6 @@
 """The public door of the clustering layer: data and parameters are checked here, once."""
 
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -20,6 +21,7 @@ MOST_ROWS = 2**31 - 1
 # The search for the nearest centre keeps its number in the last bits of a float32.
 MOST_CLUSTERS = 1_000_000
 
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _NO_WEIGHT = "`sample_weight` is zero for every row. At least one must be above zero."
 
 
@@ -53,8 +55,12 @@ def _frame_values(name: str, data: Any) -> Any:
     import narwhals as nw
 
     is_pandas = nw.dependencies.is_pandas_dataframe(data)
-    if is_pandas and set(data.dtypes.tolist()) == {np.dtype(np.float64)} and data.columns.is_unique:
-        return data.to_numpy()
+    if is_pandas and data.columns.is_unique:
+        types = set(data.dtypes.tolist())
+        if types == {np.dtype(np.float64)}:
+            return data.to_numpy()
+        if all(each.kind in "biuf" for each in types):
+            return data.to_numpy(_float_type_of(types), na_value=np.nan)
     frame = frame_of(data)
     schema = frame.schema
     for column, kind in schema.items():
@@ -63,44 +69,54 @@ def _frame_values(name: str, data: Any) -> Any:
                 f"{name} has a column {column!r} of type {kind}. "
                 "Turn it into numbers, or leave it out."
             )
-    kinds = set(map(type, schema.values()))
-    narrow = kinds == {nw.Float32}
     if is_pandas:
-        return data.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
-    if not narrow and kinds != {nw.Float64}:
+        return data.to_numpy(np.float64, na_value=np.nan)
+    if set(map(type, schema.values())) not in ({nw.Float32}, {nw.Float64}):
         frame = frame.select(nw.all().cast(nw.Float64))
     return frame.to_numpy()
 
 
+def _float_type_of(types: Iterable[Any]) -> np.dtype[Any]:
+    for each in types:
+        if each.kind != "f" or getattr(each, "subtype", each).itemsize > 4:
+            return _FLOAT64
+    return _FLOAT32
+
+
 def float_type(data: Any) -> np.dtype[Any]:
     """Return the type that the numbers of an array or a Dask frame have once they are checked."""
-    kinds = data.dtypes if is_frame(data) else [data.dtype]
-    narrow = all(kind.kind == "f" and kind.itemsize <= 4 for kind in kinds)
-    return np.dtype(np.float32 if narrow else np.float64)
+    return _float_type_of(data.dtypes if is_frame(data) else [data.dtype])
+
+
+def stacked(name: str, rows: Any) -> Any:
+    """Return lists or the like as an array, which is masked if the rows are."""
+    masked = type(rows) in (list, tuple) and rows and isinstance(rows[0], np.ma.MaskedArray)
+    try:
+        return np.ma.array(rows) if masked else np.asarray(rows)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths. Fill in the short ones.") from None
 
 
 def as_floats(name: str, data: Any) -> Any:
     """Return `data` as a frozen array or a CSR array, of float32 or else float64."""
-    refuse_parts(data)
     try:
-        if is_frame(data):
-            data = _frame_values(name, data)
-        if isinstance(data, np.ma.MaskedArray):
-            data = np.ma.filled(data.astype(float), np.nan)
-        if not is_sparse(data):
-            data = np.asarray(data)
+        if not isinstance(data, np.ndarray) and not is_sparse(data):
+            refuse_parts(data)
+            data = _frame_values(name, data) if is_frame(data) else stacked(name, data)
         if data.dtype.kind in "cmM":
             raise TypeError(f"its type is {data.dtype}")
         if data.ndim == 2 and max(data.shape) > MOST_ROWS:
             raise TooLargeError(
                 f"{name} has shape {data.shape}. The limit is {MOST_ROWS:,} each way."
             )
+        if isinstance(data, np.ma.MaskedArray):
+            data = np.ma.filled(data.astype(float), np.nan)
         if isinstance(data, np.ndarray):
             return frozen(data, float_type(data))
         return compressed_rows(data, float_type(data)) if data.ndim == 2 else data
     except (InputError, TooLargeError):
         raise
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers only: {error}") from None
 
 

@@ -1,19 +1,21 @@
 """What estimators share: scikit-learn's bookkeeping of the columns that they were fitted on."""
 
 import sys
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from shoal.cluster.checks import stacked
 from shoal.compute.parameters import is_frame
 from shoal.compute.remote import is_dask
 from shoal.distance.coding import MIXED_METRICS
 
 
 def _holds_numbers(data: Any) -> bool:
-    return getattr(getattr(data, "dtype", None), "kind", "O") in "biufc"
+    """Say whether `data` is for scikit-learn to make floats of. Long identifiers would merge."""
+    kinds = "bfc" if isinstance(data, np.ndarray) and data.ndim == 2 and data.size else "biufc"
+    return getattr(getattr(data, "dtype", None), "kind", "O") in kinds
 
 
 def _has_columns(data: Any, names: list[str]) -> bool:
@@ -21,13 +23,10 @@ def _has_columns(data: Any, names: list[str]) -> bool:
 
 
 def _plain_numbers(data: Any, metric: str | None) -> Any:
-    """Return an array or lists that are a table of real numbers as floats, or else None."""
-    if type(data) is list and metric not in MIXED_METRICS:
-        with suppress(ValueError):
-            data = np.asarray(data)
+    """Return an array that is a table of real numbers as floats, or else None."""
     if type(data) is not np.ndarray or data.ndim != 2 or not data.size:
         return None
-    if data.dtype.kind in "biu":
+    if data.dtype.kind in "biu" and metric not in MIXED_METRICS:
         return data.astype(np.float64, "C")
     return data if data.dtype.kind == "f" else None
 
@@ -41,6 +40,8 @@ def matrix_of(estimator: Any, data: Any, *, fitting: bool) -> Any:
     elif not hasattr(estimator, "cluster_centers_"):
         check_is_fitted(estimator, "cluster_centers_")
     metric = getattr(estimator, "metric", None)
+    if type(data) in (list, tuple) and metric not in MIXED_METRICS:
+        data = stacked("The data", data)
     # scikit-learn's checks take longer than labelling a few rows, and find nothing in these.
     if hasattr(estimator, "feature_names_in_"):
         if _has_columns(data, estimator.feature_names_in_.tolist()):

@@ -194,7 +194,7 @@ def test_numbers_too_large_or_small_to_square_are_refused():
         ({"sample_weight": [0, 0, 0, 0]}, "zero for every row"),
         ({"data": [1, 2, 3]}, "reshape"),
         ({"data": [["a"], ["b"]]}, "real numbers only"),
-        ({"data": [[1], [2, 3]]}, "real numbers only"),
+        ({"data": [[1], [2, 3]]}, "different lengths"),
     ],
 )
 def test_a_bad_request_names_its_cause(options, message):
