@@ -4,7 +4,7 @@ import numpy as np
 
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import kernel
-from shoal.compute.threads import Threads
+from shoal.compute.threads import WORK_PER_TASK, Threads
 from shoal.compute.vector_math import absolute, convert, least, minimum, select
 from shoal.compute.vector_moves import lanes_in, load, splat
 
@@ -25,6 +25,8 @@ def _magnitude(values: Array) -> float:
 
 def magnitude(values: Array, threads: Threads) -> float:
     """Return the greatest absolute value of a float array, or infinity if it holds a NaN."""
-    flat = frozen(values).reshape(-1)
+    flat = frozen(values).ravel()
+    if threads.worth(4 * len(flat)) == 1 and len(flat) < WORK_PER_TASK:
+        return _magnitude(flat)
     spans = threads.spans(len(flat), 4)
-    return max(threads.map(lambda span: _magnitude(flat[span]), spans), default=0.0)
+    return max(threads.map(lambda span: _magnitude(flat[span]), spans))

@@ -11,6 +11,7 @@ from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
 from shoal.compute.vector_moves import split, store
+from shoal.distance.few import costs_of_few
 from shoal.distance.metrics import Euclidean, Metric
 from shoal.distance.points import Points
 from shoal.distance.sparse import WIDTH, SparsePanel, SparseRows, sparse_costs, sparse_panel_of
@@ -123,23 +124,35 @@ class CostTables:
         return table
 
 
-def distances(points: Points, centres: Array, threads: Threads) -> Array:
-    """Return each row's distance to each centre as users know it, shaped (rows, centres)."""
+def _as_distances(points: Points, costs: Array) -> Array:
+    if points.on_sphere:
+        costs /= 2
+    elif isinstance(points.metric, Euclidean):
+        np.sqrt(costs, out=costs)
+    return costs
+
+
+def _distances_of_many(points: Points, centres: Array, threads: Threads) -> Array:
     tables = CostTables(points, frozen(centres))
     result = np.empty((len(points), len(centres)), points.dtype)
     one_thread = Threads(1)
 
     def fill(span: slice) -> None:
         costs = tables(np.arange(span.start, span.stop), one_thread)[:, : span.stop - span.start]
-        if points.on_sphere:
-            costs /= 2
-        elif isinstance(points.metric, Euclidean):
-            np.sqrt(costs, out=costs)
-        result[span] = costs.T
+        result[span] = _as_distances(points, costs).T
 
     # With an even number of tiles, the cells of a column would compete for the same cache lines.
     most = _TILE_ROWS * (max(_CELLS_IN_CACHE // len(centres) // _TILE_ROWS, 3) | 1)
     threads.map(fill, threads.spans(len(points), points.work(len(centres)), most))
+    return result
+
+
+def distances(points: Points, centres: Array, threads: Threads) -> Array:
+    """Return each row's distance to each centre as users know it, shaped (rows, centres)."""
+    if (costs := costs_of_few(points, centres)) is None:
+        result = _distances_of_many(points, centres, threads)
+    else:
+        result = _as_distances(points, costs).astype(points.dtype, copy=False)
     if points.blank is not None:
         result[points.blank] = 1
     return result

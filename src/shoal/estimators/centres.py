@@ -52,9 +52,11 @@ class CentreEstimator(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Return `function(points, centres, threads)`, which `gives` labels, a table or a total."""
         threads, matrix = Threads(self.n_jobs), matrix_of(self, data, fitting=False)
         centres = self.cluster_centers_
-        step = partial(_applied, function, centres)
-        parts = parts_of(matrix, weights, getattr(self, "memory", DEFAULT_MEMORY), threads)
-        if parts is None:
+        step, memory = partial(_applied, function, centres), getattr(self, "memory", DEFAULT_MEMORY)
+        if (
+            type(matrix) is np.ndarray
+            or (parts := parts_of(matrix, weights, memory, threads)) is None
+        ):
             return step(checked_points(matrix, self.metric, weights, threads), Place(0, threads))
         lengths = matrix.chunks[0] if hasattr(type(matrix), "chunks") else ()
         spread = Spread(parts, self.metric, lengths)
