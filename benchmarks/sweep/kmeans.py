@@ -23,6 +23,8 @@ from benchmarks.sweep.inputs import HOLDERS, documents, groups, in_order, repeat
 Maker = Callable[[], Any]
 
 USUAL, K = (20_000, 16), 12
+# Single starts end in different optima, whose losses are up to about this share apart.
+_LUCK_OF_ONE_START = 0.15
 KINDS = {"sklearn": sklearn.cluster.KMeans, "sklearnex": sklearnex.cluster.KMeans}
 
 SHAPES: dict[str, tuple[Maker, int]] = {
@@ -51,10 +53,10 @@ def _loss(data: Any, centres: Any, metric: str = "euclidean", weights: Any = Non
     return float(np.average(nearest**2 if metric == "euclidean" else nearest, weights=weights))
 
 
-def _no_worse(losses: dict[str, list[float]]) -> str:
+def _no_worse(losses: dict[str, list[float]], slack: float = 0.001) -> str:
     medians = {name: np.median(each) for name, each in losses.items()}
     excess = medians.pop("shoal") / min(medians.values()) - 1
-    if excess > 0.001:
+    if excess > slack:
         raise WrongAnswerError(f"the loss is {excess:+.2%}")
     return f"loss {excess:+.2%}"
 
@@ -69,9 +71,15 @@ def _same(results: dict[str, list[Any]]) -> str:
 
 
 def _fit(
-    name: str, make: Maker, k: int, method: str = "fit", n_init: int = 1, weights: Any = None
+    name: str,
+    make: Maker,
+    k: int,
+    method: str = "fit",
+    n_init: int = 1,
+    weights: Any = None,
+    refine: bool = True,
 ) -> Case:
-    """Race the default fit against each peer's, with `n_init` starts."""
+    """Race the default fit, or one plain start, against each peer's with `n_init` starts."""
     data = cache(make)
 
     def fitted(kind: Any, seed: int, **options: Any) -> Any:
@@ -79,11 +87,12 @@ def _fit(
         getattr(model, method)(data(), sample_weight=weights)
         return model.cluster_centers_
 
+    name = name if refine else f"refine=False, {name}"
     return Case(
         f"KMeans.{method}, {name}, k={k:,}, against {n_init} start{'s' * (n_init > 1)}",
-        partial(fitted, shoal.KMeans),
+        partial(fitted, shoal.KMeans, refine=refine),
         {peer: partial(fitted, kind, n_init=n_init) for peer, kind in KINDS.items()},
-        _no_worse,
+        _no_worse if refine else partial(_no_worse, slack=_LUCK_OF_ONE_START),
         lambda centres: _loss(data(), centres, weights=weights),
     )
 
@@ -174,6 +183,10 @@ def _fits() -> Iterator[Case]:
         yield _fit(name, make, k)
     for name in "150 x 4", "2,000 x 8", "20,000 x 16 sorted", "sparse 500 x 20,000":
         yield _fit(name, *SHAPES[name], n_init=10)
+    for name, (make, k) in SHAPES.items():
+        if name in ("150 x 4", "2,000 x 8", "20,000 x 16") or "sparse" in name:
+            yield _fit(name, make, k, refine=False)
+    yield _fit("20,000 x 16", _held("float64"), K, refine=False)
     for holder in HOLDERS:
         yield _fit(f"{holder} 20,000 x 16", _held(holder), K)
     for method in "fit_predict", "fit_transform":
