@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoal.cluster.checks import checked_points
+from shoal.cluster.kmeans import refine
 from shoal.cluster.kmeans.fit import fit_kmeans
 from shoal.cluster.kmeans.miniature import Miniature
 from shoal.cluster.kmeans.partition import Partition
-from shoal.cluster.kmeans.sample import stand_in
+from shoal.cluster.kmeans.sample import narrow_basis, stand_in
 from shoal.compute.threads import Threads
 from tests.cluster import oracles
 
@@ -102,6 +103,43 @@ def test_empty_sparse_columns_change_nothing(metric):
     assert (fit.labels == narrow.labels).all()
     np.testing.assert_allclose(fit.centres[:, 7::500], narrow.centres)
     assert np.count_nonzero(fit.centres) == 18
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_columns_of_one_row_alone_are_merged_only_where_distances_survive_it(metric):
+    rows = scipy.sparse.random_array((40, 3000), density=0.01, rng=0).toarray()
+    rows[:, :4], rows[7] = oracles.blobs(40, 4, 3), 0
+    points = checked_points(scipy.sparse.csr_array(rows), metric, None, Threads())
+    basis = narrow_basis(points, rotate=True)
+    assert (basis.shape[1] < 300) == (metric != "manhattan")
+    np.testing.assert_allclose((points.matrix @ basis @ basis.T).toarray(), points.matrix.toarray())
+    fit, dense = (fit_kmeans(x, 3, metric=metric) for x in (scipy.sparse.csr_array(rows), rows))
+    assert fit.inertia == pytest.approx(dense.inertia)
+
+
+@pytest.mark.parametrize(("apart", "ends_early"), [(50, True), (0, False)])
+def test_the_search_ends_early_only_if_new_starts_agree(monkeypatch, apart, ends_early):
+    events = []
+    monkeypatch.setattr(refine, "report", events.append)
+    fit_kmeans(oracles.blobs(200, 10, 4, apart=apart), 4)
+    assert (sum(isinstance(event, refine.Trial) for event in events) < 14) == ends_early
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@given(st.integers(2, 40), st.integers(0, 3), oracles.SEEDS)
+def test_awkward_small_tables_get_every_cluster_they_can(metric, n_rows, n_spare, seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(n_rows, 3))[rng.integers(n_rows, size=n_rows)]
+    rows[0] += 10.0 ** rng.integers(14)
+    weights = np.r_[rng.choice([0, 0.01, 1, 900], n_rows - 1), 1]
+    k = max(len(np.unique(rows[weights > 0], axis=0)) - n_spare, 1)
+    fit, again = (
+        fit_kmeans(rows, k, metric=metric, sample_weight=weights, n_jobs=n) for n in (1, 3)
+    )
+    np.testing.assert_equal(fit[:5], again[:5])
+    assert len(set(fit.labels[weights > 0])) == k
+    nearest = oracles.costs(rows, fit.centres, metric).min(axis=1)
+    assert fit.inertia == pytest.approx(nearest @ weights, rel=1e-9, abs=1e-9)
 
 
 def test_directions_are_found_from_a_hopeless_start():

@@ -28,7 +28,7 @@ from shoal.cluster.kmeans.result import (
     kept_moments,
     numbered,
 )
-from shoal.cluster.kmeans.sample import stand_in, used_columns
+from shoal.cluster.kmeans.sample import narrow_basis, stand_in
 from shoal.cluster.spread import Spread, parts_of
 from shoal.compute.arrays import Array
 from shoal.compute.aside import aside
@@ -60,13 +60,9 @@ class Seeded(NamedTuple):
     refine: bool
 
 
-def _widened(centres: Array, columns: Array | None, points: Points) -> Array:
-    """Return `centres` that have only some `columns`, with zeros in the other columns."""
-    if columns is None:
-        return centres
-    whole = np.zeros((len(centres), points.n_columns), centres.dtype)
-    whole[:, columns] = centres
-    return whole
+def _widened(centres: Array, basis: Any) -> Array:
+    """Return `centres` that are in a `narrow_basis`, or in none, in the columns of the data."""
+    return centres if basis is None else np.ascontiguousarray((basis @ centres.T).T, centres.dtype)
 
 
 def _prepared(
@@ -87,12 +83,12 @@ def _prepared(
             return Partition(points, init, threads)
     samples = refine or (isinstance(init, str) and init == "k-means++")
     sample = stand_in(points, n_clusters, rng, threads) if samples else points
-    # Centres are dense, so each empty column costs as much as any other.
-    columns = used_columns(sample) if samples and isinstance(init, str) else None
-    if columns is not None:
-        sample = replace(sample, matrix=sample.matrix[:, columns])
+    # Centres are dense, so a column that is all but empty costs as much as any other.
+    basis = narrow_basis(sample, rotate=refine) if samples and isinstance(init, str) else None
+    if basis is not None:
+        sample = replace(sample, matrix=sample.matrix @ basis)
     centres = SEEDINGS[init](sample, n_clusters, rng, threads) if isinstance(init, str) else init
-    report(Seeded(source, _widened(centres, columns, points), len(sample), refine))
+    report(Seeded(source, _widened(centres, basis), len(sample), refine))
     if refine:
         partition = Partition(sample, centres, threads)
         refining.refine(partition, max_iter, rng)
@@ -100,7 +96,7 @@ def _prepared(
             return partition
         centres = partition.centres
         del partition, sample
-    return Partition(points, _widened(centres, columns, points), threads)
+    return Partition(points, _widened(centres, basis), threads)
 
 
 def fit_points(

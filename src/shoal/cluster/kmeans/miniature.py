@@ -194,12 +194,13 @@ def _draw_centres(table: _Table, state: _State, draws: Array, drawn: Panel, room
     for number, centre in enumerate(state.centres):
         _draw_rows(table, costs, draws[number], whole, drawn.groups[0])
         for tile in range(len(table.tiles)):
-            place, old = 0, load(costs, tile * _WIDTH, _WIDTH)
-            for cost in split(tile_costs(Euclidean(), table.tiles[tile], drawn, 0), GROUP):
-                store(
-                    room, (number % 2, place, tile * _WIDTH), minimum(old, cost) if number else cost
-                )
-                place += 1
+            start = tile * _WIDTH
+            old, new = (
+                load(costs, start, _WIDTH),
+                tile_costs(Euclidean(), table.tiles[tile], drawn, 0),
+            )
+            for place, cost in enumerate(split(new, GROUP)):
+                store(room, (number % 2, place, start), minimum(old, cost) if number else cost)
         best, whole = 0, np.inf
         for place in range(GROUP):
             losses = splat(0.0, _WIDTH)

@@ -35,6 +35,8 @@ _PASSES = (100, 500)
 _LITTLE_WORK = 4e6
 # One trial in three is then a new start, or two in three among this few clusters.
 _FEW_CLUSTERS = 4
+# The search ends once this many new starts in a row have come within this share of the best loss.
+_AGREEING_STARTS, _AGREEMENT = 5, 1e-3
 
 
 class Trial(NamedTuple):
@@ -86,7 +88,7 @@ def _search(
     few = len(best_centres) <= _FEW_CLUSTERS
     restarts = work < _LITTLE_WORK or (few and isinstance(trials, Miniature))
     swaps = Swaps(outcome, rng)
-    count, failures = max(int(_FIRST_SWAPS_PER_CLUSTER * len(best_centres)), 1), 0
+    count, failures, agreeing = max(int(_FIRST_SWAPS_PER_CLUSTER * len(best_centres)), 1), 0, 0
     while failures < patience and outcome.n_passes - first_pass < n_passes:
         report(Progress("Refining", outcome.n_passes - first_pass, n_passes))
         restart = restarts and failures % 3 >= 2 - few
@@ -95,8 +97,10 @@ def _search(
         else:
             trials.start_from(swaps.propose(count, shaken=failures > 0), best_loss)
         if best_loss - outcome.loss > 2 * NEGLIGIBLE * best_loss:
-            failures = 0
+            failures = agreeing = 0
         else:
+            if restart:
+                agreeing = agreeing + 1 if outcome.loss < best_loss * (1 + _AGREEMENT) else 0
             failures += count == 1
             count = max(count // 2, 1)
             if not restart and failures < patience:
@@ -106,6 +110,8 @@ def _search(
         if kept:
             best_centres, best_loss = outcome.centres, outcome.loss
             swaps.take_as_base(outcome)
+        if agreeing == _AGREEING_STARTS:
+            break
     return best_centres, best_loss
 
 

@@ -6,6 +6,8 @@ group, which a uniform sample would miss, is therefore in it. The sample only ev
 centres, labels and the loss that a fit returns come from all the rows.
 """
 
+from typing import Any
+
 import numpy as np
 
 from shoal.cluster.kmeans.assignment import nearest_centres
@@ -13,6 +15,7 @@ from shoal.cluster.kmeans.seeding import greedy_plus_plus
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.distance.assigned import assigned_costs
+from shoal.distance.metrics import Euclidean
 from shoal.distance.points import Points
 
 _ROWS_PER_CLUSTER = 1000
@@ -92,11 +95,24 @@ def weighted_sample(
     return sample.reweighted(sample.weighted(1 / np.minimum(chances[rows], 1)))
 
 
-def used_columns(points: Points) -> Array | None:
-    """Return the columns in which sparse rows have entries, if many others have none."""
+def narrow_basis(points: Points, *, rotate: bool) -> Any:
+    """Return a few orthonormal sparse columns that span sparse rows, or None if it takes many.
+
+    Empty columns are left out. With `rotate`, which keeps only Euclidean distances, the columns
+    that belong to one row alone become one: in text, that is half of the words.
+    """
     if not points.is_sparse or points.metric_name == "correlation":
         return None
-    used = np.zeros(points.n_columns, bool)
-    used[points.matrix.indices] = True
-    n_used = np.count_nonzero(used)
-    return np.flatnonzero(used) if 0 < n_used < 0.75 * points.n_columns - 1000 else None
+    matrix = points.matrix
+    counts = np.bincount(matrix.indices, minlength=points.n_columns)
+    rotate = rotate and isinstance(points.metric, Euclidean) and (counts == 1).sum() > len(points)
+    kept = np.flatnonzero(counts > rotate)
+    width = len(kept) + rotate * len(points)
+    if not 0 < width < 0.75 * points.n_columns - 1000:
+        return None
+    lone = np.flatnonzero((counts == 1)[matrix.indices] if rotate else ())
+    rows, values = np.searchsorted(matrix.indptr, lone, "right") - 1, matrix.data[lone]
+    lengths = np.sqrt(np.bincount(rows, values**2))[rows]
+    shares = np.r_[np.ones(len(kept)), values / np.where(lengths > 0, lengths, 1)]
+    places = np.r_[kept, matrix.indices[lone]], np.r_[: len(kept), len(kept) + rows]
+    return type(matrix)((shares, places), shape=(points.n_columns, width))
