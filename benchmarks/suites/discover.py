@@ -5,9 +5,6 @@ FP-growth of mlxtend is over ten times slower here than its other miners, and is
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,6 +14,7 @@ import polars as pl
 
 import shoal
 from benchmarks.harness import Case, WrongAnswerError
+from benchmarks.processes import python
 
 SCRIPT = Path(__file__).parents[1] / "retail_script.py"
 COLUMNS = {"basket": "InvoiceNo", "item": "StockCode", "quantity": "Quantity"}
@@ -37,10 +35,7 @@ def _found(path: Path) -> Found:
 
 
 def _run(folder: Path, *arguments: object) -> Path:
-    """Run Python with bytecode, as an installed package has it, whatever the environment says."""
-    caching = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
-    command = [sys.executable, *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | caching)
+    python(*arguments)
     return folder / OUTPUT
 
 

@@ -5,9 +5,11 @@ number of rows or columns on. The jobs use nothing but Shoal's public names.
 """
 
 import io
+import tempfile
 import warnings
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -79,6 +81,8 @@ def _constrained() -> None:
         for least in (None, 15):
             model = shoal.ConstrainedKMeans(_K, min_size=least, metric=metric)
             model.fit(rows).fit(rows, must_link=[(30, 31)], cannot_link=apart)
+    for rows in _rows(_SOME_ROWS, 3):
+        shoal.ConstrainedKMeans(_K + 1, min_size=_SOME_ROWS // (_K + 1) - 1).fit(rows)
 
 
 def _medoids() -> None:
@@ -150,13 +154,24 @@ def _segments() -> None:
     )
     found = shoal.segment(table)
     found.rules()
+    found.profile()
     found.assign(table)
     shoal.discover_rules(shoal.Baskets.from_table(table))
     pixels = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
     shoal.segment_image(Image.fromarray(pixels))
+    with tempfile.TemporaryDirectory() as folder:
+        for number, part in enumerate(np.split(pixels, 4)):
+            Image.fromarray(part).save(Path(folder, f"{number}.png"))
+        shoal.segment(folder, 2)
+
+
+_JOBS = {
+    job.__name__.lstrip("_"): job
+    for job in (_kmeans, _fuzzy, _constrained, _medoids, _hierarchies, _scores, _rules, _segments)
+}
 
 
 def rehearse(kind: str) -> None:
     """Run the jobs of one kind of work, and drop their results and notes."""
     with warnings.catch_warnings(action="ignore"):
-        globals()[f"_{kind}"]()
+        _JOBS[kind]()
