@@ -54,7 +54,34 @@ def test_subtotals_are_skipped_however_they_are_headed(saved, heading, ending):
         "order,item,n\n1,Tea,1\n1,Jam,1\n2,Colgate,1\n2,Colgate Total,1\n",
         "order,item,n\n1,Total,7\n1,Esso,1\n2,Total,5\n2,Shell,2\n3,Total,1\n",
         "order,item,n\n1,50,1\n,51,1\n2,50,1\n3,51,1\n,52,2\n",
+        "film,stars\nTotal Recall,4\nAlien,5\nHeat,3\n",
+        "grade,n\nBelow Average,4\nGood,5\n",
+        "item,n\nColgate,2\nColgate,1\nColgate Total,1\n",
+        "fuel,n\nEsso,1\nTotal,1\nShell,1\nTotal,1\nBP,0\nEsso,2\nTotal,2\nBP,1\n",
+        "entry,paid\nSubtotal,20\nTax,2\nPost,5\nSubtotal,30\nTax,3\nPost,5\n",
+        "a,b\n1,1\n2,2\n,3\n3,2\n4,1\n,3\n",
+        "a,b\n" + "1,5\n,2\n" * 3 + "1,1\n2,2\n,3\n" * 6,
+        "a,b\n" + "1,0\n2,0\n,0\n" * 6,
+        "fuel,n\n" + "BP,5\nTotal,2\n" * 3 + "BP,1\nEsso,2\nTotal,3\n" * 4,
     ],
 )
 def test_rows_that_only_look_like_subtotals_are_data(saved, text):
     assert read_table(saved(text)).height == text.count("\n") - 1
+
+
+def test_a_row_with_no_id_is_kept_among_subtotals_with_no_heading(saved):
+    text = "id,item,n\n1,tea,1\n,jam,4\n,,5\n" + "2,tea,2\n3,oil,5\n,,7\n" * 4
+    with pytest.warns(ShoalWarning, match="5 rows of subtotals .* such as '5'"):
+        assert read_table(saved(text))["n"].to_list() == [1, 4, *[2, 5] * 4]
+
+
+@pytest.mark.parametrize("row", ["Subtotal,,9", "SUB-TOTAL,all,7", ",Sub total,7"])
+def test_a_lone_subtotal_is_skipped_wherever_it_stands(saved, row):
+    text = f"shop,item,n\nA,tea,3\nA,jam,4\n{row}\n" + "Subway,oil,1\n" * 20
+    with pytest.warns(ShoalWarning, match="1 row of subtotals"):
+        assert read_table(saved(text))["n"].to_list() == [3, 4, *[1] * 20]
+
+
+def test_a_guess_at_serial_dates_is_told(saved):
+    with pytest.warns(ShoalWarning, match="'created' as a spreadsheet's dates"):
+        assert read_table(saved("created\n45322\n45323\n"))["created"][0].year == 2024

@@ -13,7 +13,8 @@ import xlsxwriter
 from shoal import Baskets, read_table
 from shoal.compute import memory
 from shoal.errors import InputError, TooLargeError
-from shoal.tables import limits
+from shoal.tables import limits, sheets
+from shoal.tables.source import read_bytes
 
 
 def written(write):
@@ -49,7 +50,7 @@ def zipped(name, content):
 
 
 FILES = {
-    "gzip": (lambda: gzip.compress(b"1,2\n" * 1_000_000) * 40, "unpacks to more than 500 times"),
+    "gzip": (lambda: gzip.compress(b"1,2\n" * 1_000_000) * 40, "whole needs"),
     "a far cell": (lambda: sheet(("A1", "x"), ("A2", 1), ("XFD1048576", 2)), "column XFD and row"),
     "one text in every cell": (
         lambda: sheet(*((row, 0, "x" * 32_000) for row in range(3_000))),
@@ -95,18 +96,35 @@ def test_a_file_past_a_limit_is_refused(saved, kind):
         read_table(saved(make()))
 
 
-@pytest.mark.parametrize("kind", ["gzip", "a line"])
 @pytest.mark.filterwarnings("ignore:Reading .* in parts")
-def test_so_it_is_in_parts(saved, kind):
-    make, message = FILES[kind]
+def test_so_it_is_in_parts(saved):
+    make, message = FILES["a line"]
     with pytest.raises(TooLargeError, match=message):
         Baskets.read(saved(make()), memory="1MB")
 
 
 def test_a_packed_array_is_judged_by_its_unpacked_size(saved, monkeypatch):
-    monkeypatch.setattr(limits, "_HARMLESS_BYTES", 1_000_000)
-    with pytest.raises(TooLargeError, match="unpacks to more"):
-        read_table(saved(zipped("x.npy", declaring((250_000, 1)) + bytes(2_000_000))))
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**7)
+    monkeypatch.setattr(limits, "_SURELY_FREE", 0)
+    with pytest.raises(TooLargeError, match="whole needs 80 MB"):
+        read_table(saved(zipped("x.npy", declaring((5_000, 1_000)) + bytes(40_000_000))))
+
+
+def test_zeros_may_be_packed_as_tightly_as_gzip_can(saved):
+    packed = gzip.compress(b"0," * 1_000_000) * 51
+    assert len(packed) * 900 < len(read_bytes(saved(packed))) == 102_000_000
+
+
+def test_a_sparse_table_is_no_far_cell(saved, monkeypatch):
+    monkeypatch.setattr(sheets, "_HARMLESS_CELLS", 1_000)
+    names = [(0, n, f"item {n}") for n in range(800)]
+    path = saved(sheet(*names, *((n, n, 1) for n in range(1, 150))))
+    assert read_table(path, header=True, columns=["item 7"]).sum().item() == 1
+
+
+def test_a_workbook_with_no_sheet_is_damaged(saved):
+    with pytest.raises(InputError, match="has no sheet"):
+        read_table(saved(edited(b'<sheet name="Sheet1" sheetId="1" r:id="rId1"/>', b"")))
 
 
 def test_parquet_is_judged_by_the_cells_that_it_declares(tmp_path):

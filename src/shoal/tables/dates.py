@@ -11,7 +11,7 @@ from shoal.tables.numbers import is_numeric, read_numbers
 from shoal.tables.reading import Reading
 from shoal.tables.spelling import sample_of, without_gaps
 from shoal.tables.table import Table, joined
-from shoal.tables.wording import stray_word_cure
+from shoal.tables.wording import stray_word_cure, warn
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
@@ -37,15 +37,16 @@ _DATE = (
     rf"[-/., ]+[0-9]{{2,4}}){_TIME}$"
 )
 _DATE_NAME = re.compile(
-    r"\b(?:\w*dat(?:um|etime)|(?:order|invoice|birth|ship|start|end|due)?date"
+    r"\b(?:\w*dat(?:um|etime)|(?:order|invoice|birth|ship|start|end|due|(?<!.to ))date"
     r"|timestamp|fecha|dob|birthday)\b"
 )
-# These may name an amount too, so their numbers must be days of recent years.
+# These may name an amount too, so their numbers must be days of recent years. Words that usually
+# name a count or a sum, such as opened, delivered or due, are not among them.
 _EVENT_NAME = re.compile(
     r"\w.* (?:at|on|since|until|dt)|(?:first|last) (?:order|purchase|visit|login|seen|contact)"
     r"|(?:(?:order|invoice|purchase|transaction) )?(?:day|week|month|period|when)"
-    r"|(?:order|invoice|purchase|transaction) time|start|end|from|to|due|deadline|expir(?:es|y)"
-    r"|sign ?up|(?:join|creat|updat|modifi|open|clos|order|purchas|register|shipp|deliver|hir)ed"
+    r"|(?:order|invoice|purchase|transaction) time|start|end|from|to|deadline|expir(?:es|y)"
+    r"|sign ?up|(?:join|creat|updat|modifi|hir)ed"
 )
 _PLAIN_DATE = re.compile(
     r"(?:(?P<iso>[0-9]{4})|[0-9]{1,2})(?P<mark>[-/.])[0-9]{1,2}(?P=mark)[0-9]{1,4}"
@@ -149,6 +150,11 @@ def _from_numbers(table: Table, name: str) -> pl.Series:
     """Read a spreadsheet's serial numbers, or 20240131."""
     numbers = read_numbers(table, [name]).to_series().alias("")
     if numbers.is_between(*_SERIAL_DAYS).all():
+        if serial_days(name) == _RECENT_DAYS:
+            warn(
+                f"Read the numbers in {name!r} as a spreadsheet's dates. If they are amounts, "
+                "rename the column."
+            )
         seconds = (numbers * 86_400).round().cast(pl.Int64)
         return pl.select(pl.lit(_SERIAL_ZERO) + pl.duration(seconds=pl.lit(seconds))).to_series()
     digits = numbers.cast(pl.String).str.extract(r"^([0-9]{8})\.0$")

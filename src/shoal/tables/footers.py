@@ -78,7 +78,7 @@ def without_totals(cells: pl.DataFrame, rows: pl.Series, name: str, rest: Rest) 
             return rows.head(-1)
         if not (TOTAL.fullmatch(label) and all(map(is_amount, sums))):
             break
-        if any(label in own for own in cells.head(rows[-1]) if own.dtype == pl.String):
+        if any((own == label).any() for own in cells.head(rows[-1]) if own.dtype == pl.String):
             break
         warn(f"Skipped the last row of {name}, which is headed {label!r}.")
         rows = rows.head(-1)

@@ -16,7 +16,6 @@ BYTES_A_CELL = 32
 
 # A file that takes less is read without asking the system, which takes time.
 _SURELY_FREE = 250_000_000
-_MOST_PACKING, _HARMLESS_BYTES = 500, 100_000_000
 _STRIDE = 101
 _STEPS = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
@@ -70,12 +69,3 @@ def check_nesting(data: bytes, name: str) -> None:
 def _depth(data: bytes) -> int:
     steps = np.frombuffer(data.translate(_STEPS, _NOT_BRACKETS), np.int8)
     return int(steps.cumsum(dtype=np.int32).max(initial=0))
-
-
-def check_packing(n_unpacked: int, n_packed: float, name: str) -> None:
-    """Refuse a file that unpacks to far more than real data does."""
-    if n_unpacked > max(_MOST_PACKING * n_packed, _HARMLESS_BYTES):
-        raise TooLargeError(
-            f"{name} unpacks to more than {_MOST_PACKING} times its size. If it is meant to, "
-            "unpack it first, or save it as CSV."
-        )

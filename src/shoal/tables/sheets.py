@@ -97,7 +97,8 @@ def _check_extent(xml: bytes, name: str) -> None:
     width = reduce(lambda count, letter: 26 * count + letter - ord("@"), column, 0)
     check_width(width, name)
     area = row * width
-    if area > max(_HARMLESS_CELLS, _MOST_EMPTINESS * len(cells)):
+    # However sparse a table is, it has a cell in most of its rows and columns.
+    if area > max(_HARMLESS_CELLS, _MOST_EMPTINESS * len(cells)) and 2 * len(cells) < row + width:
         raise TooLargeError(
             f"A sheet of {name} reaches to column {column.decode()} and row {row:,}, but is nearly "
             "empty. Delete the cells that lie far outside the table."

@@ -18,8 +18,8 @@ from shoal.compute.forks import require_polars
 from shoal.errors import InputError
 from shoal.tables.arrays import array_table, read_array
 from shoal.tables.json_rows import is_json, read_json
-from shoal.tables.limits import check_packing, check_room, check_width
-from shoal.tables.paths import STANDARD_STREAM, FilePath, resolved
+from shoal.tables.limits import check_room, check_width
+from shoal.tables.paths import STANDARD_STREAM, FilePath
 from shoal.tables.reading import Reading
 from shoal.tables.records import Text
 from shoal.tables.sheets import read_sheet
@@ -44,17 +44,14 @@ def read_bytes(path: FilePath) -> bytes:
     """Return all of a file, unpacked, if there is room for it."""
     with unpacking(path) as (stream, is_plain):
         if not is_plain:
-            return gathered(chunks_of(stream, path), name_of(path))
+            return gathered(chunks_of(stream), name_of(path))
         check_room(os.fstat(stream.fileno()).st_size, name_of(path))
         return bytes(stream.read())
 
 
-def chunks_of(stream: Any, path: FilePath) -> Iterator[bytes]:
+def chunks_of(stream: Any) -> Iterator[bytes]:
     """Yield the rest of what `unpacking` gave."""
-    is_file = path != STANDARD_STREAM and resolved(path).is_file()
-    n_packed, n_unpacked = resolved(path).stat().st_size if is_file else math.inf, 0
     while chunk := stream.read(_BYTES_AT_ONCE):
-        check_packing(n_unpacked := n_unpacked + len(chunk), n_packed, name_of(path))
         yield chunk
 
 
@@ -159,11 +156,9 @@ def _zipped_names(data: bytes, name: str) -> list[str]:
     if not data.startswith(_ZIP):
         return []
     try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        return zipfile.ZipFile(io.BytesIO(data)).namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(f"{name} is damaged or cut off. Save or copy it again.") from error
-    check_packing(sum(member.file_size for member in members), len(data), name)
-    return [member.filename for member in members]
 
 
 def _read_parquet(data: bytes, name: str) -> pl.DataFrame:

@@ -100,7 +100,7 @@ def _stored(path: FilePath, reading: Reading, room: int, stack: ExitStack) -> St
     with unpacking(path) as (stream, is_plain):
         head = stream.read(HEAD_BYTES)
         recode = format_of(head, name) == "text" and reading.encoding != "utf-8"
-        chunks = chain([head], chunks_of(stream, path))
+        chunks = chain([head], chunks_of(stream))
         most = room / footprint.of_each_byte(head)
         if is_plain and not recode:
             found = _described(resolved(path), name, head)

@@ -1,28 +1,32 @@
 """Rows that sum up a group of the rows above them.
 
 A table that has subtotals ends in one, and has one after every group. So its last rows tell how
-they are headed, and "Colgate Total" after "Colgate" is still a product.
+they are headed, and all its groups must bear that out: "Colgate Total" after "Colgate" is still a
+product. Only the word "Subtotal" is sought further up.
 """
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import compress
 from operator import or_
 from typing import NamedTuple
 
 import polars as pl
 
-from shoal.tables.spelling import is_amount, spelled
-from shoal.tables.wording import counted, warn
+from shoal.tables.spelling import AMOUNT, is_amount, spelled
+from shoal.tables.wording import counted, shortened, warn
 
 _SUM = "(?:sub[- ]?total|total|sum|summe|ergebnis|totaal|totale|zwischensumme|sous-total|average)"
 _NAMED = rf"(?i)^(?:(.+?)[ :-]+{_SUM}|{_SUM}[ :-]+(?:for |of )?(.+?)):?$"
 _SUBTOTAL = "(?i)^(?:sub[- ]?total|sous-total|zwischensumme):?$"
 _WORD = re.compile(_SUM, re.IGNORECASE)
 _LAST_ROWS = 10
-_GROUPS_CHECKED = 3
+_GLANCE_ROWS, _LAST_GROUPS = 200, 5
+_LABEL_COLUMNS = 2
+_LONG_GROUP = 100
+# Rounding may spoil a few of the sums that are headed as such.
+_USUAL_SHARE = 0.9
 
 
 class Subtotals(NamedTuple):
@@ -34,8 +38,13 @@ class Subtotals(NamedTuple):
     def marks(self, cells: pl.DataFrame) -> pl.Series:
         """Mark these rows."""
         labels = _labels(cells, self.place)
+        if self.label:
+            return labels.eq_missing(self.label)
         if self.label is not None:
-            return labels.eq_missing(self.label or None)
+            rows = labels.is_null().arg_true()
+            is_bare = pl.all().str.contains(rf"^\s*$|{AMOUNT}").fill_null(True)
+            bare = cells[rows].cast(pl.String).select(pl.all_horizontal(is_bare)).to_series()
+            return labels.is_null().scatter(rows, bare)
         groups = labels.str.extract(_NAMED, 1).fill_null(labels.str.extract(_NAMED, 2))
         # At the top of a piece, the value above is out of sight.
         return (groups == labels.forward_fill().shift().fill_null(groups)).fill_null(False)
@@ -65,29 +74,73 @@ def _likely(row: list[str]) -> Iterator[Subtotals]:
         yield Subtotals(0, "")
 
 
+def _strays(cells: pl.DataFrame) -> Iterator[Subtotals]:
+    """Find "Subtotal" at the start of any row."""
+    for place in range(min(_LABEL_COLUMNS, cells.width - 1)):
+        column = cells.to_series(place)
+        # Comparing is several times quicker than matching.
+        if column.dtype == pl.String and (near := (column > "SUB") & (column < "Suc")).any():
+            labels = column.filter(near).unique().str.strip_chars()
+            found = (Subtotals(place, own) for own in labels.filter(labels.str.contains(_SUBTOTAL)))
+            yield from (own for own in found if _close_groups(own, cells))
+
+
 def _close_groups(subtotals: Subtotals, cells: pl.DataFrame) -> bool:
-    """Say whether each of the last groups ends in such a row."""
-    if subtotals.label and re.match(_SUBTOTAL, subtotals.label):
-        return True
+    """Say whether each group ends in such a row. The first may be cut off, as in a piece."""
+    # Gaps in a first column are common, and the last rows show that they head no sums.
+    if subtotals.label == "" and cells.height > _GLANCE_ROWS:
+        ending = cells.tail(_GLANCE_ROWS)
+        if subtotals.marks(ending).sum() > _LAST_GROUPS and not _close_groups(subtotals, ending):
+            return False
     cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
-    ends = [-1, *subtotals.marks(cells).arg_true().tail(_GROUPS_CHECKED + 1).to_list()]
-    groups = [cells[above + 1 : end + 1] for above, end in pairwise(ends)][-_GROUPS_CHECKED:]
+    ends = (marks := subtotals.marks(cells)).arg_true()
+    return len(ends) > 0 and _are_borne_out(subtotals, cells[: ends[-1] + 1], marks[: ends[-1] + 1])
+
+
+def _are_borne_out(subtotals: Subtotals, cells: pl.DataFrame, marks: pl.Series) -> bool:
+    group = (marks.cum_sum() - marks.cast(pl.UInt32)).alias("group")
     if subtotals.label is None:
-        values = (_labels(own, subtotals.place)[:-1].drop_nulls().n_unique() for own in groups)
-        return bool(groups) and all(count <= 1 for count in values)
-    # A total of totals may follow. One that stands alone is a footer.
-    groups = groups[:-1] if groups and groups[-1].height == 1 else groups
-    return len(groups) > 1 and all(_adds_up(own, bool(subtotals.label)) for own in groups)
+        rows = pl.DataFrame([group, _labels(cells, subtotals.place).alias("name")]).filter(~marks)
+        names = rows.drop_nulls().unique()
+        if names["group"].is_duplicated().any():
+            return False
+        if names["name"].n_unique() > 1 or rows.height >= _LONG_GROUP:
+            return True
+    is_explicit = bool(re.match(_SUBTOTAL, subtotals.label or ""))
+    # In a ledger, "Subtotal" is an entry like "Tax", and as full as the others.
+    if is_explicit and any(own.filter(marks).count() == 0 < own.count() for own in cells):
+        return True
+    groups = _sums_by_group(cells, marks, group)
+    if subtotals.label == "":
+        holds, fewest, share = groups["right"] == groups["amounts"], 3, 1.0
+    else:
+        holds, share = 2 * groups["right"] >= groups["amounts"], _USUAL_SHARE
+        fewest = 1 if is_explicit or subtotals.label is None else 2
+    telling = groups["telling"].filter(holds)
+    is_usual = holds[1:].sum() >= share * (len(holds) - 1)
+    return is_usual and telling.sum() >= fewest and (telling > 0).sum() >= min(fewest, 2)
 
 
-def _adds_up(group: pl.DataFrame, is_headed: bool) -> bool:
-    """Say whether the last row holds sums. With no heading to say so, all must be beyond chance."""
-    places = [place for place, cell in enumerate(spelled(group.row(-1))) if is_amount(cell)]
-    columns = [_without_marks(group.to_series(place)).fill_null(0) for place in places]
-    sums = [own for own in columns if own[-1] and math.isclose(own[:-1].sum(), own[-1])]
-    if is_headed:
-        return 2 * len(sums) >= len(columns) > 0
-    return len(sums) == len(columns) and any(own.n_unique() > 2 for own in sums)
+def _sums_by_group(cells: pl.DataFrame, marks: pl.Series, group: pl.Series) -> pl.DataFrame:
+    """Count the `amounts` in each marked row that has rows above it, and those that are `right`.
+
+    A right sum is `telling` if it has two terms, since equal neighbours and zeros are common.
+    """
+    value, is_marked = pl.col("value"), pl.col("mark")
+    terms, last = value.filter(~is_marked), value.last()
+    right = terms.sum().is_close(last).fill_null(False)
+    counts = {"amounts": last.is_not_null(), "right": right}
+    counts["telling"] = right & ((terms != 0).sum() > 1)
+    summed = [*map(is_amount, spelled(cells.row(-1)))]
+    columns = (
+        map(_without_marks, compress(cells, summed)) if any(summed) else [marks.clear(len(marks))]
+    )
+    rows = pl.DataFrame({"group": group, "mark": marks})
+    sums = pl.concat(
+        rows.with_columns(value=own.cast(pl.Float64)).group_by("group").agg(pl.len(), **counts)
+        for own in columns
+    )
+    return sums.filter(pl.col("len") > 1).group_by("group").sum().sort("group")
 
 
 def _without_marks(cells: pl.Series) -> pl.Series:
@@ -103,9 +156,11 @@ def without_subtotals(
     cells: pl.DataFrame, rows: pl.Series, found: Sequence[Subtotals], name: str
 ) -> pl.Series:
     """Drop the `rows` that are subtotals of the sorts `found`."""
-    if not found:
+    if not (found := [*found, *_strays(cells)]):
         return rows
     is_subtotal = reduce(or_, (own.marks(cells) for own in found)).gather(rows)
     if is_subtotal.any():
-        warn(f"Skipped {counted(int(is_subtotal.sum()), 'row')} of subtotals in {name}.")
+        first = ", ".join(filter(None, spelled(cells.row(rows.filter(is_subtotal)[0]))))
+        count = counted(int(is_subtotal.sum()), "row")
+        warn(f"Skipped {count} of subtotals in {name}, such as {shortened(first)!r}.")
     return rows.filter(~is_subtotal)
