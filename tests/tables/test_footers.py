@@ -85,3 +85,11 @@ def test_a_lone_subtotal_is_skipped_wherever_it_stands(saved, row):
 def test_a_guess_at_serial_dates_is_told(saved):
     with pytest.warns(ShoalWarning, match="'created' as a spreadsheet's dates"):
         assert read_table(saved("created\n45322\n45323\n"))["created"][0].year == 2024
+
+
+@pytest.mark.filterwarnings("ignore:Skipped 1 repeat")
+def test_one_odd_group_does_not_hide_the_subtotals(saved):
+    groups = [f"s{n},1\ns{n},2\ns{n} Total,3\n" for n in range(12)]
+    text = "".join(["shop,n\n", *groups[:3], "shop,n\n", *groups[3:]])
+    with pytest.warns(ShoalWarning, match="12 rows of subtotals"):
+        assert read_table(saved(text))["n"].to_list() == [1, 2] * 12

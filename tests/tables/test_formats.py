@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from shoal.errors import InputError, ShoalWarning
+from shoal.tables.json_rows import read_json
 from shoal.tables.numbers import typed_cells
 from shoal.tables.read import as_table, read_table
+from shoal.tables.records import Text
 
 ROWS = [["id", "x", "day"], ["007", 0.1234567890123, date(2024, 1, 2)], ["7", 1e-12, None]]
 READ = [("007", 0.1234567890123, datetime(2024, 1, 2)), ("7", 1e-12, None)]
@@ -116,3 +119,20 @@ def test_what_is_no_matrix_is_refused(data):
 def test_an_option_that_cannot_apply_is_refused(saved, options):
     with pytest.raises(InputError, match=next(iter(options))):
         read_table(saved("x\n1\n"), **options)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        '{"n": 1.5, "at": "9:30", "x": 1}',
+        '{"n": "many", "at": 7, "x": 1}',
+        '{"n": 1, "at": "9:30", "other": 1}',
+        '{"n": 1, "at": "9\\u003a30", "x": null, "other" : 1}',
+        '{"n": 1, "at": "9:30", "x": 1, "other": null}',
+        '{"n": 1, "at": "9:30", "x": 1}',
+    ],
+)
+def test_the_last_line_of_json_counts_as_much_as_the_first(last):
+    data = ('{"n": 1, "at": "9:30", "x": null}\n{"n": 2, "x": 3}\n' * 500 + last).encode()
+    expected = pl.read_ndjson(data, infer_schema_length=None)
+    assert_frame_equal(read_json(Text(data, "rows.jsonl")), expected)

@@ -148,3 +148,12 @@ def test_an_embedding_is_a_matrix():
 def test_a_bad_embedding_is_named(odd):
     with pytest.raises(InputError, match="row 3"):
         read_vectors(column("[1, 2]", "[3, 4]", odd), "x")
+
+
+@pytest.mark.parametrize(
+    "fractions",
+    [("250", "007"), ("250000", "007000"), ("250", "00700"), ("250000000", "007000000")],
+)
+def test_fractions_of_a_second_may_have_any_length(fractions):
+    dates = read_dates(column(*(f"2024-01-31T09:30:00.{own}" for own in fractions)), "x")
+    assert dates.dt.microsecond().to_list() == [250_000, 7_000]

@@ -115,6 +115,18 @@ def test_zeros_may_be_packed_as_tightly_as_gzip_can(saved):
     assert len(packed) * 900 < len(read_bytes(saved(packed))) == 102_000_000
 
 
+def test_parquet_is_judged_by_the_usual_length_of_its_lists(saved, monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**7)
+    monkeypatch.setattr(limits, "_SURELY_FREE", 0)
+
+    def with_lengths(lengths):
+        return saved(written(pl.select(x=pl.int_ranges(pl.Series(lengths))).write_parquet))
+
+    assert read_table(with_lengths([100_000] + [1] * 9_000)).height == 9_001
+    with pytest.raises(TooLargeError, match="whole needs 80 MB"):
+        read_table(with_lengths([10_000] * 5 + [1] * 995))
+
+
 def test_a_sparse_table_is_no_far_cell(saved, monkeypatch):
     monkeypatch.setattr(sheets, "_HARMLESS_CELLS", 1_000)
     names = [(0, n, f"item {n}") for n in range(800)]

@@ -4,6 +4,7 @@ In a file, categories that differ only in case, outer spaces or Unicode form are
 is done on the distinct values, so a clean column costs one count.
 """
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -70,6 +71,8 @@ def read_ids(table: Table, name: str) -> pl.Series:
 
 
 def _all_match(cells: pl.Series, pattern: str) -> bool:
+    if len(cells) and cells[0] is not None and not re.match(pattern, cells[0]):
+        return False
     first, rest = cells.head(_FIRST_CELLS), cells.slice(_FIRST_CELLS)
     return all(some.is_empty() or some.str.contains(pattern).all() for some in (first, rest))
 

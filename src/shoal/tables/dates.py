@@ -9,7 +9,7 @@ import polars as pl
 from shoal.errors import InputError
 from shoal.tables.numbers import is_numeric, read_numbers
 from shoal.tables.reading import Reading
-from shoal.tables.spelling import sample_of, without_gaps
+from shoal.tables.spelling import are_most, as_lines, sample_of, without_gaps
 from shoal.tables.table import Table, joined
 from shoal.tables.wording import stray_word_cure, warn
 
@@ -36,6 +36,10 @@ _DATE = (
     rf"|(?:[0-9]{{1,4}}[a-z]{{0,2}}[-/., ]+(?:{_MONTH})|(?:{_MONTH})[-/., ]+{_DAY}[a-z]{{0,2}})"
     rf"[-/., ]+[0-9]{{2,4}}){_TIME}$"
 )
+_ISO = re.compile(
+    rf"(?m)^{_YEAR}-[01][0-9]-[0-2][0-9](?:[ T][0-9]{{2}}(?::[0-9]{{2}}){{2}}(?:\.[0-9]+)?)?$"
+)
+_HAS_PARTS = re.compile(r"(?m)^.{0,80}?[0-9][-/., ]")
 _DATE_NAME = re.compile(
     r"\b(?:\w*dat(?:um|etime)|(?:order|invoice|birth|ship|start|end|due|(?<!.to ))date"
     r"|timestamp|fecha|dob|birthday)\b"
@@ -63,7 +67,9 @@ _FIRST_SHORT_YEAR = 69
 
 def holds_dates(sample: pl.Series) -> bool:
     """Say whether most of these stripped values are dates."""
-    if 2 * sample.str.contains("[0-9][-/., ]").sum() <= len(sample):
+    if are_most(_ISO, lines := as_lines(sample)):
+        return True
+    if not are_most(_HAS_PARTS, lines):
         return False
     return 2 * sample.str.to_lowercase().str.contains(_DATE).sum() > len(sample)
 
@@ -125,25 +131,29 @@ def _in_one_format(column: pl.Series, reading: Reading) -> pl.Series | None:
     sample = sample_of(column)
     if not (found := len(sample) and _PLAIN_DATE.fullmatch(sample[0])):
         return None
-    pieces = {"gap": f"{found['gap']}%H:%M", "seconds": ":%S", "fraction": "%.f"}
+    # Polars has a parser for fields of fixed width, which is several times quicker.
+    lengths, digits = column.str.len_bytes(), len(found["fraction"] or "") - 1
+    is_fixed = lengths.min() == lengths.max()
+    fraction = f".%{digits}f" if is_fixed and digits in (3, 6, 9) else "%.f"
+    pieces = {"gap": f"{found['gap']}%H:%M", "seconds": ":%S", "fraction": fraction}
     clock = "".join(spelling for piece, spelling in pieces.items() if found[piece])
     orders = (
         ["ymd"] if found["iso"] else [reading.date_order] if reading.date_order else ["dmy", "mdy"]
     )
     formats = [found["mark"].join(f"%{p}" for p in own.replace("y", "Y")) + clock for own in orders]
-    fitting = [own for own in formats if not _as(sample, own).has_nulls()]
+    fitting = formats if found["iso"] else [f for f in formats if not _as(sample, f).has_nulls()]
     if len(fitting) != 1:
         return None
-    dates = _as(column, fitting[0])
+    dates = _as(column, fitting[0], is_fixed)
     # The library would take the year 24 or -24 as it stands.
     is_whole = dates.count() == column.count() and dates.is_between(*_YEARS).all()
     return dates if is_whole else None
 
 
-def _as(cells: pl.Series, spelling: str) -> pl.Series:
-    # Polars parses ISO faster than it looks a cell up among those it has parsed.
-    is_iso = spelling.startswith("%Y-%m-%d")
-    return cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=not is_iso)
+def _as(cells: pl.Series, spelling: str, is_fixed: bool = False) -> pl.Series:
+    # Polars parses fields of fixed width faster than it looks a cell up among those it has parsed.
+    is_quick = is_fixed or spelling.startswith("%Y-%m-%d")
+    return cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=not is_quick)
 
 
 def _from_numbers(table: Table, name: str) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 import polars as pl
 
@@ -50,8 +51,29 @@ def read_json(text: Text) -> pl.DataFrame:
 
 
 def _read_objects(data: bytes) -> pl.DataFrame:
-    read = pl.read_json if is_one_array(data) else pl.read_ndjson
-    return read(data, infer_schema_length=None)
+    if is_one_array(data):
+        return pl.read_json(data, infer_schema_length=None)
+    # Finding the types takes twice as long as reading, so those of the first lines are tried.
+    # Polars refuses a value of another type, but passes over another key.
+    if head := data[: data.find(b"\n", _GLANCE_BYTES) + 1]:
+        with suppress(pl.exceptions.PolarsError):
+            first = pl.read_ndjson(head, infer_schema_length=None)
+            if _has_every_key(first, head):
+                frame = pl.read_ndjson(data, schema=first.schema)
+                if _has_every_key(frame, data):
+                    return frame
+    return pl.read_ndjson(data, infer_schema_length=None)
+
+
+def _has_every_key(frame: pl.DataFrame, data: bytes) -> bool:
+    """Say whether each colon of flat rows stands before a cell of `frame`, or inside one."""
+    colons = data.count(b":") - sum(own.count() for own in frame)
+    texts = (own.alias("") for own in frame if own.dtype == pl.String)
+    if colons and b"\\u003" not in data:
+        colons -= sum(int(own.str.count_matches(":", literal=True).sum()) for own in texts)
+    if colons and (gappy := [re.escape(own.name) for own in frame if own.has_nulls()]):
+        colons -= len(re.findall(f'"(?:{"|".join(gappy)})": ?null'.encode(), data))
+    return colons == 0
 
 
 def _read_slowly(text: Text) -> pl.DataFrame:

@@ -87,13 +87,10 @@ def _is_units(row: Record, below: list[Record]) -> bool:
     """Recognise a rule under the header, or a row with a unit over each column of numbers."""
     if not "".join(row.cells).strip("-=: %$£€"):
         return True
-    if any(is_amount(cell) and holds_numbers(below, n) for n, cell in enumerate(row.cells)):
+    units = row.filled()
+    if any(map(is_amount, units)) or sum(not is_missing(cell) for cell in units) < 2:
         return False
-    numeric = [holds_numbers(below, column) for column in range(len(row.cells))]
-    units = [cell for cell, is_numeric in zip(row.cells, numeric, strict=True) if is_numeric]
-    words = [cell for cell in units if not is_missing(cell)]
-    others_empty = len(row.filled()) <= len(list(filter(str.strip, units)))
-    return len(words) >= 2 and others_empty
+    return all(holds_numbers(below, n) for n, cell in enumerate(row.cells) if cell.strip())
 
 
 def find_separator(head: str) -> str:
@@ -146,9 +143,9 @@ def _has_header(first: Record, below: list[Record], text: Text, under_title: boo
                 yield cell.strip()
 
     numbers, words = list(tops(True)), tops(False)
-    if len(list(islice(words, len(numbers) or 1))) == (len(numbers) or 1):
-        return True
     if not numbers and not _recurs(first, below):
+        return True
+    if len(list(islice(words, len(numbers) or 1))) == (len(numbers) or 1):
         return True
     if (under_title and numbers) or _could_be_names(numbers):
         cure = (

@@ -18,6 +18,8 @@ from shoal.tables.spelling import (
     SURE_POINT,
     UNIT,
     amount_pattern,
+    are_most,
+    as_lines,
     sample_of,
 )
 from shoal.tables.table import Table
@@ -28,8 +30,11 @@ _ORDINALS = ("st", "nd", "rd", "th")
 _USUAL_SHARE = 0.9
 _FIRST_CELLS = 100
 
-_PLAIN = {mark: rf"^[-+]?[0-9]*[{mark}]?[0-9]*(?:[eE][-+]?[0-9]+)?$" for mark in ".,"}
+_PLAIN = {mark: rf"^[-+]?[0-9]*+[{mark}]?[0-9]*+(?:[eE][-+]?[0-9]+)?$" for mark in ".,"}
 _NEVER = r"\b\B"
+_STARTS_AS_AMOUNT = re.compile(rf"(?m)^(?:{CURRENCY}|[^\w\n])*+[0-9]++(?![-/:][0-9])")
+_BARE = re.compile(r"(?m)^[$£€]?-?[0-9]+(?:[.,][0-9]+)?$")
+_WITH_COMMAS = re.compile(r"(?:-?[0-9]++(?:,[0-9]++)?+\n)*+")
 
 
 class Notation(NamedTuple):
@@ -49,8 +54,10 @@ def holds_amounts(sample: pl.Series) -> bool:
     """Say whether most of these values are numbers, bare or with a unit."""
     if 2 * sample.cast(pl.Float64, strict=False).count() > len(sample):
         return True
-    if not sample.str.contains("[0-9]").any():
+    if not are_most(_STARTS_AS_AMOUNT, lines := as_lines(sample)):
         return False
+    if are_most(_BARE, lines):
+        return True
     return 2 * sample.str.contains(AMOUNT).sum() > len(sample) or _measure(sample) is not None
 
 
@@ -92,7 +99,8 @@ def find_notations(
     for name, column in columns.items():
         mark = marks[name] or ("." if name in clean and not commas_likely else None)
         mark = mark or _late_mark(table, name, units[name], usual, commas_likely)
-        plain = samples[name].str.contains(_PLAIN[mark]).sum() >= _USUAL_SHARE * len(samples[name])
+        n_plain = len(re.findall(_PLAIN[mark], as_lines(samples[name]), re.MULTILINE))
+        plain = n_plain >= _USUAL_SHARE * len(samples[name])
         padded = any(cell and cell != cell.strip() for cell in column.head(_FIRST_CELLS).to_list())
         notations[name] = Notation(mark, units[name], plain, padded)
     return notations
@@ -116,7 +124,9 @@ def with_late_unit(notation: Notation, odd: pl.Series) -> Notation:
 
 def _own_mark(cells: pl.Series, unit: str) -> str | None:
     """Return the decimal mark that explains more of the cells, if either does."""
-    text = "\n".join(cells.to_list())
+    text = as_lines(cells)
+    if _WITH_COMMAS.fullmatch(text + "\n") and SURE_POINT.search(text.replace(",", ".")):
+        return ","
     if "," not in text:
         if SURE_POINT.search(text):
             return "."
@@ -132,6 +142,8 @@ def _late_mark(table: Table, name: str, unit: str, usual: set[str], commas_likel
     if not commas_likely and not column.str.contains(",", literal=True).any():
         return "."
     marked = column.str.contains("[.,]").fill_null(False)
+    if not marked.any():
+        return "."
     cells = column.filter(marked).str.strip_chars()
     if mark := _own_mark(cells, unit):
         return mark

@@ -1,14 +1,17 @@
 """From a path to its content: unpacked, and either plain text, a typed frame or a matrix."""
 
+import codecs
 import io
 import math
 import os
 import re
 import sys
 import zipfile
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import polars as pl
@@ -29,9 +32,11 @@ _ARCHIVES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _ZIP, _GZIP = b"PK\3\4", b"\x1f\x8b"
 _FENCE = re.compile(rb"```\w*\n")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _BYTES_AT_ONCE = 1 << 20
 _ROOM_TO_READ = 2
 _BYTES_A_NUMBER = 8
+_FIRST_LISTS = 5
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
@@ -164,8 +169,14 @@ def _zipped_names(data: bytes, name: str) -> list[str]:
 def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
     with reading_parquet(name):
         rows = pl.scan_parquet(io.BytesIO(data))
-        check_width(width := len(rows.collect_schema()), name)
-        check_room(rows.select(pl.len()).collect().item() * width * _BYTES_A_NUMBER, name)
+        schema, n_rows = rows.collect_schema(), rows.select(pl.len()).collect().item()
+        check_width(len(schema), name)
+        check_room(n_rows * len(schema) * _BYTES_A_NUMBER, name)
+        if any(dtype.is_nested() for dtype in schema.values()):
+            # Polars does not tell how long the lists are, so the first stand for the others.
+            first = rows.head(_FIRST_LISTS).collect()
+            sizes = [first[row : row + 1].rechunk().estimated_size() for row in range(first.height)]
+            check_room(n_rows * median(sizes or [0]), name)
         frame = rows.collect()
     # Cells that share a text take no room until they are tidied.
     texts = (own for own in frame if isinstance(own.dtype, pl.String))
@@ -184,18 +195,21 @@ def reading_parquet(name: str) -> Iterator[None]:
 
 def utf8_lines(data: bytes, name: str, encoding: str) -> bytes:
     """Return UTF-8 whose lines end in a line feed."""
-    # ASCII is UTF-8 already, and a large file is spared the copies.
-    if not (encoding == "utf-8" and data.isascii()):
-        with decoding(name, encoding):
-            text = data.decode(encoding)
-        data = (data if encoding == "utf-8" else text.encode()).removeprefix(_BYTE_ORDER_MARK)
+    with decoding(name, encoding):
+        if encoding != "utf-8":
+            data = data.decode(encoding).encode()
+        elif not data.isascii():
+            # Checked a chunk at a time, a large file is spared a copy of up to four times its size.
+            deque(codecs.iterdecode(chunks_of(io.BytesIO(data)), encoding), maxlen=0)
+    data = data.removeprefix(_BYTE_ORDER_MARK)
     if b"\0" in data:
         raise InputError(
             f"{name} is not {encoding} text: it holds zero bytes. Remove them, "
             "or name the file's `encoding`, such as utf-16."
         )
     if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        # One byte is found several times faster than two.
+        data = _LONE_RETURN.sub(b"\n", data).replace(b"\r", b"")
     return data
 
 

@@ -89,6 +89,18 @@ def without_gaps(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     return cells.set(cells.str.to_lowercase().is_in([*MISSING, *missing]).fill_null(False), None)
 
 
+def as_lines(sample: pl.Series) -> str:
+    """Give each value a line. Python searches so few in less time than Polars takes to start."""
+    lines = "\n".join(cells := sample.to_list())
+    is_even = lines.count("\n") < len(cells)
+    return lines if is_even else "\n".join(cell.replace("\n", " ") for cell in cells)
+
+
+def are_most(pattern: re.Pattern[str], lines: str) -> bool:
+    """Say whether a pattern that is tied to the start of a line fits most of them."""
+    return 2 * len(pattern.findall(lines)) > lines.count("\n") + 1
+
+
 def are_floats(cells: pl.Series) -> bool:
     """Say whether there are values, all written as a program would write a finite number."""
     floats = cells.cast(pl.Float64, strict=False)
@@ -102,8 +114,10 @@ def sample_of(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     if not missing and not sample.has_nulls() and are_floats(sample):
         return sample
     # For so few cells, Python is done before Polars has planned its queries.
-    gaps = {*MISSING, *missing}
-    cells = [
-        own for own in map(str.strip, filter(None, sample.to_list())) if own.lower() not in gaps
-    ]
+    gaps, written = {*MISSING, *missing}, sample.to_list()
+    cells = list(map(str.strip, filter(None, written)))
+    if not gaps.isdisjoint(map(str.lower, cells)):
+        cells = [own for own in cells if own.lower() not in gaps]
+    if cells == written:
+        return sample
     return pl.Series(cells) if cells else without_gaps(column, missing).drop_nulls()

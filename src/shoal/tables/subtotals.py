@@ -1,7 +1,7 @@
 """Rows that sum up a group of the rows above them.
 
 A table that has subtotals ends in one, and has one after every group. So its last rows tell how
-they are headed, and all its groups must bear that out: "Colgate Total" after "Colgate" is still a
+they are headed, and its groups must bear that out: "Colgate Total" after "Colgate" is still a
 product. Only the word "Subtotal" is sought further up.
 """
 
@@ -25,7 +25,7 @@ _LAST_ROWS = 10
 _GLANCE_ROWS, _LAST_GROUPS = 200, 5
 _LABEL_COLUMNS = 2
 _LONG_GROUP = 100
-# Rounding may spoil a few of the sums that are headed as such.
+# Rounding, or a repeat of the header, may spoil a few of the groups whose sums have a heading.
 _USUAL_SHARE = 0.9
 
 
@@ -87,6 +87,9 @@ def _strays(cells: pl.DataFrame) -> Iterator[Subtotals]:
 
 def _close_groups(subtotals: Subtotals, cells: pl.DataFrame) -> bool:
     """Say whether each group ends in such a row. The first may be cut off, as in a piece."""
+    is_total = subtotals.label and not re.match(_SUBTOTAL, subtotals.label)
+    if is_total and subtotals.marks(cells).sum() == 1:
+        return False  # One that stands alone is a footer.
     # Gaps in a first column are common, and the last rows show that they head no sums.
     if subtotals.label == "" and cells.height > _GLANCE_ROWS:
         ending = cells.tail(_GLANCE_ROWS)
@@ -102,7 +105,7 @@ def _are_borne_out(subtotals: Subtotals, cells: pl.DataFrame, marks: pl.Series) 
     if subtotals.label is None:
         rows = pl.DataFrame([group, _labels(cells, subtotals.place).alias("name")]).filter(~marks)
         names = rows.drop_nulls().unique()
-        if names["group"].is_duplicated().any():
+        if names["group"].is_unique().sum() < _USUAL_SHARE * names["group"].n_unique():
             return False
         if names["name"].n_unique() > 1 or rows.height >= _LONG_GROUP:
             return True
