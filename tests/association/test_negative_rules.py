@@ -1,4 +1,5 @@
 from itertools import combinations, product
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from shoal import Baskets, InputError, TooLargeError, negative_rules
-from shoal.association.rules import side_pairs
+from shoal.association.rules import negative, side_pairs
 from tests.association.oracles import holding, letters, limited_baskets, naive_itemsets, obeys
 
 FORMS = {"not_y": (False, True), "not_x": (True, False), "neither": (True, True)}
@@ -159,3 +160,16 @@ def test_the_sizes_of_small_baskets_are_no_finding():
         ([1], [0]),
     ]
     assert len(negative_rules(baskets, forms="not_y", size_test=False)) > 100
+
+
+@pytest.mark.parametrize("n", [10**7, 10**9, 2**31 - 1])
+@pytest.mark.parametrize(("form", "p_value"), [("not_y", 1), ("not_x", 1), ("neither", 0)])
+def test_the_size_test_does_not_overflow_where_a_deal_keeps_two_items_apart(n, form, p_value):
+    """The pair meets less than by independence, but far more than in the deal."""
+    counts = np.linspace(0.3, 0.5, 9) * n
+    x, both = counts.astype(np.int64), (counts // 100).astype(np.int64)
+    left, right = np.zeros((9, 1), np.uint32), np.ones((9, 1), np.uint32)
+    pairs = side_pairs.Pairs(left, right, both, x, x)
+    group = negative._Group(pairs, [negative.FORMS[form]], {"p_value": np.zeros(9)})
+    deal = SimpleNamespace(counts=lambda sets: counts * (sets.shape[1] == 1))
+    assert negative._beyond_sizes(group, n, deal) == pytest.approx(np.full(9, p_value))

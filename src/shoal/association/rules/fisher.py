@@ -26,7 +26,8 @@ def fisher_tail(n: int | Array, both: Array, x: Array, y: Array) -> Array:
 def _tails(totals: Array, shared: Array, lefts: Array, rights: Array, chances: Array) -> None:
     for row in range(len(chances)):
         n, both, x, y = totals[row], shared[row], lefts[row], rights[row]
-        if both * n > x * y:
+        # Products are floats, as `n` may stand for far more baskets than there are.
+        if float(both) * n > float(x) * y:
             chances[row] = _falling_tail(n, both, min(x, y), max(x, y))
         elif both <= max(0, x + y - n):
             chances[row] = 1.0
@@ -41,7 +42,7 @@ def _falling_tail(n: int, both: int, x: int, y: int) -> float:
     first = _log_choose(y, both) + _log_choose(n - y, x - both) - _log_choose(n, x)
     term = total = 1.0
     while term > _NEGLIGIBLE * total:
-        term *= ((x - both) * (y - both)) / ((both + 1) * (n - x - y + both + 1))
+        term *= (float(x - both) * (y - both)) / ((both + 1.0) * (n - x - y + both + 1))
         total += term
         both += 1
     return min(exp(first) * total, 1.0)

@@ -241,8 +241,7 @@ def _beyond_sizes(group: _Group, n: int, deal: RandomDeal) -> Array:
     apart = deal.counts(pairs.left) * deal.counts(pairs.right)
     lift = np.divide(n * together, apart, out=np.ones(len(apart)), where=apart > 0)
     n_like = np.rint(n / np.maximum(lift, _LEAST_LIFT)).astype(np.int64)
-    # Its product with a count must fit in 63 bits.
-    n_like = np.maximum(np.minimum(n_like, 2**62 // n), pairs.x + pairs.y - pairs.both)
+    n_like = np.maximum(n_like, pairs.x + pairs.y - pairs.both)
     dealt = fisher_tail(n_like, *group.forms[0].counted(pairs, n_like)[2:])
     weakest: Array = np.maximum(group.tests["p_value"], dealt)
     return weakest
