@@ -66,6 +66,30 @@ def test_the_longest_baskets_alone_can_show_that_closed_sets_are_too_many(monkey
     assert searched == [600, 256]
 
 
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_trial_on_less_data_never_refuses_a_result_that_just_fits(monkeypatch, kind, seed):
+    random = np.random.default_rng(seed)
+    baskets = Baskets.from_onehot(random.random((40, 14)) < random.uniform(0.2, 0.7, (40, 1)))
+    request = {"min_count": 2 + seed, "kind": kind}
+    whole = frequent_itemsets(baskets, **request)
+    run_search, trials = eclat.run_search, []
+
+    def alarmed(job, search, keep, wary=False):
+        if wary:
+            raise eclat.TooFastError
+        trials.append(not keep)
+        return run_search(job, search, keep)
+
+    monkeypatch.setattr(eclat, "run_search", alarmed)
+    monkeypatch.setattr(eclat, "_FEWEST_ITEMS", 7)
+    monkeypatch.setattr(eclat, "_FEWEST_BASKETS", 30)
+    assert list(frequent_itemsets(baskets, max_results=len(whole), **request)) == list(whole)
+    assert any(trials)
+    with pytest.raises(TooLargeError):
+        frequent_itemsets(baskets, max_results=len(whole) - 1, **request)
+
+
 @pytest.mark.parametrize("rows", [[3], [0.5], "a", [True]])
 def test_take_refuses_what_is_no_place(rows):
     with pytest.raises(InputError, match="places among 3 baskets"):

@@ -65,9 +65,7 @@ def test_large_levels_are_reported_in_numbers(shop, algorithm):
     assert events[2].candidates is None
 
 
-@pytest.mark.parametrize(
-    ("module", "limit"), [(ais, "MOST_COUNTERS"), (ais, "MOST_EXTENSIONS"), (setm, "MOST_ROWS")]
-)
+@pytest.mark.parametrize(("module", "limit"), [(ais, "MOST_COUNTERS"), (setm, "MOST_ROWS")])
 def test_ais_and_setm_refuse_to_outgrow_their_limits(shop, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 5000)
     with pytest.raises(TooLargeError, match=r"more than 5,000 .*`algorithm='auto'`.*`max_len`"):

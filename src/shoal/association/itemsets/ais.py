@@ -3,7 +3,7 @@
 Pass k finds in each basket the frequent sets of length k - 1, and extends each by every later item
 of that basket. The extension gets a counter, if it has none yet. Nothing is pruned by its subsets,
 so any extension that occurs even once takes memory, and the method is slow by nature. It is refused
-when the counters of one pass outgrow their table, and before a pass that would take too long.
+when the counters of one pass outgrow their table.
 
 This is the form that extends by one item in a pass, as Agrawal and Srikant (1994) give it.
 
@@ -26,7 +26,7 @@ from shoal.association.itemsets.levelwise import (
     judged,
     ranked_items,
 )
-from shoal.association.rows import Rows, starts_of
+from shoal.association.rows import Rows
 from shoal.compute.arrays import Array
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import inline, kernel
@@ -36,13 +36,9 @@ from shoal.errors import TooLargeError
 MOST_COUNTERS = 12_000_000
 """With the free slots among them, so many take about 200 MB."""
 
-MOST_EXTENSIONS = 1_000_000_000
-"""How often it may extend a set in a basket, over all its passes."""
-
 _FIRST_COUNTERS = 1 << 12
 _STEPS_PER_CALL = 2_000_000
 _FULL = -1
-_CURE = "Use `algorithm='auto'`, raise `min_support` or `min_count`, or lower `max_len`."
 
 
 class _Known(NamedTuple):
@@ -69,18 +65,9 @@ def mine(job: Job) -> list[Level]:
     items = ranked_items(job)
     baskets, weights = distinct_baskets(job.baskets, job.counts, items)
     known = _Known(np.arange(len(items)), np.array([len(items)]))
-    # By rank: how many later items to expect beside an item, in the baskets that are scanned.
-    later = starts_of(job.counts[items]) * (len(weights) / job.n_baskets**2)
-    n_extensions = 0.0
 
     def step(level: Level) -> Pass:
-        nonlocal known, n_extensions
-        n_extensions += (level.counts * later[level.sets[:, -1]]).sum()
-        if n_extensions > MOST_EXTENSIONS:
-            raise TooLargeError(
-                f"AIS would make more than {MOST_EXTENSIONS:,} extensions by the sets of "
-                f"{level.length + 1} items, since it extends each set in each basket. {_CURE}"
-            )
+        nonlocal known
         counters = _count_extensions(baskets, weights, known, level.length + 1)
         n_candidates = np.count_nonzero(counters.counts)
         least = 1 if n_candidates <= MOST_SHOWN else job.limits.min_count
@@ -120,7 +107,8 @@ def _count_extensions(baskets: Rows, weights: Array, known: _Known, length: int)
         if room == MOST_COUNTERS:
             raise TooLargeError(
                 f"AIS would need more than {MOST_COUNTERS:,} counters for the sets of {length} "
-                f"items, since it keeps one for every extension that occurs. {_CURE}"
+                "items, since it keeps one for every extension that occurs. Use "
+                "`algorithm='auto'`, raise `min_support` or `min_count`, or lower `max_len`."
             )
         room = min(4 * room, MOST_COUNTERS)
 
