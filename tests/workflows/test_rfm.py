@@ -93,6 +93,8 @@ def test_merged_cells_reach_from_one_part_into_the_next(tmp_path):
         "Order,Customer,Date,Product,Amount\n" + "".join(orders)
     )
     assert rfm(path, memory="400kB").rows() == [("c0", 0, 25, 1125.0), ("c1", 0, 25, 1125.0)]
+    with pytest.raises(InputError, match="is a purchase by a known customer"):
+        rfm(path, memory="400kB", as_of="1990-01-01")
 
 
 def test_lines_under_merged_cells_belong_to_the_order_above(tmp_path):

@@ -5,7 +5,6 @@ that an order with lines in several parts still counts once.
 """
 
 import datetime
-import pickle
 from collections import Counter
 from functools import partial
 from itertools import accumulate
@@ -18,6 +17,7 @@ from shoal.tables.dates import read_dates
 from shoal.tables.keeping import noted_pass
 from shoal.tables.large import LargeTable
 from shoal.tables.numbers import read_numbers
+from shoal.tables.shares import gathered, shares_of
 from shoal.tables.table import Table
 
 NUMBERS = ("amount", "quantity", "price")
@@ -103,15 +103,13 @@ def _orders(
     orders = lines.group_by("customer", "order", "returned", maintain_order=True).agg(
         pl.col("day").max(), pl.col("value").sum(), pl.col("first").min()
     )
-    group = pl.col("customer").hash() % -(-n_parts // _PARTS_IN_A_GROUP)
-    groups = orders.with_columns(group=group).partition_by("group", as_dict=True)
-    groups.setdefault((0,), orders.with_columns(group=group).clear())
-    return counts, [pickle.dumps(groups[n,]) if (n,) in groups else b"" for n in range(n_parts)]
+    n_groups = -(-n_parts // _PARTS_IN_A_GROUP)
+    return counts, shares_of(orders, [orders["customer"]], n_groups) + [b""] * (n_parts - n_groups)
 
 
 def _customers(shares: list[bytes], _: Place) -> pl.DataFrame | None:
-    orders = [pickle.loads(share) for share in shares if share]
-    return _by_customer(pl.concat(orders), pl.col("first").min()) if orders else None
+    orders = gathered(shares)
+    return None if orders is None else _by_customer(orders, pl.col("first").min())
 
 
 def customers_in_parts(
@@ -124,5 +122,7 @@ def customers_in_parts(
     groups = noted_pass(
         large.sources.shuffled, large.on_tables(step), counts.update, "Reading the orders"
     )
-    found = groups.map(_customers, "Summing up the customers")
-    return pl.concat(own for own in found if own is not None).sort("first").drop("first"), counts
+    found = [own for own in groups.map(_customers, "Summing up the customers") if own is not None]
+    if not found:
+        return customers_in(large.sample, columns, last_day)[0].clear(), counts
+    return pl.concat(found).sort("first").drop("first"), counts

@@ -4,7 +4,6 @@ Every layout is first made into lines. The one pass over the source deals them o
 written, and counts their items. Only then can the items be named, and each hand be encoded.
 """
 
-import io
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from shoal.association.vocabulary import Encoded, Vocabulary, encode_column
 from shoal.compute.parts import Parts, Place, Step
 from shoal.errors import InputError, TooLargeError
 from shoal.tables.keeping import noted_pass
+from shoal.tables.shares import gathered, hashed, shares_of
 from shoal.tables.tally import Tally, counts_of
 
 # Naming the items takes about this much for each.
@@ -150,42 +150,16 @@ def _deal(step: Step, n_hands: int, source: object, place: Place) -> tuple[_Summ
     shares = shares_of(pl.DataFrame(columns), lines.ids, n_hands)
 
     group = None if lines.groups is None else lines.groups.name
-    probe = _hashed([pl.Series(["a probe of 18 bytes"]), pl.Series([1])])[0]
+    probe = hashed([pl.Series(["a probe of 18 bytes"]), pl.Series([1])])[0]
     form = _Form([ids.name for ids in lines.ids], group, lines.are_whole, probe)
     groups = None if lines.groups is None else counts_of(lines.groups)
     return _Summary(lines.counts, groups, form), shares
-
-
-def shares_of(frame: pl.DataFrame, ids: list[pl.Series], n_hands: int) -> list[bytes]:
-    """Deal the rows of `frame` to so many hands, by a hash of their `ids`."""
-    frame = frame.with_columns(hand=_hashed(ids) % n_hands)
-    dealt = frame.partition_by("hand", include_key=False, as_dict=True)
-    return [_as_bytes(dealt.get((hand,))) for hand in range(n_hands)]
-
-
-def gathered(shares: list[bytes]) -> pl.DataFrame | None:
-    """Return the rows that one hand was dealt, if any."""
-    frames = [pl.read_ipc_stream(share) for share in shares if share]
-    return pl.concat(frames, how="vertical_relaxed", rechunk=True) if frames else None
-
-
-def _hashed(ids: list[pl.Series]) -> pl.Series:
-    # A frame's ids may be integers in one part and, beside a gap, floats in another.
-    alike = (own.cast(pl.Float64) if own.dtype.is_numeric() else own for own in ids)
-    return pl.DataFrame({str(number): own for number, own in enumerate(alike)}).hash_rows()
 
 
 def _packed(ids: pl.Series) -> pl.Series:
     """Return text as integers if they spell it again, for they are quicker to move and to group."""
     are_numbers = ids.dtype == pl.String and ids.str.contains(_WHOLE_NUMBER).all()
     return ids.cast(pl.Int64) if are_numbers else ids
-
-
-def _as_bytes(frame: pl.DataFrame | None) -> bytes:
-    if frame is None:
-        return b""
-    frame.write_ipc_stream(data := io.BytesIO(), compression="lz4")
-    return data.getvalue()
 
 
 def _encode(

@@ -8,10 +8,10 @@ from functools import partial
 
 import polars as pl
 
-from shoal.association.spread.dealing import gathered, shares_of
 from shoal.compute.parts import Place
 from shoal.tables.large import LargeTable
 from shoal.tables.order_lines import is_named, named_above, warn_of_merged
+from shoal.tables.shares import gathered, shares_of
 from shoal.tables.table import Table
 from shoal.tables.wording import collected
 
