@@ -1,8 +1,18 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
 
-from shoal import Baskets, InputError, Recommender, association_rules, frequent_itemsets
+from shoal import (
+    Baskets,
+    InputError,
+    Recommender,
+    association_rules,
+    discover_rules,
+    frequent_itemsets,
+    negative_rules,
+)
 from shoal.association import numbering
 from shoal.association.rows import MISSING
 from shoal.association.vocabulary import MOST_IN_AN_ENUM, encode_column
@@ -66,3 +76,49 @@ def test_a_slip_is_traced_among_many_items(slip):
     baskets = Baskets.from_lists([[f"cup {n}"] for n in range(3000)] + [["teapot 1234"]])
     with pytest.raises(InputError, match="Did you mean 'teapot 1234'"):
         baskets.without(slip)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_chunks_and_slices_do_not_show_in_the_codes(kind):
+    numbers = pl.Series(np.random.default_rng(0).integers(-700, 700, 3000))
+    column = KINDS[kind](numbers.scatter([9, 70, 2999], None))
+    assert_encoded(pl.concat([column[1003:2001], column[5:777], column[2001:]], rechunk=False))
+
+
+@pytest.mark.parametrize("n_named", [3, 40])
+@pytest.mark.parametrize("spell", [int, "{}".format, lambda number: chr(number * 1400)])
+def test_few_and_many_named_items_are_found(n_named, spell):
+    numbers = [number for number in range(1, 100, 2) if number not in (39, 41)]
+    baskets = Baskets.from_lists([list(map(spell, numbers))])
+    named = list(map(spell, numbers[-n_named:]))
+    left = baskets.without(named).vocabulary.labels.to_list()
+    assert left == sorted(map(spell, numbers[:-n_named]))
+    for absent in 0, 50, 100:
+        with pytest.raises(InputError, match="in no basket"):
+            baskets.without([*named, spell(absent)])
+
+
+@pytest.mark.parametrize(
+    "miner",
+    [
+        partial(frequent_itemsets, top=9),
+        partial(association_rules, min_count=9),
+        negative_rules,
+        discover_rules,
+    ],
+)
+def test_plain_text_gives_what_an_enum_does(miner, monkeypatch, tmp_path):
+    baskets = [["tea", "Éclair"], ["Zest", "10", "9"], ["jam", "a b"]] * 60
+
+    def outputs(dtype):
+        found = miner(baskets)
+        column = found.to_polars().select(pl.selectors.list()).to_series()
+        assert len(column)
+        assert column.dtype.inner == dtype
+        found.save(tmp_path / "found.csv")
+        saved, held = (tmp_path / "found.csv").read_bytes(), found.to_pandas()[column.name].tolist()
+        return repr(found), list(found.sort(column.name)), saved, held
+
+    as_enum = outputs(pl.Enum)
+    monkeypatch.setattr("shoal.association.vocabulary.MOST_IN_AN_ENUM", 0)
+    assert outputs(pl.String) == as_enum

@@ -10,7 +10,7 @@ import numpy as np
 
 from shoal.association.itemsets.database import build_database
 from shoal.association.itemsets.scan import count_any
-from shoal.association.rows import MISSING, Rows
+from shoal.association.rows import MISSING, Rows, ranks_of
 from shoal.association.spread.rows import AnyRows, Hand, SpreadRows, at_hand, picked, recoded
 from shoal.compute.arrays import Array
 from shoal.compute.parts import Parts, Place
@@ -70,8 +70,7 @@ def _count_here(
             used[sets] = True
     items = np.flatnonzero(used)
     items = items[np.argsort(-counts[items], kind="stable")]
-    ranks = np.zeros(n_items, np.uint32)
-    ranks[items] = np.arange(len(items))
+    ranks = ranks_of(items, n_items)
     database = build_database(baskets, counts, items) if len(items) else None
 
     def count(sets: Array) -> Array:

@@ -1,5 +1,6 @@
 """Finding the items that a caller names."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,7 @@ import polars as pl
 
 from shoal.association.numbering import rows_at
 from shoal.association.rows import MISSING
-from shoal.association.vocabulary import Vocabulary, as_list, encode_values
+from shoal.association.vocabulary import Vocabulary, as_list, encode_column, encode_values
 from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.tables.categories import spelling_keys
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from shoal.association.collection import Collection
 
 _MOST_COMPARED = 1000
+
+# Python finds so many items before Polars has planned a search and woken its threads.
+_FEW_WANTED = 16
 
 
 class Naming(NamedTuple):
@@ -46,10 +50,23 @@ def translate(given: Vocabulary, known: Vocabulary) -> Array:
         wanted, labels = wanted.cast(pl.String), labels.cast(pl.String)
         codes = wanted.replace_strict(labels, pl.Series(known.codes), default=MISSING)
         return codes.cast(pl.UInt32).to_numpy()
-    places = np.minimum(labels.search_sorted(wanted).to_numpy(), len(labels) - 1)
-    return np.where((rows_at(labels, places) == wanted).to_numpy(), places, MISSING).astype(
-        np.uint32
-    )
+    places = np.minimum(_search_sorted(labels, wanted), len(labels) - 1).astype(np.uint32)
+    return np.where((rows_at(labels, places) == wanted).to_numpy(), places, MISSING)
+
+
+def _search_sorted(labels: pl.Series, wanted: pl.Series) -> Array:
+    if len(wanted) <= _FEW_WANTED and (labels.dtype == pl.String or labels.dtype.is_integer()):
+        return np.array([bisect_left(labels, item) for item in wanted.to_list()])
+    return labels.search_sorted(wanted).to_numpy()
+
+
+def codes_among(baskets: "Collection | Naming", given: Vocabulary) -> Array:
+    """Do as `translate` does, but take names as `respelled` does."""
+    codes = translate(given, baskets.vocabulary)
+    if given.labels.dtype != pl.String or MISSING not in codes:
+        return codes
+    places, named = encode_column(respelled(baskets, given.labels))
+    return translate(named, baskets.vocabulary).take(places)
 
 
 def respelled(baskets: "Collection | Naming", names: pl.Series) -> pl.Series:
@@ -71,10 +88,8 @@ def codes_named(
 ) -> list[int]:
     """Return the codes of `items`. With `columns`, a table's column stands for all its items."""
     names = as_list(items)
-    if all(isinstance(name, str) for name in names):
-        names = respelled(baskets, pl.Series(names, dtype=pl.String)).to_list()
     places, given = encode_values(names)
-    known = translate(given, baskets.vocabulary)
+    known = codes_among(baskets, given)
     codes: set[int] = set()
     for name, place in zip(names, places, strict=True):
         if place != MISSING and known[place] != MISSING:

@@ -29,6 +29,13 @@ def starts_of(lengths: Array) -> Array:
     return starts
 
 
+def ranks_of(items: Array, n_items: int) -> Array:
+    """Return the place of each code among `items`, or `MISSING`."""
+    ranks = np.full(n_items, MISSING, np.uint32)
+    ranks[items] = np.arange(len(items))
+    return ranks
+
+
 def check_lengths(baskets: Rows) -> None:
     """Refuse baskets of which one is too long to pair up its items."""
     if (longest := np.diff(baskets.starts).max(initial=0)) > LONGEST_BASKET:

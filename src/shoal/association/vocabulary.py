@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from shoal.association.numbering import numbered, places_among, rows_at
-from shoal.association.rows import MISSING, Rows
+from shoal.association.rows import MISSING, Rows, ranks_of
 from shoal.compute.arrays import Array, frozen
 from shoal.errors import InputError
 from shoal.tables.wording import shortened
@@ -32,14 +32,14 @@ class Vocabulary:
     """The distinct items, in ascending order."""
 
     def __init__(self, labels: pl.Series) -> None:
-        self.labels = labels
+        self.labels, self._size = labels, len(labels)
         kind = labels.dtype.base_type()
         self._is_enum = kind == pl.String and len(labels) <= MOST_IN_AN_ENUM
         is_own = kind in _OWN_CELLS and (labels.is_empty() or labels[0] >= 0)
         self._own = _OWN_CELLS[kind] if is_own else None
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return self._size
 
     @cached_property
     def dtype(self) -> pl.DataType:
@@ -122,9 +122,7 @@ def encode_distinct(values: pl.Series) -> tuple[Array, Vocabulary]:
             (value, at) for at, value in enumerate(values.to_list()) if value is not None
         )
         order = np.array([at for _, at in known], np.uint32)
-        codes = np.full(len(values), MISSING, np.uint32)
-        codes[order] = np.arange(len(order))
-        return codes, Vocabulary(rows_at(values, order))
+        return ranks_of(order, len(values)), Vocabulary(rows_at(values, order))
     labels = (values.drop_nulls() if values.has_nulls() else values).sort().rechunk()
     # Polars sorts several times as fast as it says where each value went.
     codes = places_among(values, labels)

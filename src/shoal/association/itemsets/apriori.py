@@ -81,7 +81,8 @@ def joined_level(job: Job, count: Callable[[Array, Array], Array], level: Level)
         min(job.threads.count, joins[-1] // _JOINS_TO_SHARE),
     )
     cuts = np.searchsorted(joins, joins[-1] * np.arange(n_batches) // n_batches).tolist()
-    return combined(job.threads.map(settle, list(pairwise([*cuts, len(partners)])), stop))
+    batches = list(pairwise([*cuts, len(partners)]))
+    return combined(job.threads.map(settle, batches, stop if n_batches > 1 else None))
 
 
 @kernel

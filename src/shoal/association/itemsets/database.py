@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoal.association.rows import LONGEST_BASKET, MISSING, Rows, check_lengths, starts_of
+from shoal.association.rows import LONGEST_BASKET, MISSING, Rows, check_lengths, ranks_of, starts_of
 from shoal.compute.arrays import Array
 from shoal.compute.bits import popcount
 from shoal.compute.hashing import home_slot, next_slot, scrambled
@@ -65,8 +65,7 @@ def distinct_baskets(baskets: Rows, counts: Array, items: Array) -> tuple[Rows, 
     """Return the baskets with two or more of `items`, for `span_of` to read, and their weights."""
     if len(items) > LONGEST_BASKET:
         check_lengths(baskets)
-    ranks = np.full(len(counts), MISSING, np.uint32)
-    ranks[items] = np.arange(len(items))
+    ranks = ranks_of(items, len(counts))
     n_baskets = len(baskets.starts) - 1
     n_cells = counts[items].sum() + n_baskets + ROW_LANES
     room = _Distinct(

@@ -21,12 +21,13 @@ from shoal.association.itemsets.index import Union
 from shoal.association.itemsets.job import Job
 from shoal.association.itemsets.levels import Level, relabelled
 from shoal.association.itemsets.levelwise import Pass, climb, judged
-from shoal.association.rows import Rows
+from shoal.association.rows import MISSING, Rows, ranks_of
 from shoal.association.spread.rows import picked
 from shoal.association.thresholds import DEFAULT_MAX_RESULTS, Limits
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.observer import report
 from shoal.compute.parts import Parts, Place, Streamed
+from shoal.compute.threads import Threads
 from shoal.errors import TooLargeError
 
 _MOST_PARTS = 8
@@ -36,6 +37,7 @@ _LEAST_LOCAL_COUNT = 50
 
 # Baskets with no more subsets than this can be cut in two whatever the threshold.
 _FEW_SUBSETS = 1_000_000
+_WORK_PER_CELL = 300
 
 # The sets of several parts are held at once, so one may have only this share of the candidates.
 _SHARE_OF_A_PART = 1 / 4
@@ -69,6 +71,8 @@ def mine(job: Job) -> list[Level]:
     """Return all frequent itemsets. If the parts have too many of their own, use fewer parts."""
     is_small = job.with_limits(min_count=1).most_itemsets() <= _FEW_SUBSETS
     n_parts = max(parts_wanted(job), 1 + is_small)
+    if is_small:
+        job = job._replace(threads=Threads(job.threads.worth(_WORK_PER_CELL * job.counts.sum())))
     hands = np.random.default_rng(0).permutation(job.n_baskets)
     while True:
         rows = [np.flatnonzero(hands % n_parts == number) for number in range(n_parts)]
@@ -132,10 +136,9 @@ def _mine_part(request: _Request, baskets: Rows, place: Place) -> tuple[PartMine
 def counted(job: Job, parts: Parts, levels: list[Level]) -> list[Level]:
     """Scan for the counts of the candidates whose items are frequent, and write them in ranks."""
     items = job.frequent_items()
-    ranks = np.full(len(job.counts), len(items), np.uint32)
-    ranks[items] = np.arange(len(items))
+    ranks = ranks_of(items, len(job.counts))
     ranked = (level.sets for level in relabelled(levels, ranks, job.threads))
-    groups = [sets[sets[:, -1] < len(items)] for sets in ranked]
+    groups = [sets[sets[:, -1] != MISSING] for sets in ranked]
     # How the baskets were cut is not to show in the order of the sets.
     groups = [sets[np.lexsort(sets.T)] for sets in groups]
     in_codes = [items.astype(np.uint32)[sets] for sets in groups]

@@ -20,7 +20,7 @@ from shoal.association.itemsets.levels import Level
 from shoal.association.itemsets.levelwise import Pass, climb, judged, ranked_items
 from shoal.association.itemsets.pairs import Pairs, as_level, count_pairs
 from shoal.association.itemsets.workspace import count_of, packed, slot_of, sort_entries
-from shoal.association.rows import Rows, starts_of
+from shoal.association.rows import Rows, ranks_of, starts_of
 from shoal.association.thresholds import Limits
 from shoal.compute.arrays import Array, frozen
 from shoal.compute.kernel import kernel
@@ -39,8 +39,7 @@ def mine(job: Job) -> list[Level]:
     def step(level: Level) -> Pass:
         if level.length > 1:
             return next_level(job, database(), level)
-        ranks = np.zeros(len(job.counts), np.int64)
-        ranks[items] = np.arange(len(items))
+        ranks = ranks_of(items, len(job.counts))
         pairs = as_level(_frequent_part(trie, items, job.limits.min_count), ranks)
         return judged(pairs, job.limits.min_count)
 

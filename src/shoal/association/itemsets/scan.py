@@ -66,7 +66,9 @@ def count_any(database: Database, sets: Array, threads: Threads) -> Array:
     def count_some(span: slice) -> None:
         counts[order[span]] = count_candidates(database, sets[order[span], ::-1], stop)
 
-    threads.map(count_some, spans(len(sets), _CELLS_PER_TASK // sets.shape[1]), stop)
+    tasks = spans(len(sets), _CELLS_PER_TASK // sets.shape[1])
+    # A lone task needs no thread: it feels Ctrl-C between its calls of the kernel.
+    threads.map(count_some, tasks, stop if len(tasks) > 1 else None)
     return counts
 
 

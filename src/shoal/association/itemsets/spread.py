@@ -16,6 +16,7 @@ from shoal.association.itemsets.kinds import by_items, derive
 from shoal.association.itemsets.levels import Level, relabelled, size_of
 from shoal.association.itemsets.levelwise import Pass, climb, judged
 from shoal.association.itemsets.order import in_search_order
+from shoal.association.rows import ranks_of
 from shoal.association.spread.rows import SpreadRows
 from shoal.association.thresholds import DEFAULT_MAX_RESULTS
 from shoal.compute.arrays import Array
@@ -62,19 +63,13 @@ def mine_spread(job: Job, algorithm: str, in_memory: Callable[[Job], list[Level]
     if levels is None:
         return in_memory(job._replace(baskets=baskets.held("")))
     items = job.frequent_items().astype(np.uint32)
-    levels = relabelled(levels, _ranks(job), job.threads)
+    levels = relabelled(levels, ranks_of(items, len(job.counts)), job.threads)
     if algorithm == "auto":
         levels = in_search_order(levels)
     if job.kind == "all":
         return relabelled(levels, job.cells[items], job.threads)
     levels = derive(job, relabelled(levels, items, job.threads), "all")
     return by_items(levels) if job.wants_baskets else levels
-
-
-def _ranks(job: Job) -> Array:
-    ranks, items = np.zeros(len(job.counts), np.uint32), job.frequent_items()
-    ranks[items] = np.arange(len(items))
-    return ranks
 
 
 def _all_sets(job: Job, baskets: SpreadRows) -> list[Level] | None:

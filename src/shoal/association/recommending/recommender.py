@@ -4,18 +4,17 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from shoal.association.baskets import Baskets, as_baskets, held_rows
 from shoal.association.columns import frame_of
-from shoal.association.naming import Naming, respelled, suggestion, translate
+from shoal.association.naming import Naming, codes_among, suggestion
 from shoal.association.recommending.partners import Partners, find_partners
 from shoal.association.recommending.votes import pick_items
 from shoal.association.results import Recommendations
 from shoal.association.rows import MISSING, Rows, check_lengths
 from shoal.association.rules.measures import ratios
 from shoal.association.thresholds import optional_limit, whole_number
-from shoal.association.vocabulary import as_list, encode_column
+from shoal.association.vocabulary import as_list
 from shoal.compute.threads import Threads
 from shoal.errors import InputError
 from shoal.tables.wording import counted, listed, warn
@@ -123,10 +122,7 @@ class Recommender:
         """Give the carts' items the codes of the rules, in order, so that votes add up alike."""
         if not isinstance(carts.rows, Rows):
             raise InputError("Carts in parts have no order to answer in. Give them in memory.")
-        codes = translate(carts.vocabulary, self._vocabulary)
-        if (codes == MISSING).any() and carts.vocabulary.labels.dtype == pl.String:
-            places, named = encode_column(respelled(self._naming, carts.vocabulary.labels))
-            codes = translate(named, self._vocabulary)[places]
+        codes = codes_among(self._naming, carts.vocabulary)
         if (codes == MISSING).any():
             unknown = carts.vocabulary.labels.filter(codes == MISSING).to_list()
             hint = suggestion(self._vocabulary, unknown[0]) if len(unknown) == 1 else ""

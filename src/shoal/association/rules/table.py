@@ -12,7 +12,6 @@ import polars as pl
 
 from shoal.association.columns import frame_of, stacked_frame
 from shoal.association.itemsets.levels import Level
-from shoal.association.rows import starts_of
 from shoal.association.rules.measures import Measures, ratios
 from shoal.association.thresholds import check_room
 from shoal.association.vocabulary import Vocabulary
@@ -68,11 +67,12 @@ class _Blocks:
             own = self.heights[find.length]
             self._earlier.append((find.length, own.copy()))
             own[len(find.right) :][: len(find.sizes)] += find.sizes
-        length, size = np.indices(self.heights.shape)
-        self._widths = np.stack([np.ones_like(size), length - size, size])
-        bounds = np.stack([starts_of((self.heights * width).ravel()) for width in self._widths])
-        self.starts = bounds[:, :-1].reshape(self._widths.shape)
-        self.ends = bounds[:, -1]
+        sizes = np.arange(longest + 1)
+        self._widths = np.ones((3, *self.heights.shape), np.int64)
+        self._widths[1], self._widths[2] = sizes[:, None] - sizes, sizes
+        room = self.heights * self._widths
+        bounds = room.reshape(3, -1).cumsum(axis=1)
+        self.starts, self.ends = bounds.reshape(room.shape) - room, bounds[:, -1]
 
     def starts_of_find(self, number: int) -> Array:
         """Return the place of a find's first rule with each length of consequent."""
