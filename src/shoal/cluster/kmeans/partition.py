@@ -21,6 +21,7 @@ from shoal.distance.points import Points
 
 # Bounds may take as many bytes as the rows themselves, and this many more.
 _SPARE_MEMORY = 96 << 20
+_COSTS_AT_ONCE = 1 << 19
 
 
 class Clustering(Protocol):
@@ -116,6 +117,17 @@ class Partition:
     def _measure(self) -> Moments:
         return self._walk(self._step)
 
+    def _measured_errors(self) -> Array:
+        errors = np.zeros(len(self.centres))
+        for number, assignment in enumerate(self._assignments()):
+            block = self._walk.source[number]
+            most = len(block) if block.is_sparse else _COSTS_AT_ONCE
+            parts = zip(row_blocks(block, most), row_blocks(assignment.labels, most), strict=True)
+            for points, labels in parts:
+                costs = assigned_costs(points, self.centres, labels, self.threads)
+                errors += np.bincount(labels, points.weighted(costs), len(errors))
+        return errors
+
     def move_to(self, centres: Array, travel: Array | None = None) -> int:
         """Put the centres there, and return how many rows changed cluster.
 
@@ -127,8 +139,7 @@ class Partition:
         moments = self.moments = self._measure()
         self.weights = moments.weights
         if isinstance(self.points.metric, Manhattan):
-            costs = assigned_costs(self.points, self.centres, self.labels, self.threads)
-            self.errors = np.bincount(self.labels, self.points.weighted(costs), len(centres))
+            self.errors = self._measured_errors()
         else:
             offsets = paired_costs(Euclidean(), frozen(moments.means), self.centres, self.threads)
             self.errors = np.maximum(moments.scatters + moments.weights * offsets, 0)
