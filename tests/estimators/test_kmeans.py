@@ -156,6 +156,13 @@ def test_gaps_and_dates_never_pass_for_numbers(rows, message):
             method(rows)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_row_has_the_same_distances_alone_as_among_many(dtype):
+    rows = oracles.blobs(5000, 9, 3).astype(dtype)
+    model = KMeans(3).fit(rows[:99])
+    assert (model.transform(rows[:3]) == model.transform(rows)[:3]).all()
+
+
 def test_long_identifiers_in_an_array_stay_apart():
     rows = 2**60 + np.array([[0], [0], [0], [1], [1]])
     model = KMedoids(2, metric="hamming").fit(rows)

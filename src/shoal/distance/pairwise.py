@@ -11,7 +11,6 @@ from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
 from shoal.compute.vector_moves import split, store
-from shoal.distance.few import costs_of_few
 from shoal.distance.metrics import Euclidean, Metric
 from shoal.distance.points import Points
 from shoal.distance.sparse import WIDTH, SparsePanel, SparseRows, sparse_costs, sparse_panel_of
@@ -123,36 +122,32 @@ class CostTables:
         )
         return table
 
-
-def _as_distances(points: Points, costs: Array) -> Array:
-    if points.on_sphere:
-        costs /= 2
-    elif isinstance(points.metric, Euclidean):
-        np.sqrt(costs, out=costs)
-    return costs
-
-
-def _distances_of_many(points: Points, centres: Array, threads: Threads) -> Array:
-    tables = CostTables(points, frozen(centres))
-    result = np.empty((len(points), len(centres)), points.dtype)
-    one_thread = Threads(1)
-
-    def fill(span: slice) -> None:
-        costs = tables(np.arange(span.start, span.stop), one_thread)[:, : span.stop - span.start]
-        result[span] = _as_distances(points, costs).T
-
-    # With an even number of tiles, the cells of a column would compete for the same cache lines.
-    most = _TILE_ROWS * (max(_CELLS_IN_CACHE // len(centres) // _TILE_ROWS, 3) | 1)
-    threads.map(fill, threads.spans(len(points), points.work(len(centres)), most))
-    return result
+    def of_span(self, span: slice) -> Array:
+        """Return the costs of some neighbouring rows, shaped (centres, rows), on this thread."""
+        count = span.stop - span.start
+        queue = np.arange(span.start, span.start + round_up(count, _TILE_ROWS), dtype=np.uint32)
+        queue[count:] = 0
+        table = np.empty((self._n_centres, len(queue)), self.dtype)
+        self._fill(queue, table, 0, len(queue))
+        return table[:, :count]
 
 
 def distances(points: Points, centres: Array, threads: Threads) -> Array:
     """Return each row's distance to each centre as users know it, shaped (rows, centres)."""
-    if (costs := costs_of_few(points, centres)) is None:
-        result = _distances_of_many(points, centres, threads)
-    else:
-        result = _as_distances(points, costs).astype(points.dtype, copy=False)
+    tables = CostTables(points, frozen(centres))
+    result = np.empty((len(points), len(centres)), points.dtype)
+
+    def fill(span: slice) -> None:
+        costs = tables.of_span(span)
+        if points.on_sphere:
+            costs /= 2
+        elif isinstance(points.metric, Euclidean):
+            np.sqrt(costs, out=costs)
+        result[span] = costs.T
+
+    # With an even number of tiles, the cells of a column would compete for the same cache lines.
+    most = _TILE_ROWS * (max(_CELLS_IN_CACHE // len(centres) // _TILE_ROWS, 3) | 1)
+    threads.map(fill, threads.spans(len(points), points.work(len(centres)), most))
     if points.blank is not None:
         result[points.blank] = 1
     return result

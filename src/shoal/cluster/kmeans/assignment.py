@@ -12,9 +12,11 @@ from shoal.cluster.kmeans.dense_search import DenseSearch
 from shoal.cluster.kmeans.sparse_search import SparseSearch
 from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.blocks import row_blocks
+from shoal.compute.kernel import kernel
 from shoal.compute.threads import WORK_PER_TASK, Threads
 from shoal.distance.assigned import paired_costs
-from shoal.distance.few import costs_of_few
+from shoal.distance.metrics import Metric
+from shoal.distance.pairs import nearest_among
 from shoal.distance.points import Points
 from shoal.distance.sieves import WIDTH
 
@@ -28,6 +30,9 @@ _WORK_TO_LOOSEN = 40
 _FENCE_SHARE = 0.02
 # A search that is made just once packs this many numbers at a time.
 _NUMBERS_AT_ONCE = 1 << 24
+# Laying out the centres for a search takes as long as labelling this many rows without one, and
+# this many float64 terms more.
+_FEW_ROWS, _WORK_TO_SET_UP = 4, 300_000
 
 
 class Assignment:
@@ -89,10 +94,21 @@ class Assignment:
         return (self._bounds.upper >= self._bounds.lower)[: len(self.labels)]
 
 
+@kernel
+def _label_few(metric: Metric, rows: Array, centres: Array, numbers: Array, labels: Array) -> None:
+    for row in range(len(rows)):
+        labels[row] = nearest_among(metric, rows[row], centres, numbers)
+
+
 def nearest_centres(points: Points, centres: Array, threads: Threads) -> Array:
     """Return the number of each row's nearest centre: the lowest, where several are as near."""
-    if (costs := costs_of_few(points, centres)) is not None:
-        return costs.argmin(axis=1).astype(np.int32)  # type: ignore[no-any-return]
+    if (
+        not points.is_sparse
+        and (len(points) - _FEW_ROWS) * (centres.size + 48 * len(centres)) < _WORK_TO_SET_UP
+    ):
+        few, numbers = np.empty(len(points), np.int32), np.arange(len(centres), dtype=np.uint32)
+        _label_few(points.metric, points.rows, frozen(centres), numbers, few)
+        return few
     labels = []
     most = BLOCK_ROWS if points.is_sparse else _NUMBERS_AT_ONCE // points.n_columns + 1024
     for block in row_blocks(points, min(most, BLOCK_ROWS)):
