@@ -121,6 +121,19 @@ def test_numbers_that_are_noise_get_no_weight_in_a_saved_model_either(tmp_path):
     assert load(tmp_path / "model.json").assign(frame).tolist() == groups.tolist()
 
 
+@pytest.mark.parametrize(
+    "offsets",
+    [[[0], [5]], [[0], [6], [12]], [[0]] * 9 + [[7]], [[0, 0, 0], [0, 5, 5], [5, 0, 5], [5, 5, 0]]],
+    ids=["two groups", "three", "a small one", "only jointly"],
+)
+def test_a_column_with_groups_of_its_own_is_not_noise_in_a_small_table(offsets):
+    own = np.tile(offsets, (120 // len(offsets), 1))
+    centres = np.column_stack([np.repeat([[0, 0], [8, 8]], 60, axis=0), own, np.zeros(120)])
+    rows = centres + np.random.default_rng(0).normal(size=centres.shape)
+    weighed = segment(pl.DataFrame(rows), 4).matrix.any(axis=0)
+    assert weighed.tolist() == [True] * (len(weighed) - 1) + [False]
+
+
 def test_few_whole_numbers_are_categories_unless_said_to_be_numbers():
     frame = pl.DataFrame({"x": X, "region": [1, 2, 3, 3] * 25, "floor": [1, 2, 3, 4] * 25})
     assert segment(frame, 1).feature_names == ["x", "region=3", "region=1", "region=2", "floor"]
