@@ -58,11 +58,28 @@ def test_a_category_that_looks_like_a_gap_is_known_in_a_row_alone(shoal, usual, 
     assert as_gap.stdout.endswith(f"{doubtful},0\n")
 
 
+def test_a_model_that_is_refused_costs_no_other_result(shoal):
+    Path("in.csv").write_text("x,y\n1,1\n2,2\n9,9\n")
+    saving = "cluster", "in.csv", "-k", 2, "--save", "m.json", "-o", "out.csv"
+    assert "--save-rows" in shoal(*saving, "--method", "medoids", status=2).stderr
+    assert "--metric must be" in shoal(*saving, "--metric", "euclid", status=2).stderr
+    assert not Path("out.csv").exists()
+    result = shoal(*saving, "--report", "page.html", status=2)
+    assert "give away 1 row" in " ".join(result.stderr.split())
+    assert result.stdout.startswith("2 segments in 3 rows")
+    assert pl.read_csv("out.csv")["cluster"].to_list() == [0, 0, 1]
+    assert Path("page.html").exists()
+    assert not Path("m.json").exists()
+
+
+def test_a_model_is_saved_under_another_name_for_a_metric_with_means(shoal):
+    Path("in.csv").write_text("x,y\n1,1\n2,2\n8,8\n9,9\n")
+    shoal("cluster", "in.csv", "-k", 2, "--metric", "minkowski", "--save", "m.json")
+    assert shoal("assign", "m.json", "in.csv", "-o", "-").stdout.count(",1\n") == 2
+
+
 def test_every_column_that_is_lacking_is_named(shoal):
     Path("in.csv").write_text("x,y,z\n1,1,1\n2,2,2\n9,9,9\n")
-    saving = "cluster", "in.csv", "-k", 2, "--save", "m.json"
-    assert "give away 1 row" in shoal(*saving, status=2).stderr
-    assert not Path("m.json").exists()
-    shoal(*saving, "--save-rows")
+    shoal("cluster", "in.csv", "-k", 2, "--save", "m.json", "--save-rows")
     Path("new.csv").write_text("Y,w\n1,1\n")
     assert "needs the columns x, z," in shoal("assign", "m.json", "new.csv", status=2).stderr

@@ -7,6 +7,7 @@ from typer import Context, Option
 
 from shoal.cli import cluster_flags, options, reporting, tracing
 from shoal.cli.running import running
+from shoal.errors import ShoalError
 
 Method = Literal[
     "kmeans", "fuzzy", "medoids", "ward", "average", "complete", "single", "diana", "bisecting"
@@ -69,21 +70,29 @@ def cluster(
         reporting.page(context, screen) as page,
     ):
         from shoal.cli.cluster_summary import show_notes, show_saved, show_segments
+        from shoal.cluster.distances import plain_name
         from shoal.tables.write import holds_types
         from shoal.workflows.segments.centres import check_may_save
         from shoal.workflows.segments.segment import segment
 
         arguments = cluster_flags.segment_arguments(context.params) | options.scale(context)
         if save is not None:
-            check_may_save(method, metric, save_rows=save_rows)
+            check_may_save(method, plain_name(metric, context.params["p"]), save_rows=save_rows)
         with tracing.steps(context, screen):
             segments = segment(file, **arguments, **options.reading(context)._asdict())
         with closing(segments):
             show_notes(screen, context, segments)
             if output is not None:
                 screen.save(segments.assigned.frames(types=holds_types(output)))
+        # A model that cannot be saved must not cost the run its other results.
+        refusal = None
         if save is not None:
-            segments.save(save, save_rows=save_rows)
-            show_saved(screen, segments, save)
+            try:
+                segments.save(save, save_rows=save_rows)
+                show_saved(screen, segments, save)
+            except ShoalError as error:
+                refusal = ShoalError(f"All is done but for saving the model. {error}")
         show_segments(screen, segments)
         page.write(segments)
+        if refusal is not None:
+            raise refusal
