@@ -28,8 +28,7 @@ from shoal.compute.arrays import Array
 
 # Capping outliers and weighing categories cost a little in the script's own terms.
 _MOST_EXCESS = 0.05
-# An early cut through a group cannot be mended, so two good bisections differ by this much.
-_BY_THE_CUTS = 0.1
+_SEEDS = 10
 _GROUPS = 12
 _FEW = 3_000
 
@@ -41,15 +40,13 @@ def _sse(rows: Any, labels: Array) -> float:
     return float((rows * rows).sum() - between.sum())
 
 
-def _as_tight(
-    rows: Any, ours: Array, *theirs: Array, allowed: float = _MOST_EXCESS
-) -> tuple[bool, str]:
+def _as_tight(rows: Any, ours: Array, *theirs: Array) -> tuple[bool, str]:
     if isinstance(rows, pl.DataFrame | pd.DataFrame):
         frame = rows.to_pandas() if isinstance(rows, pl.DataFrame) else rows
         rows = np.nan_to_num(scale(frame.select_dtypes("number")))
     rows = sparse.csr_array(rows) if sparse.issparse(rows) else np.asarray(rows, float)
     excess = _sse(rows, ours) / min(_sse(rows, labels) for labels in theirs) - 1
-    return excess < allowed, f"SSE {excess:+.1%}"
+    return excess < _MOST_EXCESS, f"SSE {excess:+.1%}"
 
 
 def _script(rows: Any, k: int = K) -> Array:
@@ -138,6 +135,17 @@ def _same_groups(_: Any, ours: Array, theirs: Array) -> tuple[bool, str]:
     return agreement > 0.999, f"ARI {agreement:.3f}"
 
 
+def _as_tight_on_average(frame: pd.DataFrame, *timed: Array) -> tuple[bool, str]:
+    """An early cut is never mended, so the seed alone moves a bisection's SSE by some 15%."""
+    rows, fits = scale(frame), [timed]
+    for seed in range(1, _SEEDS):
+        found = shoal.segment(frame, K, "bisecting", scale="standard", random_state=seed)
+        fits.append((found.labels, BisectingKMeans(K, random_state=seed).fit_predict(rows)))
+    ours, theirs = np.mean([[_sse(rows, labels) for labels in pair] for pair in fits], axis=0)
+    excess = ours / theirs - 1
+    return excess < _MOST_EXCESS, f"SSE {excess:+.1%} over {_SEEDS} seeds"
+
+
 def _methods() -> Iterator[Case]:
     peers: dict[str, tuple[dict[str, Any], Any]] = {
         "fuzzy": (
@@ -150,7 +158,7 @@ def _methods() -> Iterator[Case]:
         ),
         "bisecting": (
             {"sklearn": BisectingKMeans(K, random_state=0).fit_predict},
-            partial(_as_tight, allowed=_BY_THE_CUTS),
+            _as_tight_on_average,
         ),
         "diana": ({}, lambda _, labels: (len(set(labels)) == K, f"{len(set(labels))} segments")),
     }
