@@ -37,10 +37,13 @@ def _enrol(
     """Write the `places` of some `pixels`, adding new colours after the first `count`."""
     for pixel in range(len(pixels)):
         colour, opacity = pixels[pixel] & (_ALL_COLOURS - 1), pixels[pixel] >> 24
-        place = place_of[colour] if opacity else 0
+        # With red's high bits and blue's low ones swapped, like colours share a page of the table.
+        swapped = (colour ^ colour >> 12) & 0xF0
+        slot = colour ^ swapped ^ swapped << 12
+        place = place_of[slot] if opacity else 0
         if opacity and not place:
             count += 1
-            place = place_of[colour] = count
+            place = place_of[slot] = count
             colours[count] = colour
         opacities[place] += opacity
         places[pixel] = place

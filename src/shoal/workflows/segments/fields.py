@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from math import isnan
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,8 +56,9 @@ class Fields:
         return str(self.checked(key, _is_text, "text"))
 
     def choice(self, key: str, choices: Collection[str]) -> str:
-        wanted = f"one of {', '.join(choices)}"
-        return str(self.checked(key, lambda value: _is_text(value) and value in choices, wanted))
+        if isinstance(value := self._field(key), str) and value in choices:
+            return value
+        raise self.wrong(key, f"one of {', '.join(choices)}")
 
     def texts(self, key: str, least: int = 1) -> list[str]:
         def is_right(value: Any) -> bool:
@@ -78,6 +80,16 @@ class Fields:
 
     def positive(self, key: str) -> float:
         return self.number(key, least=1 / _GREATEST)
+
+    def few(self, key: str, length: int, *, gaps: bool = False) -> list[Any]:
+        """Return what `numbers` would, as a list. For each of many columns, that is far quicker."""
+        values = self._field(key)
+        is_plain = (
+            type(values) is list and len(values) == length and {*map(type, values)} == {float}
+        )
+        if is_plain and sum(map(abs, values)) <= _GREATEST_IN_A_LIST:
+            return list(values)
+        return [None if isnan(it) else it for it in self.numbers(key, length, gaps=gaps).tolist()]
 
     def numbers(self, key: str, *shape: int | None, gaps: bool = False) -> Array:
         """Return nested lists of numbers. None in `shape` is any length, and a gap is NaN."""

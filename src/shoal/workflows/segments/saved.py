@@ -135,7 +135,7 @@ def _coder(column: Fields) -> Coder:
         return TextCoder(
             name, kind, words, rarities, column.numbers("themes", len(words), None), factor
         )
-    limits = column.optional(lambda key: column.numbers(key, 2).tolist(), "limits")
+    limits = column.optional(lambda key: column.few(key, 2), "limits")
     if limits and limits[0] > limits[1]:
         raise column.wrong("limits", "in rising order")
     low, high = limits or (-math.inf, math.inf)
@@ -145,10 +145,10 @@ def _coder(column: Fields) -> Coder:
 
 def _averages(column: Fields, coder: Coder, k: int) -> list[Any] | None:
     if not isinstance(coder, CategoryCoder):
-        means = column.optional(lambda key: column.numbers(key, k, gaps=True), "profile")
-        if means is not None and coder.role == "date" and (np.abs(means) > 1e7).any():
+        means = column.optional(lambda key: column.few(key, k, gaps=True), "profile")
+        if coder.role == "date" and any(abs(day or 0) > 1e7 for day in means or ()):
             raise column.wrong("profile", "days from 1970")
-        return None if means is None else _listed(means)
+        return means
 
     def is_right(levels: Any) -> bool:
         is_list = isinstance(levels, list) and set(map(type, levels)) <= {str, type(None)}
@@ -157,9 +157,8 @@ def _averages(column: Fields, coder: Coder, k: int) -> list[Any] | None:
     return list(column.checked("profile", is_right, f"{k} of its levels"))
 
 
-def _preparation(model: Fields, metric: str) -> tuple[Preparation, int]:
+def _preparation(model: Fields, coders: list[Coder], metric: str) -> tuple[Preparation, int]:
     """Return the preparation, and how many numbers it gives a row under `metric`."""
-    coders = [_coder(column) for column in model.objects("columns")]
     if len({coder.name for coder in coders}) < len(coders):
         raise model.wrong("columns", "of different names")
     width = sum(coder.width for coder in coders)
@@ -190,7 +189,8 @@ def _model(model: Fields) -> SegmentModel:
     method = model.choice("method", [name for name in METHODS if name != "single"])
     metrics = fuzzy.METRICS if method == "fuzzy" else METRIC_NAMES
     metric = model.choice("metric", [name for name in metrics if name != "precomputed"])
-    preparation, width = _preparation(model, metric)
+    columns = model.objects("columns")
+    preparation, width = _preparation(model, list(map(_coder, columns)), metric)
     centres = model.numbers("centres", None, width, gaps=metric == "gower")
     if (np.abs(centres) > GREATEST_VALUE).any() or np.isnan(centres).all(axis=1).any():
         raise model.wrong("centres", f"rows of numbers up to {GREATEST_VALUE:g}")
@@ -201,7 +201,7 @@ def _model(model: Fields) -> SegmentModel:
         m = model.number("fuzziness", math.nextafter(1, 2), fuzzy.GREATEST_M)
         if owners.tolist() != list(range(len(sizes))):
             raise model.wrong("owners", "0, 1, 2 and so on under the fuzzy method")
-    pairs = zip(model.objects("columns"), preparation.coders, strict=True)
+    pairs = zip(columns, preparation.coders, strict=True)
     averages = {coder.name: _averages(column, coder, len(sizes)) for column, coder in pairs}
     return SegmentModel(
         preparation,
