@@ -157,10 +157,11 @@ def test_gaps_and_dates_never_pass_for_numbers(rows, message):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_a_row_has_the_same_distances_alone_as_among_many(dtype):
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_a_row_has_the_same_distances_alone_as_among_many(dtype, metric):
     rows = oracles.blobs(5000, 9, 3).astype(dtype)
-    model = KMeans(3).fit(rows[:99])
-    assert (model.transform(rows[:3]) == model.transform(rows)[:3]).all()
+    model = KMeans(3, metric=metric, refine=False).fit(rows[:99])
+    assert (model.transform(rows[:50]) == model.transform(rows)[:50]).all()
 
 
 def test_long_identifiers_in_an_array_stay_apart():

@@ -11,7 +11,7 @@ from shoal.compute.arrays import Array, frozen, round_up
 from shoal.compute.kernel import kernel
 from shoal.compute.threads import Threads
 from shoal.compute.vector_moves import split, store
-from shoal.distance.metrics import Euclidean, Metric
+from shoal.distance.metrics import Euclidean, Metric, add_term
 from shoal.distance.points import Points
 from shoal.distance.sparse import WIDTH, SparsePanel, SparseRows, sparse_costs, sparse_panel_of
 from shoal.distance.tiles import GROUP, Panel, fill_tile, new_tile, panel_of, tile_costs, tile_rows
@@ -20,6 +20,8 @@ from shoal.distance.tiles import GROUP, Panel, fill_tile, new_tile, panel_of, ti
 _SAFE_IN_FLOAT32 = (1e-10, 1e15)
 # A piece of a table this large is still in the cache when it is turned on its side.
 _CELLS_IN_CACHE = 1 << 16
+# Up to this many terms take less time one by one than tiles take to lay out.
+_FEW_TERMS = 30_000
 _TILE_ROWS = tile_rows(np.float32)
 
 
@@ -44,6 +46,17 @@ def _dense_table(
                 if point < len(table):
                     store(table, (point, place), costs)
                 point += 1
+
+
+@kernel
+def _small_table(metric: Metric, rows: Array, centres: Array, table: Array) -> None:
+    """Add the terms to `table[row, point]` in the order that a tile does, for the same bits."""
+    for row in range(len(rows)):
+        for point in range(len(centres)):
+            cost = table[row, point]
+            for column in range(rows.shape[1]):
+                cost = add_term(metric, cost, rows[row, column], centres[point, column])
+            table[row, point] = cost
 
 
 @kernel
@@ -76,6 +89,12 @@ def table_dtype(points: Points) -> np.dtype[Any]:
     return points.matrix.dtype if fits_float32(points) else np.dtype(np.float64)
 
 
+def _dtype_against(points: Points, centres: Array) -> np.dtype[Any]:
+    dtype = table_dtype(points)
+    too_far = dtype == np.float32 and np.abs(centres).max() >= _SAFE_IN_FLOAT32[1]
+    return np.dtype(np.float64) if too_far else dtype
+
+
 def padded_queue(rows: Array) -> Array:
     """Return the numbers of some rows as kernels take them, filled up to whole tiles with row 0."""
     queue = np.zeros(round_up(len(rows), _TILE_ROWS), np.uint32)
@@ -89,9 +108,7 @@ class CostTables:
     def __init__(self, points: Points, centres: Array) -> None:
         self._points = points
         self._n_centres = len(centres)
-        self.dtype = table_dtype(points)
-        if self.dtype == np.float32 and np.abs(centres).max() >= _SAFE_IN_FLOAT32[1]:
-            self.dtype = np.dtype(np.float64)
+        self.dtype = _dtype_against(points, centres)
         self._panel: Any = (
             sparse_panel_of(points.metric, centres)
             if points.is_sparse
@@ -122,32 +139,39 @@ class CostTables:
         )
         return table
 
-    def of_span(self, span: slice) -> Array:
-        """Return the costs of some neighbouring rows, shaped (centres, rows), on this thread."""
-        count = span.stop - span.start
-        queue = np.arange(span.start, span.start + round_up(count, _TILE_ROWS), dtype=np.uint32)
-        queue[count:] = 0
-        table = np.empty((self._n_centres, len(queue)), self.dtype)
-        self._fill(queue, table, 0, len(queue))
-        return table[:, :count]
+
+def _as_distances(points: Points, costs: Array) -> Array:
+    if points.on_sphere:
+        costs /= 2
+    elif isinstance(points.metric, Euclidean):
+        np.sqrt(costs, out=costs)
+    return costs
 
 
-def distances(points: Points, centres: Array, threads: Threads) -> Array:
-    """Return each row's distance to each centre as users know it, shaped (rows, centres)."""
+def _distances_by_tiles(points: Points, centres: Array, threads: Threads) -> Array:
     tables = CostTables(points, frozen(centres))
     result = np.empty((len(points), len(centres)), points.dtype)
+    one_thread = Threads(1)
 
     def fill(span: slice) -> None:
-        costs = tables.of_span(span)
-        if points.on_sphere:
-            costs /= 2
-        elif isinstance(points.metric, Euclidean):
-            np.sqrt(costs, out=costs)
-        result[span] = costs.T
+        costs = tables(np.arange(span.start, span.stop), one_thread)[:, : span.stop - span.start]
+        result[span] = _as_distances(points, costs).T
 
     # With an even number of tiles, the cells of a column would compete for the same cache lines.
     most = _TILE_ROWS * (max(_CELLS_IN_CACHE // len(centres) // _TILE_ROWS, 3) | 1)
     threads.map(fill, threads.spans(len(points), points.work(len(centres)), most))
+    return result
+
+
+def distances(points: Points, centres: Array, threads: Threads) -> Array:
+    """Return each row's distance to each centre as users know it, shaped (rows, centres)."""
+    if points.is_sparse or len(points) * centres.size > _FEW_TERMS:
+        result = _distances_by_tiles(points, centres, threads)
+    else:
+        dtype = _dtype_against(points, centres)
+        costs = np.zeros((len(points), len(centres)), dtype)
+        _small_table(points.metric, frozen(points.matrix, dtype), frozen(centres, dtype), costs)
+        result = _as_distances(points, costs).astype(points.dtype, copy=False)
     if points.blank is not None:
         result[points.blank] = 1
     return result
