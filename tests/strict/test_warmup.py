@@ -19,6 +19,9 @@ def test_warmup_has_compiled_every_kernel():
     assert not events
     names = [it.name for it in pkgutil.walk_packages(shoal.__path__, "shoal.")]
     modules = [importlib.import_module(name) for name in names if name != "shoal.__main__"]
-    kernels = {it for module in modules for it in vars(module).values() if isinstance(it, Dispatcher)}
+    kernels = {
+        it for module in modules for it in vars(module).values() if isinstance(it, Dispatcher)
+    }
     assert len(kernels) > 100
-    assert not sorted(f"{it.__module__}.{it.__name__}" for it in kernels if not it.signatures)
+    unreached = sorted(f"{it.__module__}.{it.__name__}" for it in kernels if not it.signatures)
+    assert not unreached, " ".join(unreached)

@@ -82,6 +82,7 @@ def _constrained() -> None:
             model = shoal.ConstrainedKMeans(_K, min_size=least, metric=metric)
             model.fit(rows).fit(rows, must_link=[(30, 31)], cannot_link=apart)
     for rows in _rows(_SOME_ROWS, 3):
+        shoal.ConstrainedKMeans(2).fit(rows, cannot_link=[(0, 3), (3, 6), (6, 9)])
         shoal.ConstrainedKMeans(_K + 1, min_size=_SOME_ROWS // (_K + 1) - 1).fit(rows)
 
 
@@ -90,6 +91,8 @@ def _medoids() -> None:
         shoal.KMedoids(_K, method=method, **how).fit(rows).predict(rows)
     for rows, metric in product(_rows(_SOME_ROWS, 3), _METRICS):
         shoal.KMedoids(_K, **_under(metric)).fit(rows)
+    for rows in _rows(2 * _MANY_ROWS, 3):
+        shoal.KMedoids(40, method="sampled").fit(rows)
 
 
 def _hierarchies() -> None:
@@ -105,6 +108,8 @@ def _hierarchies() -> None:
         for method in _LINKAGES:
             shoal.linkage(rows, method)
         shoal.DivisiveClustering(_K, method="bisecting").fit(rows)
+    for width in (3, 64):
+        shoal.linkage(np.arange(_MANY_ROWS)[:, None] ** 2 * np.ones(width), "ward")
     for metric in _METRICS:
         shoal.linkage(_numbers(_MANY_ROWS, 3), "single", **_under(metric))
     for method in _LINKAGES:
@@ -141,10 +146,21 @@ def _rules() -> None:
             ).to_polars()
     baskets = shoal.Baskets.from_lists(common)
     shoal.frequent_itemsets(baskets, top=5)
+    # Millions of itemsets are turned into rules a batch at a time.
+    shoal.association_rules([range(21)], min_count=1, min_lift=2, max_consequent=1)
     shoal.negative_rules(baskets, max_len=3)
     shoal.discover_rules(baskets)
     shoal.Recommender().fit(baskets).recommend([0])
-    shoal.SupportTrie(baskets)
+    shoal.SupportTrie(baskets).add(baskets)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "orders.csv")
+        lines = (
+            f'{order},"item {item}"\n' for order, items in enumerate(common * 100) for item in items
+        )
+        path.write_text("".join(["order,item\n", *lines]))
+        in_parts = shoal.Baskets.read(path, basket="order", item="item", memory="1MB")
+        shoal.association_rules(in_parts, min_support=0.1)
+        shoal.frequent_itemsets(in_parts, min_support=0.1)
     shoal.Baskets.from_onehot(np.eye(3, dtype=bool))
 
 
