@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoal import Baskets, InputError, ShoalWarning, association_rules
+from shoal import Baskets, InputError, ShoalWarning, association_rules, frequent_itemsets
 from shoal.tables.binning import find_ranges
 from tests.association.oracles import rules_of
 
@@ -169,3 +169,16 @@ def test_categories_and_long_whole_numbers_are_not_cut_into_ranges():
 def test_columns_whose_names_read_the_same_are_refused():
     with pytest.raises(InputError, match="read the same"):
         Baskets.from_table(pd.DataFrame({1: ["a"], "1": ["b"]}))
+
+
+@pytest.mark.parametrize("cells_at_once", [1, 6, 100])
+def test_columns_that_are_encoded_together_keep_their_own_values(monkeypatch, cells_at_once):
+    monkeypatch.setattr("shoal.association.cells._CELLS_AT_ONCE", cells_at_once)
+    frame = pl.DataFrame(
+        {"a": ["y", None, "x"], "b": [None] * 3, "c": ["z", "y", "z"]},
+        schema={"a": pl.Categorical, "b": pl.String, "c": pl.String},
+    )
+    baskets = Baskets.from_table(frame, columns=["a", "b", "c"])
+    assert baskets.columns == {"a": ["a=x", "a=y"], "b": [], "c": ["c=y", "c=z"]}
+    rows = frequent_itemsets(baskets, min_count=1, kind="maximal")
+    assert sorted(row["itemset"] for row in rows) == [["a=x", "c=z"], ["a=y", "c=z"], ["c=y"]]
