@@ -134,6 +134,13 @@ def test_a_column_with_groups_of_its_own_is_not_noise_in_a_small_table(offsets):
     assert weighed.tolist() == [True] * (len(weighed) - 1) + [False]
 
 
+def test_the_tail_of_skewed_noise_is_no_group():
+    rng = np.random.default_rng(0)
+    groups = rng.normal(size=(600, 2)) + np.repeat([[0, 0], [8, 8]], 300, axis=0)
+    frame = pl.DataFrame(np.column_stack([groups, rng.exponential(size=(600, 12))]))
+    assert segment(frame, 2).matrix.any(axis=0).tolist() == [True] * 2 + [False] * 12
+
+
 def test_few_whole_numbers_are_categories_unless_said_to_be_numbers():
     frame = pl.DataFrame({"x": X, "region": [1, 2, 3, 3] * 25, "floor": [1, 2, 3, 4] * 25})
     assert segment(frame, 1).feature_names == ["x", "region=3", "region=1", "region=2", "floor"]

@@ -25,6 +25,9 @@ _FALSE_ALARMS = 0.02
 # Any cut through evenly spread values parts them by the root of 3, and by chance a little more.
 _EVEN_PARTING, _CHANCE, _LEAST_PARTING = 3**0.5, 3.5, 2.0
 _FEWEST_IN_A_GROUP, _LEAST_SHARE = 5, 0.05
+# A capped tail is narrow and far out without being a group. So where one side is small, the spread
+# is this many deviations of the wider side, which an exponential tail does not overcome.
+_FOR_A_TAIL = 2.4
 
 
 def _unit_columns(features: Array) -> Array:
@@ -57,8 +60,7 @@ def _may_hold_groups(values: Array) -> bool:
     variances = (sides**2).cumsum(axis=1) / counts - means**2 + steps[steps > 0].min() ** 2 / 12
     below, above = np.sqrt(np.abs([variances[0], variances[1, ::-1]]))
     smaller = np.minimum(counts, n_rows - counts)
-    # A capped tail is narrow without being a group, so a small side is judged by the wider.
-    spreads = np.where(4 * smaller < n_rows, 2 * np.maximum(below, above), below + above)
+    spreads = np.where(4 * smaller < n_rows, _FOR_A_TAIL * np.maximum(below, above), below + above)
     wanted = max(_EVEN_PARTING + _CHANCE / n_rows**0.5, _LEAST_PARTING)
     is_parted = means[1, ::-1] - means[0] > wanted * spreads
     return bool(is_parted[smaller >= max(_FEWEST_IN_A_GROUP, _LEAST_SHARE * n_rows)].any())
