@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from shoal.errors import InputError
-from shoal.tables.numbers import is_numeric, read_numbers, to_matrix
+from shoal.tables.numbers import is_numeric, read_numbers
 from shoal.tables.read import as_table
 from shoal.tables.reading import Reading
 from shoal.tables.table import Table
@@ -126,13 +126,3 @@ def test_a_frame_has_rows_instead_of_lines():
 )
 def test_a_column_is_numeric_if_most_of_its_values_are(cells, numeric):
     assert is_numeric(pl.Series(cells)) == numeric
-
-
-@pytest.mark.parametrize("columns", [{"x": [1.0, 2.0]}, {"x": [1, None], "y": [0.5, 2.0]}])
-def test_the_matrix_is_a_c_ordered_copy(columns):
-    frame = pl.DataFrame(columns)
-    matrix = to_matrix(frame)
-    assert matrix.flags.c_contiguous
-    np.testing.assert_array_equal(matrix, np.array(list(columns.values()), float).T)
-    matrix[:] = 0
-    assert frame.to_dict(as_series=False) == columns

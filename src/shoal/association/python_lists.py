@@ -25,7 +25,6 @@ from shoal.compute.arrays import Array
 from shoal.compute.hashing import home_slot, next_slot
 from shoal.compute.kernel import inline, kernel
 from shoal.compute.objects import (
-    announce,
     append,
     clear_error,
     compare_strings,
@@ -38,6 +37,7 @@ from shoal.compute.objects import (
     tuple_item,
     type_of,
 )
+from shoal.compute.vector_moves import prefetch_address
 from shoal.errors import InputError
 from shoal.tables.wording import shortened
 
@@ -168,11 +168,11 @@ def _number_while_held(baskets: int, types: _Types, seen: _Seen, rows: Rows, dis
         if length_of(basket) != len(codes):
             return _NOT_PLAIN
         if row + 3 < len(rows.starts):
-            announce(list_item(baskets, row + 2))
-            _announce_items(list_item(baskets, row + 1), types, 0)
+            prefetch_address(list_item(baskets, row + 2))
+            _prefetch_items(list_item(baskets, row + 1), types, 0)
         for index in range(len(codes)):
             if index % _AHEAD == 0 and index + _AHEAD < len(codes):
-                _announce_items(basket, types, index + _AHEAD)
+                _prefetch_items(basket, types, index + _AHEAD)
             item = _item(basket, types, index)
             kind = kind or type_of(item)
             is_text = kind == types.string
@@ -198,12 +198,12 @@ def _item(basket: int, types: _Types, index: int) -> Any:
 
 
 @inline
-def _announce_items(basket: int, types: _Types, first: int) -> None:
+def _prefetch_items(basket: int, types: _Types, first: int) -> None:
     """Start to fetch some items, which may lie anywhere in memory, and the text of short ones."""
     for index in range(first, min(length_of(basket), first + _AHEAD)):
         item = _item(basket, types, index)
-        announce(item)
-        announce(item + _TEXT_OFFSET)
+        prefetch_address(item)
+        prefetch_address(item + _TEXT_OFFSET)
 
 
 @inline

@@ -148,9 +148,6 @@ def scale(context: Context) -> dict[str, Any]:
     return {name: context.params.get(name) for name in ("memory", "scheduler")}
 
 
-reads_tables = sharing(reading_flags)
-
-
 def reading(context: Context) -> Reading:
     """Return what the command's flags say about reading its file."""
     return Reading.of({name: context.params.get(name) for name in Reading._fields})

@@ -63,19 +63,6 @@ def type_of(_: Any, address: Any) -> Any:
 
 
 @primitive
-def announce(_: Any, address: Any) -> Any:
-    """Start to bring the bytes at any address into the processor's cache."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.VoidType(), [_OBJECT, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        # For reading, to be kept close, as data.
-        builder.call(function, [builder.inttoptr(values[0], _OBJECT), _INT(0), _INT(3), _INT(1)])
-
-    return types.void(types.intp), emit
-
-
-@primitive
 def length_of(_: Any, sequence: Any) -> Any:
     """Return the length of a list or a tuple."""
     return _call("PyObject_Size", _SIZE, _OBJECT)

@@ -93,18 +93,32 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), emit
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading, keep_close, as_data = _INT32(0), _INT32(3), _INT32(1)
+    builder.call(function, [address, for_reading, keep_close, as_data])
+
+
 @primitive
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring `array[index]` into the processor's cache."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, keep_close, as_data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [address, for_reading, keep_close, as_data])
+        address = _address(context, builder, signature, values)
+        _prefetch(builder, builder.bitcast(address, cgutils.voidptr_t))
 
     return types.void(array, index), emit
+
+
+@primitive
+def prefetch_address(_: Any, address: Any) -> Any:
+    """Do the same for the bytes at any address."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _prefetch(builder, builder.inttoptr(values[0], cgutils.voidptr_t))
+
+    return types.void(types.intp), emit
 
 
 @inline

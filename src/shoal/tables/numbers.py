@@ -8,10 +8,8 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import polars as pl
 
-from shoal.compute.arrays import Array
 from shoal.errors import InputError
 from shoal.tables.notation import (
     Notation,
@@ -95,11 +93,6 @@ def _all_at_once(
     frame = pl.DataFrame({str(place): cells for place, cells in enumerate(columns.values())})
     frame = frame.select(read(name, pl.nth(n)).alias(str(n)) for n, name in enumerate(columns))
     return dict(zip(columns, frame, strict=True))
-
-
-def to_matrix(numbers: pl.DataFrame) -> Array:
-    """Return numeric columns as a C-ordered float64 matrix of the caller's own, NaN for a gap."""
-    return np.asarray(numbers.cast(pl.Float64).to_numpy(order="c", writable=True))
 
 
 def _castable(table: Table, name: str) -> pl.Series:
