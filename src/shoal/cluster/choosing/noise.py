@@ -29,6 +29,12 @@ _WAVES = 4
 # In standard errors of the logarithm of a density.
 _DEPTH_OF_A_VALLEY = 7.5
 _MOST_GROUPS = 20
+# Any cut through evenly spread values parts them by the root of 3, and by chance a little more.
+_EVEN_PARTING, _CHANCE, _LEAST_PARTING = 3**0.5, 3.5, 2.0
+_FEWEST_IN_A_GROUP, _LEAST_SHARE = 5, 0.05
+# A capped tail is narrow and far out without being a group. So where one side is small, the spread
+# is this many deviations of the wider side, which an exponential tail does not overcome.
+_FOR_A_TAIL = 2.4
 
 
 def _dithered(columns: Array, rng: np.random.Generator) -> Array:
@@ -61,6 +67,25 @@ def _is_related(order: Array) -> Array:
     np.fill_diagonal(strongest, 0)
     by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / (_WAVES**2 * n_columns))
     return np.asarray(strongest.max(axis=1) * np.sqrt(n_rows) > by_chance)
+
+
+def _may_hold_groups(values: Array) -> bool:
+    """Say whether some cut leaves two sides whose means are far apart for their deviations.
+
+    A valley between two peaks takes hundreds of rows to prove. This doubt takes far fewer.
+    """
+    ordered, n_rows = np.sort(values - values.mean()), len(values)
+    steps, counts = np.diff(ordered), np.arange(1, n_rows)
+    sides = np.stack([ordered[:-1], ordered[:0:-1]])
+    means = sides.cumsum(axis=1) / counts
+    # Whole numbers are heaps but not groups, so each counts as spread over its step.
+    variances = (sides**2).cumsum(axis=1) / counts - means**2 + steps[steps > 0].min() ** 2 / 12
+    below, above = np.sqrt(np.abs([variances[0], variances[1, ::-1]]))
+    smaller = np.minimum(counts, n_rows - counts)
+    spreads = np.where(4 * smaller < n_rows, _FOR_A_TAIL * np.maximum(below, above), below + above)
+    wanted = max(_EVEN_PARTING + _CHANCE / n_rows**0.5, _LEAST_PARTING)
+    is_parted = means[1, ::-1] - means[0] > wanted * spreads
+    return bool(is_parted[smaller >= max(_FEWEST_IN_A_GROUP, _LEAST_SHARE * n_rows)].any())
 
 
 @aside("Looking for columns of noise")
@@ -98,4 +123,5 @@ def noise_columns(rows: Array, threads: Threads) -> list[int]:
         telling.any() and _has_distinct_groups(columns[telling].T, rng, threads)
     ):
         return []
-    return list(map(int, varied[~telling]))
+    formless = varied[~telling].tolist()
+    return [place for place in formless if not _may_hold_groups(some[:, place].astype(float))]

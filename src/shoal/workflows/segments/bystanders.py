@@ -22,12 +22,6 @@ from shoal.workflows.segments.preparation import Coder, Preparation
 _FEWEST_ROWS = 50
 _MOST_ROWS = 2000
 _FALSE_ALARMS = 0.02
-# Any cut through evenly spread values parts them by the root of 3, and by chance a little more.
-_EVEN_PARTING, _CHANCE, _LEAST_PARTING = 3**0.5, 3.5, 2.0
-_FEWEST_IN_A_GROUP, _LEAST_SHARE = 5, 0.05
-# A capped tail is narrow and far out without being a group. So where one side is small, the spread
-# is this many deviations of the wider side, which an exponential tail does not overcome.
-_FOR_A_TAIL = 2.4
 
 
 def _unit_columns(features: Array) -> Array:
@@ -45,25 +39,6 @@ def _unrelated(coders: list[Coder], features: Array, owners: Array) -> Iterator[
             by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / correlations.size)
             if np.abs(correlations).max() * np.sqrt(len(units)) < by_chance:
                 yield place
-
-
-def _may_hold_groups(values: Array) -> bool:
-    """Say whether some cut leaves two sides whose means are far apart for their deviations.
-
-    A valley between two peaks takes hundreds of rows to prove. This doubt takes far fewer.
-    """
-    ordered, n_rows = np.sort(values - values.mean()), len(values)
-    steps, counts = np.diff(ordered), np.arange(1, n_rows)
-    sides = np.stack([ordered[:-1], ordered[:0:-1]])
-    means = sides.cumsum(axis=1) / counts
-    # Whole numbers are heaps but not groups, so each counts as spread over its step.
-    variances = (sides**2).cumsum(axis=1) / counts - means**2 + steps[steps > 0].min() ** 2 / 12
-    below, above = np.sqrt(np.abs([variances[0], variances[1, ::-1]]))
-    smaller = np.minimum(counts, n_rows - counts)
-    spreads = np.where(4 * smaller < n_rows, _FOR_A_TAIL * np.maximum(below, above), below + above)
-    wanted = max(_EVEN_PARTING + _CHANCE / n_rows**0.5, _LEAST_PARTING)
-    is_parted = means[1, ::-1] - means[0] > wanted * spreads
-    return bool(is_parted[smaller >= max(_FEWEST_IN_A_GROUP, _LEAST_SHARE * n_rows)].any())
 
 
 def without_bystanders(
@@ -85,7 +60,6 @@ def without_bystanders(
             features[:, owners == place] = 0
     for feature in noise_columns(features, threads):
         it = weighed[place := owners[feature]]
-        is_open = isinstance(it, NumberCoder) and it.name not in wanted
-        if is_open and not _may_hold_groups(features[:, feature]):
+        if isinstance(it, NumberCoder) and it.name not in wanted:
             weighed[place] = it._replace(factor=0.0)
     return weighed
