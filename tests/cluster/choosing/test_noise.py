@@ -52,5 +52,5 @@ def test_a_column_with_groups_of_its_own_is_kept_among_few_rows(seed):
     rng = np.random.default_rng(seed)
     first, second = rng.integers(2, size=(2, 150))
     rows = np.column_stack([8 * first, 8 * first, 5 * second]) + rng.normal(size=(150, 3))
-    choice = shoal.choose_k(rows)
+    choice = choose_k(rows)
     assert (choice.k, choice.ignored) == (4, ())
