@@ -1,6 +1,7 @@
 """`segment` from end to end: read, prepare, choose k, cluster."""
 
 import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -254,6 +255,6 @@ def _segments_of(
     found, choice = choose_and_cluster(how, rows) if k is None else (cluster(how, rows, k), None)
     data = given["data"]
     is_pandas = library_of(data) == "pandas" and data.ndim == 2 and not is_derived
-    # The copy shares the cells, but is not changed if the caller's frame is.
-    frame = data.copy(deep=False) if is_pandas else None
+    # From pandas 3, a copy that shares the cells is not changed if the caller's frame is.
+    frame = data.copy(deep=sys.modules["pandas"].__version__ < "3") if is_pandas else None
     return Segments(prepared, how, rows, found, choice, arguments, lines, collection, frame)
