@@ -133,17 +133,13 @@ def _scores() -> None:
 def _rules() -> None:
     common = np.random.default_rng(0).integers(8, size=(200, 4)).tolist()
     # A result holds its items in the narrowest type that fits them all.
-    for n_items in (10, 1000, 100_000):
-        numbers = common + [[item] for item in range(n_items)]
-        for lists in (numbers, [[f"item {item}" for item in items] for items in numbers]):
-            baskets = shoal.Baskets.from_lists(lists)
-            for miner, kind in product(_MINERS, ("all", "closed", "maximal")):
-                shoal.frequent_itemsets(baskets, min_count=5, algorithm=miner, kind=kind).sort(
-                    "count"
-                ).to_polars()
-            shoal.association_rules(
-                baskets, min_count=5, min_confidence=0, drop_redundant=True, alpha=0.5
-            ).to_polars()
+    for spell, n_items in product((str, int, lambda item: item << 40), (10, 1000, 100_000)):
+        lists = common + [[item] for item in range(n_items)]
+        baskets = shoal.Baskets.from_lists([list(map(spell, items)) for items in lists])
+        for miner, kind in product(_MINERS, ("all", "closed", "maximal")):
+            shoal.frequent_itemsets(baskets, min_count=5, algorithm=miner, kind=kind).sort("count")
+        shoal.association_rules(baskets, min_count=5, min_confidence=0)
+        shoal.association_rules(baskets, min_count=5, drop_redundant=True, alpha=0.5)
     baskets = shoal.Baskets.from_lists(common)
     shoal.frequent_itemsets(baskets, top=5)
     # Millions of itemsets are turned into rules a batch at a time.
