@@ -20,8 +20,8 @@ from shoal.compute.aside import aside
 from shoal.compute.threads import Threads
 
 # Fewer rows would hide real relations, and more would show trifling ones.
-_FEWEST_ROWS = 50
-_MOST_ROWS = 2000
+FEWEST_ROWS = 50
+MOST_ROWS = 2000
 _MOST_COLUMNS = 200
 _FALSE_ALARMS = 0.002
 # Ranks are compared through this many waves, so a relation need not be a straight line.
@@ -109,10 +109,10 @@ def _has_distinct_groups(rows: Array, rng: np.random.Generator, threads: Threads
 
 def noise_columns(rows: Array, threads: Threads) -> list[int]:
     """Return the places of the columns of noise among finite, dense `rows`."""
-    if len(rows) < _FEWEST_ROWS or not 1 < rows.shape[1] <= _MOST_COLUMNS:
+    if len(rows) < FEWEST_ROWS or not 1 < rows.shape[1] <= _MOST_COLUMNS:
         return []
     rng = np.random.default_rng(0)
-    some = rows[rng.choice(len(rows), min(len(rows), _MOST_ROWS), replace=False)]
+    some = rows[rng.choice(len(rows), min(len(rows), MOST_ROWS), replace=False)]
     varied = np.flatnonzero(np.ptp(some, axis=0))
     if len(varied) < 2:
         return []

@@ -11,16 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from shoal.cluster.choosing.noise import noise_columns
+from shoal.cluster.choosing.noise import FEWEST_ROWS, MOST_ROWS, noise_columns
 from shoal.compute.arrays import Array
 from shoal.compute.threads import Threads
 from shoal.workflows.segments.categories import CategoryCoder
 from shoal.workflows.segments.numbers import NumberCoder
 from shoal.workflows.segments.preparation import Coder, Preparation
 
-# Fewer rows would hide real relations, and more would show trifling ones.
-_FEWEST_ROWS = 50
-_MOST_ROWS = 2000
 _FALSE_ALARMS = 0.02
 
 
@@ -46,11 +43,11 @@ def without_bystanders(
 ) -> list[Coder]:
     """Give no weight to unrelated categories and to numbers that are noise, unless `wanted`."""
     kinds = set(map(type, coders))
-    if n_rows < _FEWEST_ROWS or kinds - {CategoryCoder} != {NumberCoder}:
+    if n_rows < FEWEST_ROWS or kinds - {CategoryCoder} != {NumberCoder}:
         return coders
-    if n_rows > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False)
-        n_rows, columns = _MOST_ROWS, pl.DataFrame(columns)[rows].to_dict()
+    if n_rows > MOST_ROWS:
+        rows = np.random.default_rng(0).choice(n_rows, MOST_ROWS, replace=False)
+        n_rows, columns = MOST_ROWS, pl.DataFrame(columns)[rows].to_dict()
     features = Preparation(coders).encode(columns, n_rows, threads)
     owners = np.repeat(np.arange(len(coders)), [coder.width for coder in coders])
     weighed: list[Any] = list(coders)

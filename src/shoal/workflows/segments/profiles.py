@@ -139,9 +139,15 @@ def telling_columns(lines: pl.DataFrame, sizes: Array) -> list[str]:
     return ranked.collect()["column"].to_list()
 
 
+def as_lists(numbers: Array) -> Any:
+    """Return an array as nested lists, with None for NaN."""
+    gaps = np.isnan(numbers)
+    return (np.where(gaps, None, numbers) if gaps.any() else numbers).tolist()  # type: ignore[call-overload]
+
+
 def averages(preparation: Preparation, sums: Sums) -> dict[str, list[Any]]:
     """Return each column's mean or commonest level in each segment, or None where it has none."""
-    means = np.where(np.isnan(sums.means), None, sums.means).tolist()  # type: ignore[call-overload]
+    means = as_lists(sums.means)
     lines = zip(preparation.numbers.names, means, sums.features.count, strict=True)
     found = {name: cells for name, cells, count in lines if count}
     for coder, counts in zip(preparation.categories, sums.levels, strict=True):

@@ -27,6 +27,7 @@ from shoal.workflows.segments.methods import METHODS
 from shoal.workflows.segments.model import SegmentModel
 from shoal.workflows.segments.numbers import NumberCoder
 from shoal.workflows.segments.preparation import Coder, Preparation, Projection, VectorCoder
+from shoal.workflows.segments.profiles import as_lists
 from shoal.workflows.segments.sources import RFM_COLUMNS
 from shoal.workflows.segments.words import TextCoder
 
@@ -42,22 +43,17 @@ _FREE_SOME = "Free some, or check that it is the right file."
 _KINDS = ("number", "date", "flag", "category", "code", "text", "vector")
 
 
-def _listed(numbers: Array) -> Any:
-    gaps = np.isnan(numbers)
-    return (np.where(gaps, None, numbers) if gaps.any() else numbers).tolist()  # type: ignore[call-overload]
-
-
 def _column_fields(coder: Coder) -> dict[str, Any]:
     if isinstance(coder, NumberCoder):
         limits = [coder.low, coder.high] if coder.has_limits else None
         steps = {"fill": coder.fill, "knee": coder.knee, "limits": limits}
         return steps | {"offset": coder.offset, "factor": coder.factor}
     if isinstance(coder, CategoryCoder):
-        features = {"marks": _listed(coder.marks), "blanks": _listed(coder.blanks)}
+        features = {"marks": as_lists(coder.marks), "blanks": as_lists(coder.blanks)}
         return {"fill": coder.fill, "levels": coder.levels} | features
     if isinstance(coder, TextCoder):
-        words = {"words": coder.words, "rarities": _listed(coder.rarities)}
-        return {"factor": coder.factor} | words | {"themes": _listed(coder.themes)}
+        words = {"words": coder.words, "rarities": as_lists(coder.rarities)}
+        return {"factor": coder.factor} | words | {"themes": as_lists(coder.themes)}
     return {"width": coder.width, "factor": coder.factor}
 
 
@@ -82,9 +78,9 @@ def _document(model: SegmentModel) -> dict[str, Any]:
             for coder in model.preparation.coders
         ],
         "projection": projection
-        and {"mean": _listed(projection.mean), "axes": _listed(projection.axes)},
+        and {"mean": as_lists(projection.mean), "axes": as_lists(projection.axes)},
         "owners": model.owners.tolist(),
-        "centres": _listed(model.centres),
+        "centres": as_lists(model.centres),
     }
 
 
